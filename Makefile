@@ -1,0 +1,47 @@
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
+
+.PHONY: install run test lint lock migration dbmate-check
+
+install: .venv/.installed
+
+run: install
+	@$(BIN)/kj tour
+
+test: install
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/.lint-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+# Starts a migration: make migration NAME=add_tracks
+migration:
+	@test -n "$(NAME)" || { echo "usage: make migration NAME=what_it_does" >&2; exit 2; }
+	$(DBMATE) --migrations-dir db/migrations new "$(NAME)"
+
+dbmate-check: install
+	DBMATE="$(DBMATE)" $(BIN)/pytest -q tests/cluster/test_dbmate.py
+
+# Pins what pyproject.toml names. Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Kaijutsu needs Python 3.11 or newer: make PYTHON=/path/to/python3" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing Kaijutsu into .venv (about a minute, once)"
+	@$(PIP) --editable '.[test]'
+	@touch $@
+
+.venv/.lint-installed: .venv/.installed
+	@$(PIP) --editable '.[lint]'
+	@touch $@
