@@ -1,0 +1,10 @@
+create or replace function kernel.decline_call(turn kernel.turn, call bigint, cause text)
+returns void
+language plpgsql
+as $$
+begin
+  perform kernel.revise_block(turn.context_id, call, turn.performer_id, new_status => 'error');
+  perform kernel.add_round_block(turn, 'tool_result', format('[Nothing ran: %s]', cause), 'error', parent => call);
+end $$;
+
+comment on function kernel.decline_call is 'Close a tool call that never started, with a receipt for the model.';

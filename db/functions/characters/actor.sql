@@ -1,0 +1,15 @@
+create or replace function kernel.actor()
+returns integer
+language plpgsql stable
+as $$
+declare
+  bound integer := (select character_id from kernel.login where role_name = session_user);
+begin
+  if bound is null then
+    raise 'the Postgres role "%" is bound to no character', session_user
+      using errcode = 'KJ101', hint = 'connect as the role that installed the kernel';
+  end if;
+  return bound;
+end $$;
+
+comment on function kernel.actor is 'The character making this call.';

@@ -1,0 +1,14 @@
+create or replace view kj.contexts as
+select c.uid as id, c.label, h.version, c.type, parent.label as parent, performer.name as performer,
+  creator.name as creator, m.backend || '/' || m.model as model, coalesce(m.kind = 'scripted', false) as scripted,
+  c.cwd, latest.state::text as turn_state, c.created_at,
+  coalesce(latest.ended_at, latest.created_at, c.created_at) as active_at
+from kernel.context c
+join kernel.head h on h.context_id = c.id
+join kernel.character performer on performer.id = c.performer_id
+join kernel.character creator on creator.id = c.creator_id
+left join kernel.context parent on parent.id = c.parent_id
+left join kernel.casting m on m.context_id = c.id
+left join lateral (select * from kernel.turn t where t.context_id = c.id order by t.id desc limit 1) latest on true;
+
+comment on view kj.contexts is 'Every context, with the model that plays it and the state of its latest turn.';

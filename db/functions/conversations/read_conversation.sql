@@ -1,0 +1,18 @@
+create or replace function kj_worker.read_conversation(conversation bigint, after integer, upto integer)
+returns json
+language plpgsql stable security definer set search_path = ''
+as $$
+begin
+  return (
+    select json_build_object(
+      'model', v.model, 'instructions', p.instructions, 'tools', p.tools::json,
+      'entries', kernel.describe_entries(array(
+        select e from kernel.entry e where e.conversation_id = v.id and e.ordinal > after and e.ordinal <= upto
+      ))
+    )
+    from kernel.conversation v join kernel.preamble p on p.id = v.preamble_id
+    where v.id = conversation
+  );
+end $$;
+
+comment on function kj_worker.read_conversation is 'A conversation''s preamble, and its entries in (after, upto].';

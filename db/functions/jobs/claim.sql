@@ -1,0 +1,29 @@
+create or replace function kj_worker.claim(worker uuid, lease interval, most integer)
+returns setof jsonb
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  moment timestamptz := kernel.now();
+  due kernel.job;
+begin
+  perform kernel.require_service();
+  for due in
+    select j.* from kernel.head h join kernel.job j using (context_id)
+    where j.available_at <= moment
+      and not exists (select from kernel.job earlier where earlier.context_id = j.context_id and earlier.id < j.id)
+    order by j.available_at
+    limit most
+    -- A context that someone holds open is passed over, never waited for.
+    for no key update of h, j skip locked
+  loop
+    update kernel.head set fence = fence + 1 where context_id = due.context_id returning fence into due.fence;
+    update kernel.job set worker_id = worker, fence = due.fence, available_at = moment + lease where id = due.id;
+    return next jsonb_build_object(
+      'lease', jsonb_build_object('context', due.context_id, 'fence', due.fence),
+      'kind', due.kind, 'stray', due.process,
+      'type', (select type from kernel.context where id = due.context_id)
+    ) || coalesce(due.argument, '{}');
+  end loop;
+end $$;
+
+comment on function kj_worker.claim is 'Lease due jobs, and those whose lease ran out. Raising the fence shuts out the last holder.';

@@ -1,0 +1,14 @@
+create or replace function kernel.since_call(turn kernel.turn)
+returns table (revision kernel.revision, block kernel.block, in_round boolean)
+language plpgsql stable
+as $$
+begin
+  return query
+  select r, b, (b).model_call_id is not distinct from call.id
+  from kernel.model_call call, kernel.revisions(turn.context_id, after => call.version) r,
+    lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
+  where call.id = turn.model_call_id
+  order by r.position;
+end $$;
+
+comment on function kernel.since_call is 'The blocks that changed since a turn''s latest model call began, and whether each is of its round.';

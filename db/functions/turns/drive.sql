@@ -1,0 +1,28 @@
+create or replace function kj.drive(context text, prompt text)
+returns bigint
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  target bigint := kernel.lock_context(context);
+  before bigint := kernel.require_version(target, null);
+  live bigint := (select id from kernel.turn where context_id = target and ended_at is null);
+begin
+  if prompt is null or prompt !~ '\S' then
+    raise 'the prompt is empty' using errcode = 'KJ503', hint = 'say what the model should do';
+  end if;
+  perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt);
+  if live is not null then
+    -- A stop asked for earlier must not swallow this prompt.
+    update kernel.turn set stop_requested = false where id = live and stop_requested;
+    return live;
+  end if;
+
+  insert into kernel.turn (context_id, start_version, created_at, requester_id, performer_id, state)
+  select id, before, kernel.now(), kernel.actor(), performer_id, 'queued' from kernel.context where id = target
+  returning id into live;
+  perform kernel.record_event(target, 'turn', jsonb_build_object('turn', live, 'state', 'queued'));
+  perform kernel.enqueue(target, 'turn', live);
+  return live;
+end $$;
+
+comment on function kj.drive is 'Add a prompt and return the id of the turn that will answer it: the live one, or a new one.';

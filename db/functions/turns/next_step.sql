@@ -1,0 +1,46 @@
+create or replace function kj_worker.next_step(target bigint, token bigint, tools text)
+returns jsonb
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  job kernel.job := kernel.lock_lease(target, token);
+  turn kernel.turn := (select t from kernel.turn t where t.id = job.turn_id);
+  call kernel.revision;
+  approved kernel.ask;
+begin
+  update kernel.job j set process = null where j.id = job.id and process is not null;
+  if turn.ended_at is not null then
+    perform kernel.release_job(job);
+    return null;
+  elsif turn.stop_requested then
+    perform kernel.end_turn(turn, 'cancelled');
+    return null;
+  elsif turn.state = 'queued' then
+    perform kernel.move_turn(turn, 'running');
+  -- A worker asks only between steps, so a step still running is one that an earlier worker left.
+  elsif kernel.abandon_step(turn, 'its worker stopped') then
+    update kernel.turn t set failures = failures + 1 where t.id = turn.id returning * into turn;
+    if kernel.retry_delay('transient', turn.failures) is null then
+      perform kernel.end_turn(turn, 'failed', 'workers keep stopping during this turn', 'see the log that `kj status` names');
+      return null;
+    end if;
+  end if;
+
+  select * into call from kernel.in_flight(turn) limit 1;
+  if not found then
+    return kernel.begin_call(turn, tools);
+  end if;
+  -- A pending ask leaves its turn with no job, and a denial settles the call: an ask found here was allowed.
+  select * into approved from kernel.ask where call_block_id = call.block_id;
+  if found then
+    return jsonb_build_object(
+      'step', 'run', 'ask', approved.id, 'tool', approved.tool, 'source', approved.source, 'cwd', approved.cwd
+    );
+  end if;
+  return jsonb_build_object(
+    'step', 'review', 'block', call.block_id, 'tool', call.detail -> 'tool', 'input', kernel.content(call),
+    'cwd', (select cwd from kernel.context where id = target)
+  );
+end $$;
+
+comment on function kj_worker.next_step is 'What a turn does next: call the model, review a tool call, or run one. Null ends the job.';

@@ -1,0 +1,9 @@
+create or replace view kj.turns as
+select t.id, c.label as context, c.uid as context_id, t.state::text, requester.name as requester,
+  performer.name as performer, t.ask_id, t.error, t.hint, t.start_version, t.end_version, t.created_at, t.ended_at
+from kernel.turn t
+join kernel.context c on c.id = t.context_id
+join kernel.character requester on requester.id = t.requester_id
+join kernel.character performer on performer.id = t.performer_id;
+
+comment on view kj.turns is 'Every turn: queued, running or waiting, then completed, failed or cancelled.';
