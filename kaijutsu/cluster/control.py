@@ -1,0 +1,65 @@
+"""The client's end of the supervisor's private socket."""
+
+import asyncio
+import fcntl
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from kaijutsu.cluster.home import Home
+
+
+class Greeting(Struct, frozen=True):
+    """Keys to pass on to the workers, by variable name. They can be given but never read back."""
+
+    keys: dict[str, str] = {}
+
+
+class Settings(Struct, frozen=True):
+    workers: int
+    lease: float
+    port: int | None
+
+
+class Supervision(Struct, frozen=True):
+    pid: int
+    settings: Settings
+    worker_ids: list[str]
+    database_url: str
+    build: str
+
+
+def socket_path(home: Home) -> Path:
+    return home.sockets / "supervisor"
+
+
+def lock_path(home: Home) -> Path:
+    return home.run / "supervisor.lock"
+
+
+async def greet(home: Home, keys: dict[str, str] | None = None) -> Supervision | None:
+    """What the home's supervisor says of itself, or None if none answers."""
+    try:
+        async with asyncio.timeout(10):
+            reader, writer = await asyncio.open_unix_connection(socket_path(home))
+            try:
+                writer.write(msgspec.json.encode(Greeting(keys or {})) + b"\n")
+                return msgspec.json.decode(await reader.readline(), type=Supervision)
+            finally:
+                writer.close()
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def supervisor_pid(home: Home) -> int | None:
+    """The supervisor holds its lock for life, so unlike a pid file this never names a stranger."""
+    try:
+        with lock_path(home).open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return int(file.read() or 0) or None
+    except FileNotFoundError:
+        pass
+    return None

@@ -1,0 +1,95 @@
+"""Where a kernel keeps its files, and which database it uses."""
+
+import fcntl
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Self
+
+from msgspec import Struct
+
+from kaijutsu.types.errors import KjError
+
+ROLE = "kaijutsu"
+DATABASE = "kaijutsu"
+PORT = 5432
+
+# A socket's whole path must fit in about 100 bytes, and here it also goes unquoted into URLs and settings.
+_FIT_FOR_SOCKETS = re.compile(r"[A-Za-z0-9_./-]{1,80}")
+
+
+class Home(Struct, frozen=True):
+    path: Path
+    external_url: str | None = None
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str]) -> Self:
+        path = environ.get("KJ_HOME") or Path(environ.get("XDG_DATA_HOME") or "~/.local/share", "kaijutsu")
+        return cls(Path(path).expanduser().resolve(), environ.get("KJ_DATABASE_URL") or None)
+
+    @property
+    def data(self) -> Path:
+        return self.path / "postgres"
+
+    @property
+    def run(self) -> Path:
+        return self.path / "run"
+
+    @property
+    def kernel_log(self) -> Path:
+        return self.path / "logs" / "kernel.log"
+
+    @property
+    def postgres_log(self) -> Path:
+        return self.path / "logs" / "postgres.log"
+
+    @property
+    def sockets(self) -> Path:
+        """A folder that only this user can enter, since whoever reaches its sockets is trusted."""
+        folder = self.run
+        if not _FIT_FOR_SOCKETS.fullmatch(str(folder)):
+            # Not TMPDIR: every process must arrive at the same folder, whatever its environment.
+            folder = Path(f"/tmp/kj-{os.getuid()}-{hashlib.sha256(bytes(self.path)).hexdigest()[:12]}")
+        if os.path.lexists(folder):
+            found = folder.lstat()
+            if found.st_uid != os.geteuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+                raise KjError(
+                    f"{folder} is not a private folder of yours, so its sockets cannot be trusted",
+                    "run kj as its owner and `chmod 700` it, or set KJ_HOME to another folder",
+                )
+        return folder
+
+    @property
+    def database_url(self) -> str:
+        return self.external_url or self.embedded_url(DATABASE)
+
+    def embedded_url(self, database: str) -> str:
+        return f"postgresql://{ROLE}@/{database}?host={self.sockets}&port={PORT}&sslmode=disable"
+
+    def create(self) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            for folder in (self.path, self.run, self.sockets, self.kernel_log.parent):
+                folder.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise KjError(
+                f"cannot create {error.filename}: {error.strerror}", "set KJ_HOME to a folder that you can write to"
+            ) from error
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[IO[str]]:
+    """Hold a lock on a file. It goes with its process, so a crash leaves nothing stale."""
+    with path.open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield file
+
+
+def last_lines(log: Path, count: int = 5) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - 8192))
+        return "\n".join(file.read().decode(errors="replace").splitlines()[-count:])

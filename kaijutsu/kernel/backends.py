@@ -1,0 +1,34 @@
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.records import Backend
+
+
+async def every(db: Database) -> list[Backend]:
+    return await db.rows(Backend, "select * from kj.backends order by name")
+
+
+async def default_model(db: Database) -> str | None:
+    found = await db.values("select name || '/' || default_model from kj.backends where default_model is not null")
+    return str(found[0]) if found else None
+
+
+async def store(
+    db: Database,
+    name: str,
+    kind: str,
+    *,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    api_key_file: str | None = None,
+    script: str | None = None,
+    max_tokens: int | None = None,
+) -> Backend:
+    sql = "select * from kj.set_backend($1, $2, $3, $4, $5, $6, $7)"
+    return await db.row(Backend, sql, name, kind, base_url, api_key_env, api_key_file, script, max_tokens)
+
+
+async def set_default(db: Database, model: str) -> Backend:
+    return await db.row(Backend, "select * from kj.set_default_model($1)", model)
+
+
+async def adopt_anthropic(db: Database, model: str, base_url: str | None) -> bool:
+    return await db.value(bool, "select kj.adopt_anthropic($1, $2)", model, base_url)

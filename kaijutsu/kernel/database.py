@@ -1,0 +1,112 @@
+"""Connections to the kernel, and the one place where Postgres errors become ours."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, Self, TypeVar
+
+import asyncpg
+import msgspec
+
+from kaijutsu.types.errors import KjError, Refusal, Unreachable
+from kaijutsu.types.text import storable
+
+T = TypeVar("T")
+
+_CONNECT_SECONDS = 10
+# SQLSTATE classes: connection, authorisation, unknown database, too many connections, shutdown.
+_UNREACHABLE = ("08", "28", "3D", "53300", "57P")
+# libpq reads these itself. asyncpg would send them to the server, which refuses them.
+_LIBPQ_ONLY = re.compile(r"(connect_timeout|keepalives\w*|tcp_user_timeout|gssencmode|channel_binding)=")
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"(password=)[^&\s]*", r"\1***", re.sub(r"(://[^:/@]*:).*@", r"\1***@", url))
+
+
+@contextmanager
+def translated(url: str) -> Iterator[None]:
+    try:
+        yield
+    except asyncpg.PostgresError as error:
+        if (error.sqlstate or "").startswith(_UNREACHABLE):
+            raise _unreachable(url, error) from error
+        raise Refusal(error.sqlstate or "", error.message or str(error), error.hint) from error
+    except (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+        raise _unreachable(url, error) from error
+
+
+def _unreachable(url: str, error: Exception) -> Unreachable:
+    cause = getattr(error, "strerror", None) or str(error) or "no answer"
+    return Unreachable(
+        f"cannot reach the database at {without_password(url)}: {cause}",
+        "start it with `kj up`; if KJ_DATABASE_URL is set, check it, or unset it to use the embedded Postgres",
+    )
+
+
+async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
+    address, _, query = url.partition("?")
+    settings = "&".join(pair for pair in query.split("&") if not _LIBPQ_ONLY.match(pair))
+    with translated(url):
+        try:
+            connection = await asyncpg.connect(f"{address}?{settings}", timeout=_CONNECT_SECONDS)
+        except (ValueError, IndexError):
+            raise KjError(
+                f"{without_password(url)!r} is not a Postgres URL",
+                "write it like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded",
+            ) from None
+        await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
+        for name in ("json", "jsonb"):
+            await connection.set_type_codec(name, schema="pg_catalog", encoder=_json, decoder=msgspec.json.decode)
+    return connection
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+async def _keep_as_is(_connection: object) -> None:
+    """Nothing here changes session state, so a released connection needs no round trip to reset it."""
+
+
+class Database:
+    def __init__(self, url: str, size: int = 2) -> None:
+        self.url = url
+        self._pool = asyncpg.create_pool(
+            min_size=0, max_size=size, connect=lambda *_, **__: connect(url), reset=_keep_as_is
+        )
+
+    async def __aenter__(self) -> Self:
+        await self._pool
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await asyncio.wait_for(self._pool.close(), 2)
+        except TimeoutError:
+            self._pool.terminate()
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:
+        with translated(self.url):
+            async with self._pool.acquire() as connection:
+                yield connection
+
+    async def rows(self, row_type: type[T], sql: str, *arguments: object) -> list[T]:
+        return [msgspec.convert(dict(record), row_type) for record in await self._fetch(sql, arguments)]
+
+    async def row(self, row_type: type[T], sql: str, *arguments: object) -> T:
+        [only] = await self.rows(row_type, sql, *arguments)
+        return only
+
+    async def values(self, sql: str, *arguments: object) -> list[Any]:
+        return [record[0] for record in await self._fetch(sql, arguments)]
+
+    async def value(self, value_type: type[T], sql: str, *arguments: object) -> T:
+        [only] = await self.values(sql, *arguments)
+        return msgspec.convert(only, value_type)
+
+    async def _fetch(self, sql: str, arguments: tuple[object, ...]) -> list[asyncpg.Record]:
+        async with self.connection() as connection:
+            return await connection.fetch(sql, *(storable(a) if isinstance(a, str) else a for a in arguments))

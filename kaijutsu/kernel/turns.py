@@ -1,0 +1,34 @@
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.records import Turn, Worker
+
+
+async def drive(db: Database, ref: str, prompt: str) -> int:
+    return await db.value(int, "select kj.drive($1, $2)", ref, prompt)
+
+
+async def drive_new(db: Database, label: str, type: str, model: str | None, cwd: str, prompt: str) -> int:
+    """Create a context and prompt it. A refused prompt leaves no context behind."""
+    return await db.value(
+        int, "select kj.drive(kj.create_context($1, $2, $3, $4)::text, $5)", label, type, model, cwd, prompt
+    )
+
+
+async def find(db: Database, turn_id: int) -> Turn:
+    return await db.row(Turn, "select * from kj.turns where id = $1", turn_id)
+
+
+async def latest(db: Database, ref: str) -> Turn:
+    return await db.row(Turn, "select * from kj.latest_turn($1)", ref)
+
+
+async def reply(db: Database, turn_id: int) -> str | None:
+    [text] = await db.values("select kj.reply($1)", turn_id)
+    return None if text is None else str(text)
+
+
+async def interrupt(db: Database, ref: str, soft: bool = False) -> Turn:
+    return await db.row(Turn, "select * from kj.interrupt($1, $2)", ref, soft)
+
+
+async def workers(db: Database) -> list[Worker]:
+    return await db.rows(Worker, "select * from kj.workers()")

@@ -1,0 +1,137 @@
+"""The worker's side of the kernel: claiming jobs, and everything done under a lease."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Awaitable, Callable, Collection
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.errors import Code, KjError, Refusal
+from kaijutsu.types.messages import Conversation, ProviderFault, Usage
+from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, SetupBlock, Step
+
+_LOCKED_OUT_SECONDS = 0.5
+
+
+class InDoubt(KjError):
+    """A commit drew a warning, such as a cancelled wait for a standby, so it may not last."""
+
+
+async def claim(db: Database, worker: str, lease: timedelta, most: int) -> list[Job]:
+    return msgspec.convert(await db.values("select kj_worker.claim($1, $2, $3)", worker, lease, most), list[Job])
+
+
+async def heartbeat(db: Database, worker: str, lease: timedelta, working: Collection[Lease]) -> list[Lease]:
+    contexts, fences = [held.context for held in working], [held.fence for held in working]
+    sql = "select * from kj_worker.heartbeat($1, $2, $3, $4, $5, $6)"
+    return await db.rows(Lease, sql, worker, socket.gethostname(), os.getpid(), lease, contexts, fences)
+
+
+async def retire(db: Database, worker: str) -> None:
+    await db.values("select kj_worker.retire($1)", worker)
+
+
+async def ring(db: Database, contexts: list[int]) -> None:
+    await db.values("select kj_worker.ring_contexts($1)", contexts)
+
+
+async def prune_deltas(db: Database) -> int:
+    return await db.value(int, "select kj.prune_deltas()")
+
+
+async def append_deltas(db: Database, deltas: list[Delta]) -> list[int | None]:
+    columns = zip(*((d.lease.context, d.lease.fence, d.block, d.kind, d.text) for d in deltas), strict=True)
+    return await db.value(list[int | None], "select kj_worker.append_deltas($1, $2, $3, $4, $5)", *columns)
+
+
+async def read_conversation(db: Database, conversation: int, after: int, upto: int) -> Conversation:
+    return await db.value(Conversation, "select kj_worker.read_conversation($1, $2, $3)", conversation, after, upto)
+
+
+class Holder:
+    """Writes to one context under one lease. Each write is refused once the lease is lost."""
+
+    def __init__(self, db: Database, lease: Lease, changed: Callable[[int], None]) -> None:
+        self.lease = lease
+        self._db = db
+        self._changed = changed
+
+    async def finish_setup(self, blocks: list[SetupBlock]) -> None:
+        await self._write("select kj_worker.finish_setup($1, $2, $3)", blocks)
+
+    async def next_step(self, tools: str) -> Step | None:
+        step = await self._write("select kj_worker.next_step($1, $2, $3)", tools)
+        return None if step is None else msgspec.convert([step], list[Step])[0]
+
+    async def finish_call(self, parts: list[ReplyPart], stop_reason: str, usage: Usage, error: KjError | None) -> bool:
+        """Returns whether the turn goes on."""
+        why = (error.message, error.hint) if error else (None, None)
+        sql = "select kj_worker.finish_call($1, $2, $3, $4, $5, $6, $7)"
+        return bool(await self._write(sql, parts, stop_reason, usage, *why))
+
+    async def fail_call(self, fault: ProviderFault, usage: Usage) -> timedelta | None:
+        """Returns how long until the retry, if there is to be one."""
+        retry_after = None if fault.retry_after is None else timedelta(seconds=fault.retry_after)
+        sql = "select kj_worker.fail_call($1, $2, $3, $4, $5, $6, $7)"
+        delay: timedelta | None = await self._write(sql, fault.fault, fault.message, fault.hint, retry_after, usage)
+        return delay
+
+    async def fail_job(self, error: KjError) -> None:
+        await self._write("select kj_worker.fail_job($1, $2, $3, $4)", error.message, error.hint)
+
+    async def reject_call(self, block: int, cause: str) -> None:
+        await self._write("select kj_worker.reject_call($1, $2, $3, $4)", block, cause)
+
+    async def raise_ask(self, call: ReviewStep, source: str) -> bool:
+        """Returns whether the turn goes on without waiting."""
+        sql = "select kj_worker.raise_ask($1, $2, $3, $4, $5, $6)"
+        return bool(await self._write(sql, call.block, call.tool, source, call.cwd))
+
+    async def redeem(self, ask: str, process: ProcessGroup | None) -> int:
+        """Use up an approval and return the block for its output. If this raises, nothing may start."""
+
+        async def commit() -> int:
+            warnings: list[object] = []
+
+            def heard(_connection: object, message: object) -> None:
+                if getattr(message, "severity_en", None) == "WARNING":
+                    warnings.append(message)
+
+            async with self._db.connection() as connection:
+                connection.add_log_listener(heard)
+                try:
+                    sql = "select kj_worker.redeem($1, $2, $3, $4)"
+                    block = await connection.fetchval(sql, self.lease.context, self.lease.fence, ask, process)
+                    await asyncio.sleep(0)  # asyncpg calls listeners on the loop's next pass.
+                finally:
+                    connection.remove_log_listener(heard)
+            if warnings:
+                raise InDoubt(f"the redemption's commit warned: {warnings[0]}")
+            return int(block)
+
+        return int(await self._when_unlocked(commit))
+
+    async def finish_action(self, ask: str, exit_code: int | None, output: str) -> None:
+        await self._write("select kj_worker.finish_action($1, $2, $3, $4, $5)", ask, exit_code, output)
+
+    async def _write(self, sql: str, *arguments: object) -> Any:
+        [result] = await self._when_unlocked(
+            lambda: self._db.values(sql, self.lease.context, self.lease.fence, *arguments)
+        )
+        return result
+
+    async def _when_unlocked(self, write: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            while True:
+                try:
+                    return await write()
+                except Refusal as refusal:
+                    if refusal.code != Code.LOCK_TIMEOUT:
+                        raise
+                await asyncio.sleep(_LOCKED_OUT_SECONDS)
+        finally:
+            self._changed(self.lease.context)

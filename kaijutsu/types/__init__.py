@@ -1,0 +1,1 @@
+"""The structs and errors that every other package shares."""

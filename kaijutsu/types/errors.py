@@ -1,0 +1,49 @@
+"""Failures that a person can act on. Each says what happened and names a way out."""
+
+from enum import IntEnum, StrEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    WAITING = 3
+    TIMED_OUT = 4
+
+
+class Code(StrEnum):
+    """The SQLSTATEs that Python acts on. docs/sql.md lists them all."""
+
+    LABEL_TAKEN = "KJ305"
+    LEASE_LOST = "KJ501"
+    NO_LIVE_TURN = "KJ504"
+    ALREADY_ANSWERED = "KJ603"
+    LOCK_TIMEOUT = "55P03"
+    NO_SUCH_TABLE = "42P01"
+    NO_PRIVILEGE = "42501"
+    HAS_DEPENDENTS = "2BP01"
+
+
+class KjError(Exception):
+    exit = Exit.FAILED
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class UsageError(KjError):
+    exit = Exit.USAGE
+
+
+class Unreachable(KjError):
+    """The database did not answer. A write that was under way may or may not have committed."""
+
+
+class Refusal(KjError):
+    """The database answered with an error, and nothing changed."""
+
+    def __init__(self, code: str, message: str, hint: str | None) -> None:
+        super().__init__(message, hint)
+        self.code = code

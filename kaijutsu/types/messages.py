@@ -1,0 +1,120 @@
+"""What a model is sent and what it sends back, in no provider's dialect."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from kaijutsu.types.errors import KjError
+
+PartKind = Literal["text", "thinking", "tool_call"]
+
+
+class ToolDefinition(Struct, frozen=True):
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class Entry(Struct, frozen=True):
+    """One revision of a block, as a stored conversation names it."""
+
+    block: int
+    role: str
+    kind: str
+    status: str
+    content: str
+    author: int
+    speaker: str | None = None
+    parent: int | None = None
+    call: int | None = None
+    detail: dict[str, Any] = {}
+
+
+class Conversation(Struct, frozen=True):
+    model: str
+    instructions: str
+    tools: list[ToolDefinition]
+    entries: list[Entry]
+
+
+class Text(Struct, frozen=True, tag="text"):
+    text: str
+
+
+class Thinking(Struct, frozen=True, tag="thinking"):
+    text: str
+    signature: str
+    # Redacted thinking has no text; its signature is the provider's encrypted copy.
+    redacted: bool = False
+
+
+class ToolCall(Struct, frozen=True, tag="tool_call"):
+    id: str
+    name: str
+    input: dict[str, Any]
+
+
+class ToolResult(Struct, frozen=True, tag="tool_result"):
+    call_id: str
+    text: str
+    is_error: bool
+
+
+Part = Text | Thinking | ToolCall | ToolResult
+
+
+class Message(Struct, frozen=True):
+    role: Literal["user", "assistant"]
+    parts: list[Part]
+
+
+class Request(Struct, frozen=True):
+    model: str
+    instructions: str
+    tools: list[ToolDefinition]
+    messages: list[Message]
+    # A hash of all the above, from which the reply's thinking is sealed.
+    digest: str
+
+
+class PartStarted(Struct, frozen=True):
+    index: int
+    kind: PartKind
+
+
+class PartGrew(Struct, frozen=True):
+    index: int
+    text: str = ""
+    detail: dict[str, Any] = {}
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    input: int | None = None
+    cache_write: int | None = None
+    cache_read: int | None = None
+    output: int | None = None
+
+
+class Stopped(Struct, frozen=True):
+    """The reply arrived whole. Reasons have Anthropic's names."""
+
+    reason: str
+    explanation: str | None = None
+
+
+StreamEvent = PartStarted | PartGrew | Usage | Stopped
+
+
+class ProviderFault(KjError):
+    """A model call failed. The kernel decides from `fault` whether and when to try again."""
+
+    def __init__(
+        self,
+        fault: Literal["transient", "unreachable", "permanent"],
+        message: str,
+        hint: str,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message, hint)
+        self.fault = fault
+        self.retry_after = retry_after

@@ -1,0 +1,133 @@
+"""The rows of the SQL API. `\\d+ kj.*` in psql describes their columns."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+TurnState = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
+
+
+class Release(Struct, frozen=True):
+    version: str
+    migration: str
+    digest: str
+
+
+class Character(Struct, frozen=True):
+    id: str
+    name: str
+    kind: str
+    is_default_reviewer: bool
+    created_at: datetime
+
+
+class Backend(Struct, frozen=True):
+    name: str
+    kind: str
+    max_tokens: int
+    base_url: str | None = None
+    api_key_env: str | None = None
+    api_key_file: str | None = None
+    script: str | None = None
+    default_model: str | None = None
+
+
+class Context(Struct, frozen=True):
+    id: str
+    label: str
+    version: int
+    type: str
+    parent: str | None
+    performer: str
+    creator: str
+    model: str | None
+    scripted: bool
+    cwd: str | None
+    turn_state: TurnState | None
+    created_at: datetime
+    active_at: datetime
+
+
+class Block(Struct, frozen=True):
+    id: int
+    role: str
+    kind: str
+    status: str
+    content: str
+    content_type: str
+    author: str
+    parent_id: int | None
+    excluded: bool
+    position: str
+    version: int
+    detail: dict[str, Any] | None
+    created_at: datetime
+
+
+class Change(Struct, frozen=True):
+    version: int
+    change: str
+    block_id: int | None
+    text: str | None
+    role: str | None
+    kind: str | None
+    status: str | None
+    content_type: str | None
+    author: str | None
+    parent_id: int | None
+    excluded: bool | None
+    position: str | None
+    detail: dict[str, Any] | None
+    created_at: datetime | None
+
+
+class Turn(Struct, frozen=True):
+    id: int
+    context: str
+    context_id: str
+    state: TurnState
+    requester: str
+    performer: str
+    ask_id: str | None
+    error: str | None
+    hint: str | None
+    start_version: int
+    end_version: int | None
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class Ask(Struct, frozen=True):
+    id: str
+    context: str
+    context_id: str
+    turn_id: int
+    tool: str
+    source: str
+    cwd: str
+    requester: str
+    performer: str
+    reviewer: str
+    state: str
+    decided_by: str | None
+    reason: str | None
+    outcome: str | None
+    exit_code: int | None
+    call_block_id: int
+    result_block_id: int | None
+    created_at: datetime
+    decided_at: datetime | None
+    redeemed_at: datetime | None
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+
+class Worker(Struct, frozen=True):
+    id: str
+    host: str
+    pid: int
+    started_at: datetime
+    jobs: int
