@@ -1,0 +1,1 @@
+"""Pure functions from stored blocks to a request that any provider accepts."""

@@ -1,0 +1,104 @@
+"""Builds the request for a stored conversation, repairing whatever a provider would refuse.
+
+The result depends on the entries alone, so every worker builds the same bytes, and more entries
+only ever extend the request that fewer gave.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+from kaijutsu.conversation.arguments import read_arguments
+from kaijutsu.conversation.seals import fold
+from kaijutsu.conversation.validate import TOOL_NAME
+from kaijutsu.types.messages import Conversation, Entry, Message, Part, Request, Text, Thinking, ToolCall, ToolResult
+
+_REPLY_KINDS = ("text", "thinking", "tool_call")
+_NUDGE = "(continue)"
+_NO_RESULT = "[Interrupted: no result was recorded for this call.]"
+
+
+def build_request(conversation: Conversation) -> Request:
+    draft = _Draft(fold("", conversation.model, conversation.instructions, conversation.tools))
+    for (is_reply, _), entries in groupby(conversation.entries, _reply_key):
+        if is_reply:
+            draft.add_reply(list(entries))
+        else:
+            draft.inbound.extend(entries)
+    draft.answer()
+    return Request(conversation.model, conversation.instructions, conversation.tools, draft.messages, draft.digest)
+
+
+def _reply_key(entry: Entry) -> tuple[bool, int | None]:
+    is_reply = entry.role == "model" and entry.kind in _REPLY_KINDS
+    return is_reply, entry.call if is_reply else None
+
+
+def _says_something(entry: Entry) -> bool:
+    return entry.kind == "tool_call" or (entry.kind == "text" and bool(entry.content.strip()))
+
+
+class _Draft:
+    """Alternates user and assistant messages, holding back inbound entries until a reply needs them."""
+
+    def __init__(self, digest: str) -> None:
+        self.digest = digest
+        self.messages: list[Message] = []
+        self.inbound: list[Entry] = []
+        self._open_calls: dict[int, str] = {}
+        self._call_ids: set[str] = set()
+        self._first_speaker: int | None = None
+
+    def add_reply(self, entries: list[Entry]) -> None:
+        if any(map(_says_something, entries)):
+            self.answer()
+            self.messages.append(Message("assistant", list(self._reply_parts(entries))))
+
+    def answer(self) -> None:
+        """Add the user message: a result for each open call, then all else that came in."""
+        results = {entry.parent: entry for entry in self.inbound if entry.kind == "tool_result"}
+        parts: list[Part] = [_result(call_id, results.get(block)) for block, call_id in self._open_calls.items()]
+        parts += [self._note(entry) for entry in self.inbound if entry.kind != "tool_result" and entry.content.strip()]
+        message = Message("user", parts or [Text(_NUDGE)])
+        self.messages.append(message)
+        self.digest = fold(self.digest, message)
+        self.inbound, self._open_calls = [], {}
+
+    def _reply_parts(self, entries: list[Entry]) -> Iterable[Part]:
+        for entry in entries:
+            digest = fold(self.digest, entry.kind, entry.content)
+            if _says_something(entry):
+                yield Text(entry.content) if entry.kind == "text" else self._call(entry)
+            elif entry.detail.get("seal") == digest and entry.detail.get("signature"):
+                yield Thinking(entry.content, str(entry.detail["signature"]), bool(entry.detail.get("redacted")))
+            else:
+                continue
+            self.digest = digest
+
+    def _call(self, entry: Entry) -> ToolCall:
+        call_id = str(entry.detail.get("call_id", ""))
+        if not TOOL_NAME.fullmatch(call_id):
+            call_id = f"call_{entry.block}"
+        while call_id in self._call_ids:
+            call_id = f"call_{entry.block}" + "_" * call_id.count("_")
+        self._call_ids.add(call_id)
+        self._open_calls[entry.block] = call_id
+        try:
+            arguments = read_arguments(entry.content)
+        except ValueError:
+            arguments = {"malformed": entry.content}
+        name = re.sub(r"[^a-zA-Z0-9_-]", "_", str(entry.detail.get("tool", "")))[:64]
+        return ToolCall(call_id, name or "unnamed", arguments)
+
+    def _note(self, entry: Entry) -> Text:
+        if entry.kind != "text" or entry.role != "user":
+            return Text(f"[{entry.kind}] {entry.content}")
+        if self._first_speaker is None:
+            self._first_speaker = entry.author
+        return Text(entry.content if entry.author == self._first_speaker else f"[{entry.speaker}] {entry.content}")
+
+
+def _result(call_id: str, entry: Entry | None) -> ToolResult:
+    if entry is None:
+        return ToolResult(call_id, _NO_RESULT, True)
+    return ToolResult(call_id, entry.content if entry.content.strip() else "[No output.]", entry.status == "error")

@@ -1,0 +1,19 @@
+"""One module for each model protocol. Each turns a request into a stream of neutral events."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncGenerator, Callable
+
+from kaijutsu.types.messages import Request, StreamEvent
+from kaijutsu.types.records import Backend
+
+Provider = Callable[[Backend, Request], AsyncGenerator[StreamEvent]]
+
+_loaded: dict[str, Provider] = {}
+
+
+async def load(kind: str) -> Provider:
+    """An SDK takes seconds to import, which on the event loop would stall every heartbeat."""
+    if kind not in _loaded:
+        _loaded[kind] = (await asyncio.to_thread(importlib.import_module, f"{__name__}.{kind}")).stream
+    return _loaded[kind]

@@ -1,0 +1,58 @@
+"""A neutral request in the words of Anthropic's Messages API."""
+
+import re
+from typing import Any
+
+from kaijutsu.types.messages import Part, Request, Text, Thinking, ToolCall, ToolResult
+
+_BREAKPOINT = {"type": "ephemeral"}
+# Before 4.6, Claude knows only thinking with a budget. From 4.7 on it knows only adaptive thinking.
+_BUDGETED = re.compile(r"claude-(3-7-|(opus|sonnet|haiku)-4(-[015])?(-\d{8})?$)")
+_SMALLEST_BUDGET = 1024
+
+
+def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
+    messages: list[dict[str, Any]] = [
+        {"role": message.role, "content": [_block(part) for part in message.parts]} for message in request.messages
+    ]
+    # The end of this request, and the end of the last: a breakpoint looks back only 20 blocks,
+    # which a reply with many tool calls can exceed.
+    for message in messages[-3::2] if len(messages) > 1 else messages:
+        message["content"][-1]["cache_control"] = _BREAKPOINT
+
+    body: dict[str, Any] = {"model": request.model, "max_tokens": max_tokens, "messages": messages}
+    if request.tools:
+        body["tools"] = [
+            {"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools
+        ]
+    if request.instructions.strip():
+        body["system"] = [{"type": "text", "text": request.instructions}]
+    # Shared by every context of a type.
+    if preamble := body.get("system") or body.get("tools"):
+        preamble[-1]["cache_control"] = _BREAKPOINT
+    if thinking := _thinking(request.model, max_tokens):
+        body["thinking"] = thinking
+    return body
+
+
+def _thinking(model: str, max_tokens: int) -> dict[str, Any] | None:
+    if _BUDGETED.match(model):
+        budget = max_tokens // 2
+        return {"type": "enabled", "budget_tokens": budget} if budget >= _SMALLEST_BUDGET else None
+    if model.startswith("claude-") and not model.startswith("claude-3"):
+        return {"type": "adaptive", "display": "summarized"}
+    return None
+
+
+def _block(part: Part) -> dict[str, Any]:
+    match part:
+        case Text():
+            return {"type": "text", "text": part.text}
+        case Thinking(redacted=True):
+            return {"type": "redacted_thinking", "data": part.signature}
+        case Thinking():
+            return {"type": "thinking", "thinking": part.text, "signature": part.signature}
+        case ToolCall():
+            return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.input}
+        case ToolResult():
+            return {"type": "tool_result", "tool_use_id": part.call_id, "content": part.text, "is_error": part.is_error}

@@ -1,0 +1,134 @@
+"""One worker: claims jobs, keeps their leases alive, and runs them all on one event loop."""
+
+import asyncio
+import logging
+import time
+from datetime import timedelta
+
+from kaijutsu.kernel import release, work
+from kaijutsu.kernel.database import Database
+from kaijutsu.kernel.doorbell import POLL_SECONDS, WORK_CHANNEL, Doorbell, pause
+from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.work import Job, Lease, SetupJob, TurnJob
+from kaijutsu.worker.conversations import Conversations
+from kaijutsu.worker.deltas import DeltaWriter
+from kaijutsu.worker.ringer import Ringer
+from kaijutsu.worker.setup import set_up
+from kaijutsu.worker.turn import Stage, play_turn
+
+log = logging.getLogger(__name__)
+
+SLOTS = 256
+_CONNECTIONS = 6
+_GRACE_SECONDS = 5
+_PRUNE_SECONDS = 600
+
+
+async def serve(url: str, worker_id: str, lease_seconds: float, stop: asyncio.Event, slots: int = SLOTS) -> None:
+    # Leases are kept on a connection of their own, so that busy turns cannot starve the heartbeat.
+    async with Database(url, _CONNECTIONS) as db, Database(url, 1) as leases, Doorbell(url, WORK_CHANNEL) as doorbell:
+        await release.require_match(leases)
+        await _Worker(db, leases, worker_id, timedelta(seconds=lease_seconds), slots).serve(doorbell, stop)
+
+
+class _Worker:
+    def __init__(self, db: Database, leases: Database, worker_id: str, lease: timedelta, slots: int) -> None:
+        self._db = db
+        self._leases = leases
+        self._id = worker_id
+        self._lease = lease
+        self._slots = slots
+        self._jobs: dict[Lease, asyncio.Task[None]] = {}
+        self._wake = asyncio.Event()
+        self._beat_due = 0.0
+        self._is_claiming = True
+        self._ringer = Ringer(db)
+        self._stage = Stage(DeltaWriter(db, self._ringer.changed), Conversations(db), self._wake_in)
+
+    async def serve(self, doorbell: Doorbell, stop: asyncio.Event) -> None:
+        with doorbell.hearing("", self._wake.set), doorbell.hearing("revoked", self._beat_now):
+            chores = [self._tend(), self._ringer.run(), self._stage.deltas.run(), self._prune(), stop.wait()]
+            tasks: list[asyncio.Task[object]] = [asyncio.create_task(chore) for chore in chores]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                done.pop().result()
+                self._is_claiming = False
+                if self._jobs:
+                    await asyncio.wait(self._jobs.values(), timeout=_GRACE_SECONDS)
+            finally:
+                tasks += self._jobs.values()
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks)
+        await work.retire(self._leases, self._id)
+
+    async def _tend(self) -> None:
+        """Heartbeat before claiming: after an outage, our own running jobs look abandoned too."""
+        interval = self._lease.total_seconds() / 3
+        was_failing = False
+        while True:
+            try:
+                if time.monotonic() >= self._beat_due:
+                    self._beat_due = time.monotonic() + interval
+                    await self._heartbeat()
+                if self._is_claiming and len(self._jobs) < self._slots:
+                    for job in await work.claim(self._leases, self._id, self._lease, self._slots - len(self._jobs)):
+                        self._jobs[job.lease] = asyncio.create_task(self._do(job))
+                was_failing = False
+            except (Unreachable, Refusal) as error:
+                if not was_failing:
+                    log.warning("%s", error)
+                was_failing = True
+                self._beat_due = 0
+            await pause(self._wake, min(POLL_SECONDS, interval / 2))
+
+    async def _heartbeat(self) -> None:
+        await release.require_match(self._leases)
+        held = await work.heartbeat(self._leases, self._id, self._lease, list(self._jobs))
+        for lost in self._jobs.keys() - set(held):
+            self._jobs[lost].cancel()
+
+    async def _do(self, job: Job) -> None:
+        holder = work.Holder(self._db, job.lease, self._ringer.changed)
+        try:
+            if failure := await self._attempt(holder, job):
+                await holder.fail_job(failure)
+        except KjError as error:
+            # Its lease is no longer renewed, so unless the job has ended it is soon claimed again.
+            log.warning("context %d: left its job: %s", job.lease.context, error)
+        finally:
+            del self._jobs[job.lease]
+            self._wake.set()
+
+    async def _attempt(self, holder: work.Holder, job: Job) -> KjError | None:
+        """Returns what the job should be failed with. Raises where it is no longer ours to fail."""
+        try:
+            match job:
+                case TurnJob():
+                    await play_turn(self._stage, holder, job)
+                case SetupJob():
+                    await set_up(holder, job)
+        except KjError as error:
+            if isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code == Code.LEASE_LOST):
+                raise
+            return error
+        except Exception as error:
+            log.exception("context %d: its job met a bug", job.lease.context)
+            return KjError(f"the worker met a bug: {error!r}", "please report it, with the log that `kj status` names")
+        return None
+
+    async def _prune(self) -> None:
+        while True:
+            try:
+                while await work.prune_deltas(self._db):
+                    pass
+            except KjError as error:
+                log.warning("could not prune deltas: %s", error)
+            await asyncio.sleep(_PRUNE_SECONDS)
+
+    def _wake_in(self, seconds: float) -> None:
+        asyncio.get_running_loop().call_later(seconds, self._wake.set)
+
+    def _beat_now(self) -> None:
+        self._beat_due = 0
+        self._wake.set()
