@@ -1,0 +1,1 @@
+"""Kaijutsu's HTTP API."""

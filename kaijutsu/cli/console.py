@@ -1,0 +1,58 @@
+"""The command's standard streams. Nothing that a user or a model wrote reaches them unescaped."""
+
+import io
+import sys
+
+from kaijutsu.types.errors import KjError
+from kaijutsu.types.text import decode, visible
+from kaijutsu.verbs.display import Display, Table, cell
+
+# Four times a block's limit, so that the kernel is the one to refuse whatever is near it.
+_MOST_INPUT = 64 * 1024 * 1024
+
+
+def prepare() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def notify(text: str) -> None:
+    print(visible(text), file=sys.stderr, flush=True)
+
+
+def complain(error: KjError) -> None:
+    notify(f"kj: {error.message}" + (f"\nhint: {error.hint}" if error.hint else ""))
+
+
+def read_input() -> str:
+    raw = sys.stdin.buffer.read(_MOST_INPUT + 1) if sys.stdin else b""
+    if len(raw) > _MOST_INPUT:
+        raise KjError("the input is far over the 16 MiB that a block holds", "keep it in a file and give the path")
+    return decode(raw, "replace")
+
+
+def show(display: Display) -> None:
+    if not isinstance(display, Table):
+        if display:
+            print(visible(display), flush=True)
+    elif not display.rows:
+        notify(display.if_empty)
+    elif sys.stdout.isatty():
+        _draw(display)
+    else:
+        for row in (display.columns, *display.rows):
+            print("\t".join(visible(cell(value)).replace("\t", "\\t").replace("\n", "\\n") for value in row))
+        sys.stdout.flush()
+
+
+def _draw(table: Table) -> None:
+    import rich.console
+    import rich.table
+    from rich.text import Text
+
+    drawn = rich.table.Table(box=None, pad_edge=False)
+    for column in table.columns:
+        drawn.add_column(column.upper(), overflow="fold", no_wrap=column == "id")
+    for row in table.rows:
+        drawn.add_row(*(Text(visible(cell(value))) for value in row))
+    rich.console.Console().print(drawn)

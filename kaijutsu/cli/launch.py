@@ -1,0 +1,110 @@
+"""Brings a home's kernel up or down from whatever state it is in. Terminals take turns through one lock."""
+
+import asyncio
+import errno
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import msgspec
+
+from kaijutsu.cli import supervisor
+from kaijutsu.cluster import control, schema, server
+from kaijutsu.cluster.control import Settings, Supervision
+from kaijutsu.cluster.home import Home, last_lines, locked
+from kaijutsu.kernel import turns
+from kaijutsu.kernel.database import Database, without_password
+from kaijutsu.types.errors import KjError
+from kaijutsu.verbs.caller import Caller
+from kaijutsu.verbs.first_run import offer_keys
+
+DEFAULTS = Settings(workers=1, lease=15, port=None)
+_PATIENCE_SECONDS = 60
+
+
+async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
+    """Start whatever is not running, and return whether that included the supervisor."""
+    home = caller.home
+    home.create()
+    with locked(home.run / "start.lock"), ExitStack() as stack:
+        running = await control.greet(home)
+        if running and running.database_url != without_password(home.database_url):
+            raise KjError(
+                f"the kernel in {home.path} is running on another database, {running.database_url}",
+                "stop it with `kj down`, or give this one its own KJ_HOME",
+            )
+        settings = settings or (running.settings if running else DEFAULTS)
+        must_start = running is None or running.build != supervisor.build()
+        if must_start:
+            if running:
+                caller.notify("Restarting the kernel, which another release of kj started.")
+            await _stop_supervisor(home)
+            listener = None if settings.port is None else stack.enter_context(_listen(settings.port))
+        if home.external_url is None:
+            await server.start(home)
+        async with Database(home.database_url) as db:
+            await schema.migrate(db)
+            await _await_workers(home, db, _spawn(home, settings, listener) if must_start else None)
+    await offer_keys(caller)
+    return must_start
+
+
+async def bring_down(home: Home) -> bool:
+    """Returns whether anything was running."""
+    if not home.run.exists():
+        return False
+    with locked(home.run / "start.lock"):
+        return any([await _stop_supervisor(home), await server.stop(home)])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        problem = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used: {os.strerror(error.errno or 0)}"
+        raise KjError(
+            f"port {port} {problem}", "choose another with --port, or let --port 0 pick a free one"
+        ) from error
+
+
+def _spawn(home: Home, settings: Settings, listener: socket.socket | None) -> subprocess.Popen[bytes]:
+    descriptors = [listener.fileno()] if listener else []
+    settings = msgspec.structs.replace(settings, port=listener.getsockname()[1] if listener else None)
+    with home.kernel_log.open("ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", supervisor.__name__, msgspec.json.encode(settings), *map(str, descriptors)],
+            cwd="/",
+            env={**os.environ, "KJ_HOME": str(home.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=descriptors,
+            start_new_session=True,
+        )
+
+
+async def _await_workers(home: Home, db: Database, spawned: subprocess.Popen[bytes] | None) -> Supervision:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline and (spawned is None or spawned.poll() is None):
+        running = await control.greet(home)
+        if running and set(running.worker_ids) <= {worker.id for worker in await turns.workers(db)}:
+            return running
+        await asyncio.sleep(0.05)
+    raise KjError(f"the workers did not start:\n{last_lines(home.kernel_log)}", f"see {home.kernel_log}")
+
+
+async def _stop_supervisor(home: Home) -> bool:
+    pid = control.supervisor_pid(home)
+    if pid is None:
+        return False
+    os.kill(pid, signal.SIGTERM)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while control.supervisor_pid(home):
+        if time.monotonic() > deadline:
+            raise KjError(f"the supervisor (pid {pid}) has not stopped", f"see {home.kernel_log}, or kill it")
+        await asyncio.sleep(0.02)
+    return True

@@ -1,0 +1,157 @@
+"""Keeps a home's workers, its API and its embedded Postgres running. `kj up` starts it.
+
+Each child's standard input is a pipe from here. Keys travel down it, and its closing tells the
+child to stop, so no child outlives a supervisor that was killed.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import time
+import uuid
+from contextlib import suppress
+
+import msgspec
+
+from kaijutsu.cluster import control, server
+from kaijutsu.cluster.control import Greeting, Settings, Supervision
+from kaijutsu.cluster.home import Home, locked
+from kaijutsu.kernel import release, work
+from kaijutsu.kernel.database import Database, without_password
+from kaijutsu.types.errors import KjError
+
+log = logging.getLogger("kaijutsu.supervisor")
+
+_STOP_SECONDS = 15
+_WATCH_SECONDS = 2
+
+
+def build() -> str:
+    return "-".join(msgspec.structs.astuple(release.ours()))
+
+
+def start_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s [%(process)d] %(name)s: %(message)s")
+    logging.getLogger("kaijutsu").setLevel(logging.INFO)
+
+
+class _Supervisor:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._settings = settings
+        self._stop = asyncio.Event()
+        self._keys: dict[str, str] = {}
+        self._worker_ids = [str(uuid.uuid4()) for _ in range(settings.workers)]
+        self._children: set[asyncio.subprocess.Process] = set()
+
+    async def serve(self, listener: int | None) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+        log.info("started %s", self._settings)
+        greeter = await asyncio.start_unix_server(self._answer, control.socket_path(self._home))
+        async with asyncio.TaskGroup() as tasks:
+            for seat in range(self._settings.workers):
+                tasks.create_task(self._keep_worker(seat))
+            if listener is not None:
+                tasks.create_task(self._keep_api(listener))
+            watcher = tasks.create_task(self._watch_home())
+            await self._stop.wait()
+            greeter.close()
+            watcher.cancel()
+            for child in self._children:
+                assert child.stdin
+                child.stdin.close()
+            asyncio.get_running_loop().call_later(_STOP_SECONDS, self._kill_children)
+        log.info("stopped")
+
+    async def _keep_worker(self, seat: int) -> None:
+        while not self._stop.is_set():
+            worker_id = self._worker_ids[seat]
+            lived = await self._run_child("kaijutsu.cli.worker", worker_id, str(self._settings.lease))
+            self._worker_ids[seat] = str(uuid.uuid4())
+            try:
+                async with asyncio.timeout(_STOP_SECONDS), Database(self._home.database_url) as db:
+                    await work.retire(db, worker_id)
+            except (KjError, TimeoutError) as error:
+                log.warning("the worker's leases are left to run out: %s", error)
+            await self._rest_after(lived)
+
+    async def _keep_api(self, listener: int) -> None:
+        while not self._stop.is_set():
+            await self._rest_after(await self._run_child("kaijutsu_api", str(listener), descriptors=(listener,)))
+
+    async def _run_child(self, module: str, *arguments: str, descriptors: tuple[int, ...] = ()) -> float:
+        """Run a module until it exits, and return how long it lived."""
+        began = time.monotonic()
+        child = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", module, *arguments, stdin=asyncio.subprocess.PIPE, pass_fds=descriptors
+        )
+        assert child.stdin
+        self._children.add(child)
+        self._send_keys(child)
+        if self._stop.is_set():
+            child.stdin.close()
+        code = await child.wait()
+        self._children.remove(child)
+        if not self._stop.is_set():
+            log.warning("%s (pid %d) exited with %d; starting another", module, child.pid, code)
+        return time.monotonic() - began
+
+    async def _rest_after(self, lived: float) -> None:
+        """A child that cannot start is tried again no more than once every two seconds."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stop.wait(), max(0, 2 - lived))
+
+    async def _watch_home(self) -> None:
+        while self._home.run.exists():
+            await asyncio.sleep(_WATCH_SECONDS)
+            if self._home.external_url is None and self._home.data.exists() and not server.postmaster(self._home):
+                await self._restart_postgres()
+        log.warning("%s is gone", self._home.path)
+        self._stop.set()
+
+    async def _restart_postgres(self) -> None:
+        try:
+            with locked(self._home.run / "start.lock", wait=False):
+                log.warning("Postgres is not running; starting it")
+                await server.start(self._home)
+        except BlockingIOError:
+            pass  # `kj up` or `kj down` is at work, and Postgres is theirs to start or stop.
+        except (KjError, OSError) as error:
+            log.error("%s", error)
+
+    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            if keys := msgspec.json.decode(await reader.readline(), type=Greeting).keys:
+                self._keys |= keys
+                for child in self._children:
+                    self._send_keys(child)
+            url = without_password(self._home.database_url)
+            writer.write(msgspec.json.encode(Supervision(os.getpid(), self._settings, self._worker_ids, url, build())))
+        writer.close()
+
+    def _send_keys(self, child: asyncio.subprocess.Process) -> None:
+        assert child.stdin
+        child.stdin.write(msgspec.json.encode(Greeting(self._keys)) + b"\n")
+
+    def _kill_children(self) -> None:
+        for child in self._children:
+            with suppress(ProcessLookupError):
+                child.kill()
+
+
+def _main(settings: str, listener: str | None = None) -> None:
+    start_logging()
+    home = Home.from_environment(os.environ)
+    build()  # Of the files as they are now, not as a later upgrade leaves them.
+    with locked(control.lock_path(home)) as lock:
+        lock.truncate(0)
+        print(os.getpid(), file=lock, flush=True)
+        supervisor = _Supervisor(home, msgspec.json.decode(settings, type=Settings))
+        asyncio.run(supervisor.serve(None if listener is None else int(listener)))
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Where people sit: the ways to watch a context and answer its asks."""

@@ -1,0 +1,74 @@
+"""Prints a turn as it happens: the model's words on standard output, all else on standard error."""
+
+import os
+import sys
+from typing import TextIO
+
+from kaijutsu.types.records import Change
+from kaijutsu.types.text import visible
+
+DIM, BOLD, YELLOW = "2", "1", "33"
+
+
+def styled(text: str, style: str, stream: TextIO) -> str:
+    is_plain = not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return text if is_plain or not style else f"\x1b[{style}m{text}\x1b[0m"
+
+
+class Transcript:
+    def __init__(self, replies: TextIO, me: str) -> None:
+        self._replies = replies
+        self._me = me
+        self._kinds: dict[int, str] = {}
+        self._shown: dict[int, str] = {}
+        self._last_block: int | None = None
+        self._unfinished_line: TextIO | None = None
+
+    def note(self, text: str, style: str = DIM) -> None:
+        self.end_line()
+        self._write(text + "\n", style, sys.stderr)
+
+    def end_line(self) -> None:
+        if self._unfinished_line:
+            self._write("\n", "", self._unfinished_line)
+
+    def show(self, change: Change) -> None:
+        detail = change.detail or {}
+        if change.block_id is None:
+            if "retry_in" in detail:
+                self.note(f"{detail['error']}; trying again in {detail['retry_in']} s", YELLOW)
+            return
+        if change.change == "created":
+            self._created(change.block_id, change)
+        kind = self._kinds.get(change.block_id)
+        if kind and change.text:
+            self._grow(change.block_id, kind, change.text, is_whole=change.change == "replaced")
+        if kind == "text" and change.status == "error":
+            self.note("(the reply above was not finished, and the model will not see it)", YELLOW)
+
+    def _created(self, block: int, change: Change) -> None:
+        if change.role in ("model", "tool") and change.kind != "tool_call":
+            if change.kind != "thinking" or sys.stderr.isatty():
+                self._kinds[block] = change.kind or ""
+        elif change.role == "user" and change.author != self._me:
+            self.note(f"[{change.author}] {change.text}")
+
+    def _grow(self, block: int, kind: str, text: str, is_whole: bool) -> None:
+        shown = self._shown.get(block, "")
+        if is_whole:
+            # A terminal cannot take back what it has printed, so go on from where the two part.
+            text = text[next((n for n, (a, b) in enumerate(zip(shown, text, strict=False)) if a != b), len(shown)) :]
+        self._shown[block] = shown + text
+        if block != self._last_block:
+            self.end_line()
+            self._last_block = block
+        text = text.replace("\r\n", "\n")
+        if kind == "text":
+            self._write(text, "", self._replies)
+        else:
+            self._write(text, DIM, sys.stderr)
+
+    def _write(self, text: str, style: str, stream: TextIO) -> None:
+        stream.write(styled(visible(text), style, stream))
+        stream.flush()
+        self._unfinished_line = None if text.endswith("\n") else stream

@@ -1,0 +1,92 @@
+"""How a verb is declared. Its signature is its command line, and its docstring is its help.
+
+Parameters before the `*` are positional, those after it are flags, and a `bool` is a switch.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any, Generic, TypeVar
+
+from kaijutsu.types.errors import Exit, KjError
+from kaijutsu.verbs.display import Display, fields
+
+R = TypeVar("R")
+
+
+class Effect(StrEnum):
+    READ = "read"
+    WRITE = "write"
+
+
+class Side(StrEnum):
+    KERNEL = "kernel"
+    # Needs the caller's own machine or terminal.
+    CALLER = "caller"
+
+
+@dataclass(frozen=True)
+class Arg:
+    help: str
+    metavar: str | None = None
+    # The flag, where that is not the parameter's name.
+    flag: str | None = None
+    # "." and ".parent" start from the caller's context.
+    is_context: bool = False
+    # "-" stands for standard input.
+    reads_input: bool = False
+    # Every later word is its value, flags included.
+    takes_rest: bool = False
+    least: float = 0
+    most: float = 2**31 - 1
+
+
+ContextRef = Annotated[
+    str, Arg('a label, a unique label prefix, an id fragment, "." or ".parent"', "CONTEXT", is_context=True)
+]
+ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic/claude-sonnet-5-6", "BACKEND/MODEL")]
+
+
+class Unfinished(KjError):
+    """Why a verb that has a result to print still does not exit with 0."""
+
+    def __init__(self, exit: Exit, message: str, hint: str | None) -> None:
+        super().__init__(message, hint)
+        self.exit = exit
+
+
+@dataclass(frozen=True)
+class Verb(Generic[R]):
+    name: str
+    run: Callable[..., Awaitable[R]]
+    effect: Callable[[dict[str, Any]], Effect]
+    side: Side
+    show: Callable[[R], Display]
+    judge: Callable[[R], Unfinished | None]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.run) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @property
+    def parameters(self) -> list[inspect.Parameter]:
+        """All but the first, which is the caller."""
+        return list(inspect.signature(self.run).parameters.values())[1:]
+
+
+def verb(
+    name: str,
+    effect: Effect | Callable[[dict[str, Any]], Effect],
+    *,
+    side: Side = Side.KERNEL,
+    show: Callable[[Any], Display] = fields,
+    judge: Callable[[Any], Unfinished | None] = lambda _: None,
+) -> Callable[[Callable[..., Awaitable[R]]], Verb[R]]:
+    """`effect` may depend on the parsed arguments. `show` gives the result's form for people."""
+    effect_of = (lambda _: effect) if isinstance(effect, Effect) else effect
+    return lambda run: Verb(name, run, effect_of, side, show, judge)

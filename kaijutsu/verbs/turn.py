@@ -1,0 +1,115 @@
+import asyncio
+import shlex
+import textwrap
+from contextlib import suppress
+from typing import Annotated
+
+import msgspec
+
+from kaijutsu.kernel import feed, ledger, turns
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.errors import Exit
+from kaijutsu.types.records import Ask, Turn
+from kaijutsu.verbs.caller import Caller
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
+from kaijutsu.verbs.first_run import offer_keys
+
+
+class Outcome(Turn, frozen=True):
+    """A turn, with its latest reply and the ask that it waits on."""
+
+    reply: str | None
+    ask: Ask | None
+
+
+async def outcome_of(db: Database, turn: Turn) -> Outcome:
+    ask = await ledger.find(db, turn.ask_id) if turn.ask_id else None
+    return Outcome(**msgspec.structs.asdict(turn), reply=await turns.reply(db, turn.id), ask=ask)
+
+
+def judge(outcome: Outcome) -> Unfinished | None:
+    label = shlex.quote(outcome.context)
+    if outcome.ask:
+        return Unfinished(
+            Exit.WAITING,
+            f"{label} is waiting for {outcome.ask.reviewer} to approve:\n{textwrap.indent(outcome.ask.source, '    ')}",
+            f"approve with `kj ledger allow {outcome.ask.short_id}` (or `kj ledger deny {outcome.ask.short_id}`), "
+            f"then `kj wait {label}`",
+        )
+    match outcome.state:
+        case "completed":
+            return None
+        case "failed":
+            return Unfinished(Exit.FAILED, outcome.error or "", outcome.hint)
+        case "cancelled":
+            return Unfinished(Exit.FAILED, "the turn was cancelled", f"go on with `kj run --context {label} PROMPT`")
+    return Unfinished(Exit.TIMED_OUT, f"the turn is still {outcome.state}", f"go on waiting with `kj wait {label}`")
+
+
+def _state(turn: Turn) -> str:
+    return f"turn {turn.id} in {turn.context} is {turn.state}"
+
+
+async def _warn_if_idle(caller: Caller) -> None:
+    if not await turns.workers(await caller.db()):
+        caller.notify("No worker is running, so the turn waits for one: `kj up` starts them.")
+
+
+@verb("drive", Effect.WRITE, show=_state)
+async def drive(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    prompt: Annotated[str, Arg('what to say; "-" reads standard input', "TEXT", reads_input=True)],
+) -> Turn:
+    """Prompt a context's model, and return at once.
+
+    If a turn is under way, the prompt joins it. `kj wait` gives the outcome.
+    """
+    db = await caller.db()
+    await offer_keys(caller)
+    turn = await turns.find(db, await turns.drive(db, context, prompt))
+    await _warn_if_idle(caller)
+    return turn
+
+
+@verb("wait", Effect.READ, show=lambda outcome: outcome.reply or "", judge=judge)
+async def wait(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    timeout: Annotated[float | None, Arg("give up after this long", "SECONDS")] = None,
+) -> Outcome:
+    """Wait until a context's latest turn ends or needs an approval, and print its reply.
+
+    Exits with 0 if it completed, 1 if it failed or was cancelled, 3 if it waits on an ask, and 4 on timeout.
+    """
+    db = await caller.db()
+    turn = await turns.latest(db, context)
+
+    def is_at_rest(turn: Turn) -> bool:
+        return turn.ended_at is not None or turn.ask_id is not None
+
+    if not is_at_rest(turn):
+        await _warn_if_idle(caller)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                rested = await feed.until(
+                    await caller.doorbell(), turn.context_id, lambda: turns.find(db, turn.id), is_at_rest
+                )
+                return await outcome_of(db, rested)
+        turn = await turns.find(db, turn.id)
+    return await outcome_of(db, turn)
+
+
+@verb(
+    "interrupt", Effect.WRITE, show=lambda turn: _state(turn) + ("" if turn.ended_at else "; it stops after this step")
+)
+async def interrupt(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    soft: Annotated[bool, Arg("let the current reply or command finish first")] = False,
+) -> Turn:
+    """Stop a context's turn, and any command that it is running."""
+    return await turns.interrupt(await caller.db(), context, soft)
