@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import anthropic
 import httpx2
-from anthropic.types import Message, MessageDeltaUsage, RawMessageStreamEvent
+from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent
 from anthropic.types import Usage as WireUsage
 
 from kaijutsu.providers.anthropic_request import wire_request
@@ -33,16 +33,9 @@ def _client(base_url: str, key: str) -> anthropic.AsyncAnthropic:
 async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEvent]:
     base_url = backend.base_url or _HOSTED
     client = _client(base_url, read_key(backend) or "none")
-    body = {**wire_request(request, backend.max_tokens), "stream": True}
+    body = wire_request(request, backend.max_tokens)
     try:
-        # messages.create would walk the whole history against the SDK's types on every call.
-        events = await client.post(
-            "/v1/messages",
-            body=body,
-            cast_to=Message,
-            stream=True,
-            stream_cls=anthropic.AsyncStream[RawMessageStreamEvent],
-        )
+        events: anthropic.AsyncStream[RawMessageStreamEvent] = await client.messages.create(stream=True, **body)
         async with events:
             stopped = None
             async for event in events:

@@ -1,0 +1,107 @@
+import asyncio
+import os
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kaijutsu.cluster import schema
+from kaijutsu.cluster.binaries import postgres_bin
+from kaijutsu.kernel.database import Database
+from tests.support.anthropic import FakeAnthropic
+from tests.support.command import InProcess, Installed
+from tests.support.kernel import Kernel
+from tests.support.postgres import Postgres
+from tests.support.worker import Worker
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    """No test may reach the developer's kernel or spend their key."""
+    for name in os.environ:
+        if name.startswith(("KJ_", "ANTHROPIC_", "OPENAI_", "PG")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """conda-forge's Postgres, or the one in TEST_POSTGRES_BIN, with the schema in a template."""
+    with Postgres(Path(os.environ.get("TEST_POSTGRES_BIN") or asyncio.run(postgres_bin()))) as server:
+
+        async def install():
+            async with Database(server.create("installed")) as db:
+                await schema.migrate(db)
+
+        asyncio.run(install())
+        yield server
+
+
+@pytest.fixture
+def empty_url(postgres):
+    name = f"test_{uuid.uuid4().hex}"
+    yield postgres.create(name)
+    postgres.drop(name)
+
+
+@pytest.fixture
+def kernel(postgres):
+    """A fresh kernel, owned by a role that is no superuser."""
+    name = f"test_{uuid.uuid4().hex}"
+    with Kernel(postgres.create(name, template="installed")) as fresh:
+        yield fresh
+    postgres.drop(name)
+
+
+@pytest.fixture
+def stranger(postgres, kernel):
+    """Another role, which may call everything but is bound to no character."""
+    kernel.run("grant usage on schema kj, kj_worker to guest")
+    kernel.run("grant execute on all functions in schema kj, kj_worker to guest")
+    return kernel.another(kernel.url.replace("owner@", "guest@"))
+
+
+@pytest.fixture
+def worker(kernel, kj):
+    with Worker(kernel.url) as running:
+        yield running
+
+
+@pytest.fixture
+def anthropic():
+    with FakeAnthropic() as server:
+        yield server
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def kj(kernel, tmp_path, project, monkeypatch, capfd):
+    """The command, run in this process on the test's kernel."""
+    monkeypatch.setenv("KJ_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("KJ_DATABASE_URL", kernel.url)
+    monkeypatch.chdir(project)
+    return InProcess(monkeypatch, capfd)
+
+
+@pytest.fixture
+def installed(project):
+    """The installed command, with a home and an embedded Postgres of its own."""
+    parent = Path(tempfile.mkdtemp(prefix="kj-test-"))
+    command = Installed(parent / "home", project)
+    yield command
+    command("down")
+    shutil.rmtree(parent)

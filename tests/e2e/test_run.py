@@ -1,0 +1,165 @@
+"""`kj run` and the tour, with and without a terminal."""
+
+import json
+import subprocess
+import threading
+
+import pexpect
+import pytest
+
+from tests.support.anthropic import Status, error, runs, says, stream
+
+
+@pytest.fixture
+def kj(installed, kernel, monkeypatch):
+    monkeypatch.setenv("KJ_DATABASE_URL", kernel.url)
+    return installed
+
+
+@pytest.fixture
+def keyed(anthropic, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", anthropic.url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "the-key")
+
+
+def terminal(kj, command):
+    return pexpect.spawn(
+        "sh",
+        ["-c", command.replace("kj ", f"{kj.program} ")],
+        cwd=kj.cwd,
+        env=kj.environment(),
+        encoding="utf-8",
+        timeout=60,
+    )
+
+
+def exit_code(screen):
+    screen.expect(pexpect.EOF)
+    screen.close()
+    return screen.exitstatus
+
+
+def test_with_no_terminal_the_tour_answers_its_own_ask_and_leaves_the_kernel_up(installed):
+    ran = installed("tour")
+    assert ran.code == 0
+    for said in (
+        "scripted",
+        "approves this harmless command itself",
+        "It ran once",
+        "ANTHROPIC_API_KEY",
+        "kj down",
+        "PATH",
+    ):
+        assert said in ran.out + ran.err
+    assert len((installed.home / "tour/tour.log").read_text().splitlines()) == 1
+    assert installed.json("status")["workers"]
+    assert installed("run", "real work").failed_with("no model is configured")
+
+
+def test_the_tour_takes_no_for_an_answer(kj):
+    screen = terminal(kj, "kj tour")
+    screen.expect("Run it")
+    screen.sendline("n not today")
+    screen.expect("I was told.*not today")
+    assert exit_code(screen) == 0
+    assert not (kj.home / "tour/tour.log").exists()
+
+
+def test_a_tour_by_a_real_model_approves_nothing_but_its_own_command(kj, keyed, anthropic):
+    anthropic.will(stream(runs("touch elsewhere")))
+    assert "kj ledger allow" in kj("tour").err
+    assert [ask["source"] for ask in kj.json("ledger", "list")] == ["touch elsewhere"]
+
+
+def test_a_key_exported_after_the_start_works_can_be_corrected_and_is_stored_nowhere(kj, postgres, kernel, anthropic):
+    kj.json("up", "--detach")
+    anthropic.will(Status(401, error("authentication_error")))
+    late = {"ANTHROPIC_BASE_URL": anthropic.url, "ANTHROPIC_API_KEY": "late-wrong"}
+    assert kj("run", "hello", env=late).failed_with("rejected its key")
+    assert kj("run", "--continue", "again", env=late | {"ANTHROPIC_API_KEY": "late-right"}).out == "ok\n"
+    assert anthropic.keys == ["late-wrong", "late-right"]
+    assert b"late-right" not in subprocess.check_output([postgres.programs / "pg_dump", kernel.url])
+    assert not any(b"late-right" in path.read_bytes() for path in kj.home.rglob("*") if path.is_file())
+
+
+def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keyed, anthropic, project):
+    anthropic.will(stream(says("one moment"), runs("echo ran >> log")))
+    ran = kj("run", "go")
+    assert (ran.code, ran.out) == (3, "one moment\n")
+    assert ran.err.count("context project-") == 1
+    assert kj(*ran.err.split("`")[1].split()[1:]).code == 0
+    assert kj.wait("project").out == "ok\n"
+    assert (project / "log").read_text() == "ran\n"
+
+
+def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj, keyed, kernel, project):
+    first = kj.json("run", "explain", "this", input="piped 会\n")["context"]
+    assert kernel.contents(first)[1] == "explain this\n\npiped 会\n"
+    second = kj.json("run", input="only piped")["context"]
+    assert kj.json("run", "--continue", "more")["context"] == second
+    assert kj.json("run", "--context", first, "back")["reply"] == "ok"
+    assert kj.json("run", "--continue", "more")["context"] == first
+    assert kj("run", "--continue").failed_with("no turn under way", code=2)
+    assert kj("run").failed_with("no prompt", code=2)
+    assert kj("run", input="x" * (16 * 1024 * 1024 + 1)).failed_with("16 MiB")
+    assert len(kj.json("context", "list")) == 2
+    kj.cwd = project.parent
+    assert kj("run", "--continue", "more").failed_with("no context has worked in")
+
+
+def test_an_open_pipe_that_stays_silent_does_not_hang(kj, keyed):
+    with kj.start("run", "--json", "go", stdin=subprocess.PIPE) as process:
+        assert process.wait(60) == 0
+        assert json.load(process.stdout)["state"] == "completed"
+        assert "left out" in process.stderr.read()
+
+
+def test_a_person_sees_the_whole_command_and_approves_it_though_input_was_piped(kj, keyed, anthropic, project):
+    anthropic.will(stream(says("\x1b[2J"), runs("echo ran >> log #\x1b[2K\rharmless\necho out$((1+1))")))
+    screen = terminal(kj, "echo piped | kj run go")
+    screen.expect("Run it")
+    assert r"\x1b[2J" in screen.before and r"echo ran >> log #\x1b[2K\rharmless" in screen.before
+    screen.sendline("yes but")
+    screen.expect("Run it")
+    screen.sendline("y")
+    screen.expect("out2")
+    assert exit_code(screen) == 0
+    assert (project / "log").read_text() == "ran\n"
+
+
+def test_typing_ahead_and_ctrl_c_at_a_question_decide_nothing_and_it_can_be_answered_elsewhere(kj, keyed, anthropic):
+    events, resume = stream(says("wait for it"), runs("true")), threading.Event()
+    anthropic.will([*events[:3], resume, *events[3:]])
+    screen = terminal(kj, "exec kj run go")
+    screen.expect("wait for it")
+    screen.sendline("y")
+    screen.expect("y\r\n")
+    resume.set()
+    screen.expect("Run it")
+    screen.sendintr()
+    assert exit_code(screen) == 3
+
+    screen = terminal(kj, "kj run --continue")
+    screen.expect("Run it")
+    kj.json("ledger", "allow", kj.json("ledger", "list")[0]["id"])
+    screen.expect("allowed by hajime, from elsewhere")
+    assert exit_code(screen) == 0
+
+
+def test_ctrl_c_cancels_a_streaming_turn(kj, keyed, kernel, anthropic):
+    anthropic.will([*stream(says("on and on"))[:3], threading.Event()])
+    screen = terminal(kj, "exec kj run go")
+    screen.expect("on and on")
+    screen.sendintr()
+    screen.expect("cancelled")
+    assert exit_code(screen) == 1
+    assert kernel.column("select state from kj.turns") == ["cancelled"]
+
+
+def test_a_table_on_a_terminal_is_aligned_and_takes_no_markup(kj):
+    kj.json("context", "create", "[red]会術")
+    screen = terminal(kj, "kj context list")
+    screen.setwinsize(24, 120)
+    screen.expect(r"LABEL +.*ID")
+    screen.expect_exact("[red]会術  ")
+    assert exit_code(screen) == 0

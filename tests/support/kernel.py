@@ -1,0 +1,189 @@
+import json
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import psycopg
+import pytest
+from psycopg.rows import namedtuple_row
+from psycopg.types.json import Jsonb
+
+from tests.support.waiting import eventually
+
+TOOLS = '[{"name": "shell", "description": "", "schema": {}}]'
+
+
+@contextmanager
+def refused(code):
+    with pytest.raises(psycopg.Error) as caught:
+        yield caught
+    assert caught.value.sqlstate == code, caught.value
+    assert not code.startswith("KJ") or caught.value.diag.message_hint
+
+
+class Kernel(ExitStack):
+    """One connection, as psql would have."""
+
+    def __init__(self, url):
+        super().__init__()
+        self.url = url
+        self.connection = self.enter_context(psycopg.connect(url, autocommit=True, row_factory=namedtuple_row))
+
+    def run(self, sql, *arguments):
+        return self.connection.execute(sql, arguments or None)
+
+    def rows(self, sql, *arguments):
+        return self.run(sql, *arguments).fetchall()
+
+    def row(self, sql, *arguments):
+        [only] = self.rows(sql, *arguments)
+        return only
+
+    def column(self, sql, *arguments):
+        return [row[0] for row in self.rows(sql, *arguments)]
+
+    def value(self, sql, *arguments):
+        return self.row(sql, *arguments)[0]
+
+    def another(self, url=None):
+        return self.enter_context(Kernel(url or self.url))
+
+    def race(self, first, second):
+        """Run `second` until it really blocks on `first`'s open transaction, then commit. Gives both results."""
+        rival = self.another()
+        with ThreadPoolExecutor(1) as pool:
+            with self.connection.transaction():
+                won = first(self)
+                lost = pool.submit(second, rival)
+                pid = rival.connection.info.backend_pid
+                eventually(lambda: lost.done() or self.value("select pg_blocking_pids(%s) <> '{}'", pid))
+                assert not lost.done(), "the second call did not wait for the first"
+            return won, lost.result()
+
+    def set_clock_ahead(self, interval):
+        self.run(
+            "create or replace function kernel.now() returns timestamptz language sql"
+            f" as $$ select clock_timestamp() + interval '{interval}' $$"
+        )
+
+    def create(self, label="main", model="fake/model", cwd="/project", **more):
+        """A context whose set-up is done and added nothing."""
+        if model == "fake/model":
+            self.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
+        self.run("select kj.create_context(%s, 'coder', %s, %s, %s)", label, model, cwd, more.get("performer"))
+        self.claim().call("finish_setup", Jsonb([]))
+        return label
+
+    def say(self, text, context="main"):
+        return self.value("select kj.say(%s, %s)", context, text)
+
+    def drive(self, prompt="go", context="main"):
+        return self.value("select kj.drive(%s, %s)", context, prompt)
+
+    def claims(self, worker=None):
+        worker = worker or uuid.uuid4()
+        return [Held(self, worker, job) for job in self.column("select kj_worker.claim(%s, '15 s', 10)", worker)]
+
+    def claim(self):
+        [held] = self.claims()
+        return held
+
+    def calling(self, prompt="go", context="main"):
+        """A turn whose model call has begun."""
+        self.drive(prompt, context)
+        held = self.claim()
+        held.began = held.next_step()
+        assert held.began["step"] == "call"
+        return held
+
+    def asking(self, *commands, context="main"):
+        """The ask of a turn whose model has called the shell."""
+        held = self.calling(context=context)
+        held.finish_call(*map(shell_call, commands or ["true"]))
+        return held.raise_ask()
+
+    def blocks(self, context="main", at=None):
+        return self.rows("select * from kj.blocks(%s, %s)", context, at)
+
+    def contents(self, context="main", at=None):
+        return [block.content for block in self.blocks(context, at)]
+
+    def version(self, context="main"):
+        return self.value("select version from kj.context(%s)", context)
+
+    def turn(self, context="main"):
+        return self.row("select * from kj.latest_turn(%s)", context)
+
+    def ask(self, ask):
+        return self.row("select * from kj.ask(%s)", str(ask))
+
+    def replay(self, context="main"):
+        """What a follower of the whole feed ends up with, as (id, status, excluded, content)."""
+        changes = self.rows("select * from kj.changes(%s)", context)
+        assert [change.version for change in changes] == list(range(1, self.version(context) + 1))
+        texts, latest = {}, {}
+        for change in changes:
+            if change.change in ("created", "replaced"):
+                texts[change.block_id] = change.text
+            elif change.change == "appended":
+                texts[change.block_id] += change.text
+            if change.position:
+                latest[change.block_id] = change
+        ordered = sorted(latest.values(), key=lambda change: change.position)
+        return [(c.block_id, c.status, c.excluded, texts[c.block_id]) for c in ordered]
+
+    def snapshot(self, context="main"):
+        return [(b.id, b.status, b.excluded, b.content) for b in self.blocks(context)]
+
+
+def text(content, block=None):
+    return {"kind": "text", "content": content, "detail": {}, "block": block}
+
+
+def shell_call(command):
+    return {"kind": "tool_call", "content": json.dumps({"command": command}), "detail": {"tool": "shell"}}
+
+
+class Held:
+    """A job in the hands of a worker that the test plays."""
+
+    def __init__(self, kernel, worker, job):
+        self.kernel, self.worker, self.job = kernel, worker, job
+        self.lease = (job["lease"]["context"], job["lease"]["fence"])
+
+    def on(self, kernel):
+        return Held(kernel, self.worker, self.job)
+
+    def call(self, function, *arguments):
+        places = ", ".join(["%s"] * (len(arguments) + 2))
+        return self.kernel.value(f"select kj_worker.{function}({places})", *self.lease, *arguments)
+
+    def next_step(self, tools=TOOLS):
+        return self.call("next_step", tools)
+
+    def append(self, words, block=None, kind="text"):
+        sql = "select kj_worker.append_deltas(%s, %s, %s::bigint[], %s, %s)"
+        return self.kernel.value(sql, [self.lease[0]], [self.lease[1]], [block], [kind], [words])[0]
+
+    def finish_call(self, *parts, usage=None):
+        return self.call("finish_call", Jsonb(list(parts)), "end_turn", Jsonb(usage or {}), None, None)
+
+    def fail_call(self, fault="transient", retry_after=None):
+        return self.call("fail_call", fault, "it broke", "try again", retry_after, Jsonb({}))
+
+    def raise_ask(self):
+        step = self.next_step()
+        self.call("raise_ask", step["block"], "shell", json.loads(step["input"])["command"], step["cwd"])
+        sql = "select id::text from kj.asks where call_block_id = %s"
+        return next(iter(self.kernel.column(sql, step["block"])), None)
+
+    def redeem(self, ask):
+        return self.call("redeem", ask, Jsonb({"host": "here", "pid": 1, "started": 0}))
+
+    def heartbeat(self):
+        sql = "select * from kj_worker.heartbeat(%s, 'here', 1, '15 s', %s, %s)"
+        return self.lease in self.kernel.rows(sql, self.worker, [self.lease[0]], [self.lease[1]])
+
+    def sent(self, step=None):
+        step = step or self.began
+        return self.kernel.value("select kj_worker.read_conversation(%s, 0, %s)", step["conversation"], step["length"])
