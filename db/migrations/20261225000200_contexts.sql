@@ -16,11 +16,23 @@ create table kernel.context (
   backend_id integer references kernel.backend,
   model text,
   cwd text,
+  -- The version at which the fork that made it was complete, and at which its rc last finished.
+  forked_version bigint not null default 0,
+  setup_version bigint,
+  window_prefix integer,
+  window_last integer,
+  state text not null default 'open' constraint state_is_known check (state in ('open', 'concluded', 'archived')),
+  seat smallint constraint there_are_ten_seats check (seat between 0 and 9),
+  dismissed_at timestamptz,
   created_at timestamptz not null,
+  constraint only_open_contexts_are_seated check (seat is null or state = 'open'),
+  constraint a_window_has_both_parts check ((window_prefix is null) = (window_last is null)),
   constraint a_model_has_a_backend check ((backend_id is null) = (model is null)),
   constraint a_base_is_older_than_its_fork check (base_id < id)
 );
-create unique index labels_are_unique on kernel.context (label);
+create unique index labels_are_unique on kernel.context (label) where state <> 'archived';
+create unique index a_seat_holds_one_context on kernel.context (seat) where seat is not null;
+create index on kernel.context (label) where state = 'archived';
 create index on kernel.context (parent_id) where parent_id is not null;
 create index on kernel.context using hash (cwd);
 
@@ -31,7 +43,8 @@ create table kernel.head (
   version bigint not null default 0,
   fence bigint not null default 0,
   appends bigint not null default 0,
-  pruned_version bigint not null default 0
+  pruned_version bigint not null default 0,
+  active_at timestamptz not null
 ) with (fillfactor = 50);
 
 create type kernel.block_role as enum ('user', 'model', 'system', 'tool');
@@ -39,12 +52,11 @@ create type kernel.block_kind as enum (
   'text', 'thinking', 'tool_call', 'tool_result', 'instruction', 'drift', 'task', 'notification', 'error', 'media'
 );
 create type kernel.block_status as enum ('pending', 'running', 'waiting', 'done', 'error');
-create type kernel.block_change as enum ('created', 'appended', 'replaced', 'updated');
+create type kernel.block_change as enum ('created', 'appended', 'replaced', 'updated', 'removed');
 
 -- What never changes about a block. Forks share the row.
 create table kernel.block (
   id bigint generated always as identity primary key,
-  born_version bigint not null,
   parent_id bigint references kernel.block,
   model_call_id bigint,
   created_at timestamptz not null,
@@ -65,6 +77,8 @@ create table kernel.revision (
   version bigint not null,
   block_id bigint not null references kernel.block,
   body_id bigint references kernel.body,
+  -- The version at which the block entered this lineage.
+  born_version bigint not null,
   created_at timestamptz not null,
   editor_id integer not null references kernel.character,
   change kernel.block_change not null,
@@ -120,7 +134,8 @@ create type kj.block as (
   position text collate "C",
   version bigint,
   detail jsonb,
-  created_at timestamptz
+  created_at timestamptz,
+  content_hash text
 );
 comment on type kj.block is 'A block as of some version. `version` is that of its last revision.';
 

@@ -79,19 +79,26 @@ create table kernel.model_call (
   started_at timestamptz not null,
   ended_at timestamptz,
   length integer not null,
+  max_tokens integer not null,
   state kernel.call_state not null,
   input_tokens integer,
   cache_write_tokens integer,
   cache_read_tokens integer,
   output_tokens integer,
-  scripted boolean not null,
+  backend_kind text not null,
   stop_reason text,
   error text
 );
-create index on kernel.model_call (turn_id);
+create index on kernel.model_call (turn_id, id);
 
 alter table kernel.turn add foreign key (model_call_id) references kernel.model_call;
 alter table kernel.block add foreign key (model_call_id) references kernel.model_call;
+
+-- What the workers offer to models, as JSON text.
+create table kernel.tool (
+  name text collate "C" primary key,
+  definition text not null
+);
 
 create table kernel.worker (
   id uuid primary key,
@@ -124,6 +131,6 @@ comment on type kj.worker is 'A live worker, and how many jobs it holds.';
 
 -- migrate:down
 drop type kj.worker cascade;
-drop table kernel.job, kernel.worker, kernel.model_call, kernel.entry, kernel.conversation, kernel.preamble,
-  kernel.turn cascade;
+drop table kernel.job, kernel.worker, kernel.tool, kernel.model_call, kernel.entry, kernel.conversation,
+  kernel.preamble, kernel.turn cascade;
 drop type kernel.call_state, kernel.turn_state cascade;

@@ -3,6 +3,7 @@ returns boolean
 language plpgsql security definer set search_path = ''
 as $$
 begin
+  perform kernel.actor();
   -- The lock makes two first runs agree on which of them adopted the key.
   perform from kernel.setting where default_model is null for no key update;
   if not found then

@@ -19,7 +19,8 @@ begin
   elsif api_key_env is not null and api_key_file is not null then
     raise 'a backend reads its key from one place'
       using errcode = 'KJ204', hint = 'give either the variable or the file';
-  elsif base_url !~ '^https?://[^/@?#\s]+(/[^?#\s]*)?$' then
+  elsif base_url !~ '^https?://([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[^?#[:space:][:cntrl:]]*)?$'
+    or substring(base_url from '^https?://[^/]*:([0-9]{1,5})(?:/|$)')::integer > 65535 then
     raise 'the base URL is not a plain http or https address'
       using errcode = 'KJ205', hint = 'write it like http://127.0.0.1:8080, with no password or query';
   elsif (kind = 'scripted') <> (script is not null) then

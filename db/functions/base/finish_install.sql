@@ -5,7 +5,7 @@ returns void
 language plpgsql
 as $$
 declare
-  ours regnamespace[] := array['kj', 'kj_worker', 'kernel'];
+  ours regnamespace[] := array['kj', 'kj_worker', 'kernel']::regnamespace[];
   retired text;
 begin
   -- Whatever this transaction did not write belongs to an earlier release. Never by cascade: if an

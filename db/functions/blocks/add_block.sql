@@ -1,7 +1,8 @@
 create or replace function kernel.add_block(
   target bigint, author integer, role kernel.block_role, kind kernel.block_kind, content text,
   status kernel.block_status default 'done', detail jsonb default null, parent bigint default null,
-  key text default null, content_type text default 'text/plain', model_call bigint default null
+  key text default null, content_type text default 'text/plain', model_call bigint default null,
+  stored_object bigint default null
 )
 returns bigint
 language plpgsql
@@ -12,12 +13,12 @@ declare
   moment timestamptz := kernel.now();
   added bigint;
 begin
-  insert into kernel.block (born_version, parent_id, model_call_id, created_at, author_id, role, kind, content_type)
-  values (taken, parent, model_call, moment, author, role, kind, content_type)
+  insert into kernel.block (parent_id, model_call_id, created_at, author_id, role, kind, content_type, object_id)
+  values (parent, model_call, moment, author, role, kind, content_type, stored_object)
   returning id into added;
   key := coalesce(key, kernel.mint_key(target, null, null, author));
   insert into kernel.revision
-  values (target, taken, added, body, moment, author, 'created', status, 0, false, key, nullif(detail, '{}'));
+  values (target, taken, added, body, taken, moment, author, 'created', status, 0, false, key, nullif(detail, '{}'));
   return added;
 end $$;
 

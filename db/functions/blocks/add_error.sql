@@ -1,8 +1,8 @@
-create or replace function kernel.add_error(target bigint, error text, hint text)
+create or replace function kernel.add_error(target bigint, error text, hint text, detail jsonb default null)
 returns bigint
 language sql
 as $$
-  select kernel.add_block(target, c.performer_id, 'system', 'error', concat_ws(e'\nhint: ', error, hint), 'error')
+  select kernel.add_block(target, c.performer_id, 'system', 'error', concat_ws(e'\nhint: ', error, hint), 'error', detail)
   from kernel.context c where c.id = target
 $$;
 

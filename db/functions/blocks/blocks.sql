@@ -7,7 +7,7 @@ declare
 begin
   at_version := kernel.require_version(target, at_version);
   return query select * from kernel.describe_blocks(
-    array(select r from kernel.revisions(target, at_version) r order by r.position), at_version
+    target, array(select r from kernel.revisions(target, at_version) r order by r.position), at_version
   );
 end $$;
 

@@ -1,4 +1,4 @@
-create or replace function kernel.find_revision(target bigint, block bigint)
+create or replace function kernel.find_revision(target bigint, block bigint, at_version bigint default null)
 returns kernel.revision
 language plpgsql stable
 as $$
@@ -7,16 +7,16 @@ declare
 begin
   -- The lineage comes nearest first and is read lazily, so this stops at the first context that has the block.
   select r.* into newest
-  from kernel.lineage(target, 9223372036854775807, 0) l, lateral (
+  from kernel.lineage(target, at_version, 0) l, lateral (
     select * from kernel.revision r
     where r.block_id = block and r.context_id = l.context_id and r.version <= l.upto
     order by r.version desc limit 1
   ) r
   limit 1;
-  if not found then
+  if not found or newest.change = 'removed' then
     raise 'this context has no block %', block using errcode = 'KJ401', hint = 'use an id from `kj block list`';
   end if;
   return newest;
 end $$;
 
-comment on function kernel.find_revision is 'The current revision of a block, as a context sees it.';
+comment on function kernel.find_revision is 'A block''s revision as a context sees it, now or as of a version.';

@@ -1,4 +1,4 @@
-create or replace function kernel.begin_call(turn kernel.turn, tools text)
+create or replace function kernel.begin_call(turn kernel.turn)
 returns jsonb
 language plpgsql
 as $$
@@ -14,14 +14,13 @@ begin
     );
     return null;
   end if;
-  if (select cwd is null from kernel.context where id = turn.context_id) then
-    tools := '[]';
-  end if;
-  conversation := kernel.extend_conversation(casting, tools);
+  conversation := kernel.extend_conversation(casting);
 
-  insert into kernel.model_call (turn_id, conversation_id, length, version, appends, started_at, state, scripted)
+  insert into kernel.model_call (
+    turn_id, conversation_id, length, version, appends, started_at, state, backend_kind, max_tokens
+  )
   select turn.id, conversation.id, conversation.length, h.version, h.appends, kernel.now(), 'running',
-    casting.kind = 'scripted'
+    casting.kind, casting.max_tokens
   from kernel.head h where h.context_id = turn.context_id
   returning id into call;
   update kernel.turn t set model_call_id = call where t.id = turn.id;

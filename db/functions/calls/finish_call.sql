@@ -32,7 +32,7 @@ begin
   if has_calls or exists (
     select from kernel.since_call(turn) s
     where (s.block).role = 'user' and kernel.is_sent(s.block, s.revision)
-      and (s.block).born_version > (select version from kernel.model_call where id = turn.model_call_id)
+      and (s.revision).born_version > (select version from kernel.model_call where id = turn.model_call_id)
   ) then
     return true;
   end if;

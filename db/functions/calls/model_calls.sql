@@ -1,6 +1,6 @@
 create or replace view kj.model_calls as
-select m.id, m.turn_id, c.label as context, c.uid as context_id, b.name as backend, v.model, m.scripted,
-  m.state::text, m.stop_reason, m.error, m.input_tokens, m.cache_write_tokens, m.cache_read_tokens, m.output_tokens,
+select m.id, m.turn_id, c.label as context, c.uid as context_id, b.name as backend, v.model,
+  m.backend_kind = 'scripted' as scripted, m.state::text, m.stop_reason, m.error, m.input_tokens, m.cache_write_tokens, m.cache_read_tokens, m.output_tokens,
   m.conversation_id, m.length, m.started_at, m.ended_at
 from kernel.model_call m
 join kernel.conversation v on v.id = m.conversation_id

@@ -3,7 +3,12 @@ returns integer
 language plpgsql stable
 as $$
 declare
-  bound integer := (select character_id from kernel.login where role_name = session_user);
+  -- A service may name another, for one transaction, with kj_worker.act_as.
+  bound integer := (
+    select case when is_service and current_setting('kj.actor', true) <> '' then current_setting('kj.actor')::integer
+      else character_id end
+    from kernel.login where role_name = session_user
+  );
 begin
   if bound is null then
     raise 'the Postgres role "%" is bound to no character', session_user

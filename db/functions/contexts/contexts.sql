@@ -1,8 +1,11 @@
 create or replace view kj.contexts as
 select c.uid as id, c.label, h.version, c.type, parent.label as parent, performer.name as performer,
   creator.name as creator, m.backend || '/' || m.model as model, coalesce(m.kind = 'scripted', false) as scripted,
-  c.cwd, latest.state::text as turn_state, c.created_at,
-  coalesce(latest.ended_at, latest.created_at, c.created_at) as active_at
+  c.cwd, latest.state::text as turn_state, c.created_at, h.active_at, parent.uid as parent_id, c.state,
+  case when c.seat is not null then 'active' when c.id in (select context_id from kernel.recent) then 'recent'
+    else 'horizon' end as placement,
+  coalesce(c.seat, array_position(array(select context_id from kernel.recent), c.id) - 1) as seat,
+  c.window_prefix, c.window_last, c.forked_version
 from kernel.context c
 join kernel.head h on h.context_id = c.id
 join kernel.character performer on performer.id = c.performer_id

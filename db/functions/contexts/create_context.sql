@@ -8,11 +8,7 @@ as $$
 declare
   fresh kernel.context;
 begin
-  select t.name, t.performer_id into fresh.type, fresh.performer_id from kernel.context_type t where t.name = type;
-  if not found then
-    raise 'there is no context type %', to_json(type) using errcode = 'KJ306',
-      hint = 'use one of: ' || (select string_agg(name, ', ' order by name) from kernel.context_type);
-  end if;
+  select t.name, t.performer_id into fresh.type, fresh.performer_id from kernel.find_type(type) t;
   if performer is not null then
     fresh.performer_id := kernel.find_character(performer);
   end if;
@@ -21,7 +17,7 @@ begin
   fresh.cwd := cwd;
 
   fresh := kernel.insert_context(fresh);
-  perform kernel.enqueue(fresh.id, 'setup', argument => '{"step": "create"}');
+  perform kernel.enqueue_rc(fresh.id, 'create');
   return fresh.uid;
 end $$;
 

@@ -28,23 +28,31 @@ begin
   if ref ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then
     match := (select id from kernel.context where uid = ref::uuid);
   end if;
-  match := coalesce(match, (select id from kernel.context where label = ref));
+  match := coalesce(match, (select id from kernel.context where label = ref and state <> 'archived'));
   if match is not null then
     return match;
   end if;
 
-  matches := array(
-    select id from kernel.context
-    where (ref <> '' and starts_with(label, ref)) or (ref ~* '^[0-9a-f-]{4,}$' and strpos(uid::text, lower(ref)) > 0)
-    order by label
-  );
+  -- Archived labels may repeat, and only their whole label or their id finds them.
+  matches := array(select id from kernel.context where label = ref and state = 'archived' order by id);
+  if cardinality(matches) = 0 then
+    matches := array(
+      select id from kernel.context
+      where (ref <> '' and starts_with(label, ref) and state <> 'archived')
+        or (ref ~* '^[0-9a-f-]{4,}$' and strpos(uid::text, lower(ref)) > 0)
+      order by label
+    );
+  end if;
   if cardinality(matches) = 0 then
     raise 'no context matches %', coalesce(to_json(ref)::text, 'null')
       using errcode = 'KJ303', hint = 'use a label or an id from `kj context list`';
   elsif cardinality(matches) > 1 then
     raise '% matches % contexts: %', to_json(ref), cardinality(matches),
-      (select string_agg(label, ', ' order by label) from kernel.context where id = any (matches[:20]))
-        || case when cardinality(matches) > 20 then ', ...' else '' end
+      (
+        select string_agg(label || case state when 'archived' then format(' (archived, %s)', left(uid::text, 8)) else '' end,
+          ', ' order by label)
+        from kernel.context where id = any (matches[:20])
+      ) || case when cardinality(matches) > 20 then ', ...' else '' end
       using errcode = 'KJ304', hint = 'type more of the label, or use an id from `kj context list`';
   end if;
   return matches[1];

@@ -6,20 +6,24 @@ declare
   wanted text := kernel.require_name('label', fresh.label);
 begin
   insert into kernel.context (
-    label, type, parent_id, base_id, base_version, creator_id, performer_id, backend_id, model, cwd, created_at
+    label, type, parent_id, base_id, base_version, creator_id, performer_id, backend_id, model, cwd, window_prefix,
+    window_last, created_at
   ) values (
     wanted, fresh.type, fresh.parent_id, fresh.base_id, coalesce(fresh.base_version, 0), kernel.actor(),
-    fresh.performer_id, fresh.backend_id, fresh.model, kernel.require_absolute(fresh.cwd), kernel.now()
+    fresh.performer_id, fresh.backend_id, fresh.model, kernel.require_absolute(fresh.cwd), fresh.window_prefix,
+    fresh.window_last, kernel.now()
   )
   on conflict do nothing
   returning * into fresh;
   if not found then
-    raise 'there is already a context %', to_json(wanted) using errcode = 'KJ305', hint = 'choose another label';
+    perform kernel.refuse_label(wanted);
   end if;
 
-  -- A fork appends after every key that its base has ever used.
-  insert into kernel.head (context_id, version, appends)
-  values (fresh.id, fresh.base_version, coalesce((select appends from kernel.head where context_id = fresh.base_id), 0));
+  -- A fork appends after every key that its parent has ever used.
+  insert into kernel.head (context_id, version, appends, active_at) values (
+    fresh.id, fresh.base_version, coalesce((select appends from kernel.head where context_id = fresh.parent_id), 0),
+    fresh.created_at
+  );
   perform kernel.record_event(fresh.id, 'context', jsonb_build_object('state', 'created', 'label', wanted));
   return fresh;
 end $$;

@@ -3,7 +3,7 @@ returns table (context_id bigint, upto bigint)
 language sql stable
 as $$
   with recursive line (context_id, upto) as (
-    select target, at_version
+    select target, coalesce(at_version, 9223372036854775807)
     union all
     select c.base_id, least(line.upto, c.base_version)
     -- "offset 0" keeps each step an index look-up, whatever the statistics say.

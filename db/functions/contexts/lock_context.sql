@@ -1,4 +1,4 @@
-create or replace function kernel.lock_context(ref text)
+create or replace function kernel.lock_context(ref text, even_archived boolean default false)
 returns bigint
 language plpgsql
 as $$
@@ -7,6 +7,10 @@ declare
 begin
   perform kernel.actor();
   perform from kernel.head where context_id = target for no key update;
+  if not even_archived and (select state from kernel.context where id = target) = 'archived' then
+    raise '% is archived', (select to_json(label) from kernel.context where id = target)
+      using errcode = 'KJ309', hint = 'revive it with `kj context promote`, or fork it';
+  end if;
   return target;
 end $$;
 

@@ -11,7 +11,7 @@ begin
     set backend_id = coalesce(chosen.backend_id, c.backend_id), model = coalesce(chosen.model, c.model),
       cwd = coalesce(kernel.require_absolute(set_context.cwd), c.cwd)
     where c.id = target;
-    perform kernel.record_event(target, 'context', jsonb_build_object('state', 'changed', 'model', model, 'cwd', cwd));
+    return kernel.record_change(target, 'changed', jsonb_build_object('model', model, 'cwd', cwd));
   end if;
   return kernel.describe_context(target);
 end $$;

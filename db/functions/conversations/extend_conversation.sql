@@ -1,16 +1,19 @@
-create or replace function kernel.extend_conversation(casting kernel.casting, tools text)
+create or replace function kernel.extend_conversation(casting kernel.casting)
 returns kernel.conversation
 language plpgsql
 as $$
 declare
   target bigint := casting.context_id;
-  open kernel.conversation := kernel.open_conversation(casting, tools);
+  open kernel.conversation := kernel.open_conversation(casting);
   joined integer;
 begin
   if open.id is null then
-    update kernel.conversation set is_open = false where context_id = target and is_open;
+    perform kernel.close_conversation(target);
     insert into kernel.conversation (context_id, preamble_id, version, length, backend_id, model)
-    values (target, kernel.store_preamble(kernel.instructions(target), tools), 0, 0, casting.backend_id, casting.model)
+    values (
+      target, kernel.store_preamble(kernel.instructions(target), kernel.tools(target)), 0, 0, casting.backend_id,
+      casting.model
+    )
     returning * into open;
   end if;
 

@@ -7,13 +7,15 @@ declare
 begin
   return query
   select conversation.id, r.context_id, r.version,
-    (coalesce(conversation.length, 0) + row_number() over (order by r.position))::integer,
+    (coalesce(conversation.length, 0) + row_number() over (order by (b).kind = 'task' and since > 0, r.position))::integer,
     (select a.name::text from kernel.character a where a.id = (b).author_id and (b).role = 'user')
-  from kernel.revisions(target, after => since) r,
-    lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
-  where kernel.is_sent(b, r)
-    -- A block that was sent stays as it was sent until the next boundary.
-    and ((b).born_version > since or not kernel.was_sent(conversation.id, r.block_id));
+  from (
+    select * from kernel.in_window(target) where since = 0
+    union all
+    -- What the conversation has passed stays as it was until the next boundary. Only a task is told again.
+    select * from kernel.revisions(target, after => since) where since > 0 and (born_version > since or detail ? 'task')
+  ) r, lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
+  where kernel.is_sent(b, r::kernel.revision);
 end $$;
 
 comment on function kernel.joining is 'The entries that would bring a conversation up to date. Null stands for a new conversation.';

@@ -1,14 +1,15 @@
-create or replace function kernel.open_conversation(casting kernel.casting, tools text)
+create or replace function kernel.open_conversation(casting kernel.casting)
 returns kernel.conversation
 language plpgsql stable
 as $$
 declare
   open kernel.conversation;
   preamble kernel.preamble;
+  room integer := (select window_prefix + window_last from kernel.context where id = casting.context_id);
 begin
   select * into open from kernel.conversation v
   where v.context_id = casting.context_id and v.is_open and (v.backend_id, v.model) = (casting.backend_id, casting.model);
-  select * into preamble from kernel.preamble p where p.id = open.preamble_id and p.tools = open_conversation.tools;
+  select * into preamble from kernel.preamble p where p.id = open.preamble_id and p.tools = kernel.tools(casting.context_id);
   if not found then
     return null;
   end if;
@@ -21,8 +22,17 @@ begin
       return null;
     end if;
   end if;
+  -- A window slides only between turns.
+  if room is not null and not exists (
+    select from kernel.turn t where t.context_id = casting.context_id and t.ended_at is null and t.model_call_id is not null
+  ) then
+    if open.length + (select count(*) from kernel.joining(casting.context_id, open)) > room then
+      return null;
+    end if;
+  end if;
   return open;
 end $$;
 
 comment on function kernel.open_conversation is
-  'The conversation that a context''s next call extends, or null at a boundary: new instructions, tools or model.';
+  'The conversation that a context''s next call extends, or null at a boundary: new instructions, tools or model, or a '
+  'window that is full.';

@@ -19,7 +19,7 @@ begin
   return query
   select change.* from kernel.lineage(target, until, since) l, lateral (
     select r.version, r.change::text, r.block_id,
-      case when r.change <> 'updated' then
+      case when r.change not in ('updated', 'removed') then
         coalesce((select substr(y.content, r.known_length + 1) from kernel.body y where y.id = r.body_id), '')
       end,
       b.role::text, b.kind::text, r.status::text, b.content_type,

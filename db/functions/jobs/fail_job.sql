@@ -9,8 +9,9 @@ begin
     perform kernel.end_turn(t, 'failed', error => fail_job.error, hint => fail_job.hint)
     from kernel.turn t where t.id = job.turn_id;
   else
-    perform kernel.add_error(target, error, hint);
+    perform kernel.add_error(target, error, hint, jsonb_strip_nulls(jsonb_build_object('rc_failed', job.argument -> 'step')));
     perform kernel.release_job(job);
+    perform kernel.fail_summary(target, error, hint);
   end if;
 end $$;
 

@@ -5,6 +5,10 @@ as $$
 begin
   if job.fence is not null then
     update kernel.head set fence = fence + 1 where context_id = job.context_id;
+    -- Unless the holder itself is letting go, it has to be told.
+    if current_setting('kj.quiet', true) is distinct from 'on' then
+      perform pg_notify('kj_work', 'revoked');
+    end if;
   end if;
   if again_at is null then
     delete from kernel.job j where j.id = job.id;

@@ -6,7 +6,7 @@ declare
   key text := kernel.key_between(low, high);
 begin
   if high is null then
-    update kernel.head set appends = appends + 1 where context_id = target
+    update kernel.head set appends = appends + 1, active_at = kernel.now() where context_id = target
     returning kernel.append_key(appends) into key;
   elsif length(key) > 40 then
     key := kernel.rekey(target, key, editor);

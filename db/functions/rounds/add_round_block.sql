@@ -15,7 +15,7 @@ begin
   select last.key, (select min(position) from recent where position > last.key) into low, high
   from (select greatest(kernel.append_key(call.appends), max(position)) as key from recent where in_round) last;
 
-  if call.scripted and kind <> 'tool_result' then
+  if call.backend_kind = 'scripted' and kind <> 'tool_result' then
     detail := detail || '{"scripted": true}';
   end if;
   return kernel.add_block(

@@ -10,8 +10,8 @@ begin
   if prompt is null or prompt !~ '\S' then
     raise 'the prompt is empty' using errcode = 'KJ503', hint = 'say what the model should do';
   end if;
-  perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt);
   if live is not null then
+    perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt);
     -- A stop asked for earlier must not swallow this prompt.
     update kernel.turn set stop_requested = false where id = live and stop_requested;
     return live;
@@ -20,6 +20,8 @@ begin
   insert into kernel.turn (context_id, start_version, created_at, requester_id, performer_id, state)
   select id, before, kernel.now(), kernel.actor(), performer_id, 'queued' from kernel.context where id = target
   returning id into live;
+  perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
+  update kernel.context set state = 'open' where id = target and state = 'concluded';
   perform kernel.record_event(target, 'turn', jsonb_build_object('turn', live, 'state', 'queued'));
   perform kernel.enqueue(target, 'turn', live);
   return live;

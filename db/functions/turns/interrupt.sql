@@ -12,7 +12,6 @@ begin
     update kernel.turn set stop_requested = true where id = live.id;
   else
     perform kernel.end_turn(live, 'cancelled', ender => kernel.actor());
-    perform pg_notify('kj_work', 'revoked');
   end if;
   return (select v from kj.turns v where v.id = live.id);
 end $$;

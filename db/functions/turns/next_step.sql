@@ -1,4 +1,4 @@
-create or replace function kj_worker.next_step(target bigint, token bigint, tools text)
+create or replace function kj_worker.next_step(target bigint, token bigint)
 returns jsonb
 language plpgsql security definer set search_path = ''
 as $$
@@ -28,7 +28,7 @@ begin
 
   select * into call from kernel.in_flight(turn) limit 1;
   if not found then
-    return kernel.begin_call(turn, tools);
+    return kernel.begin_call(turn);
   end if;
   -- A pending ask leaves its turn with no job, and a denial settles the call: an ask found here was allowed.
   select * into approved from kernel.ask where call_block_id = call.block_id;

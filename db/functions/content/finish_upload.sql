@@ -1,0 +1,27 @@
+create or replace function kj.finish_upload(upload bigint)
+returns kj.objects
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  whole text;
+  earlier bigint;
+begin
+  perform kernel.grow_upload(upload, 0);
+  select encode(sha256(coalesce(string_agg(data, '' order by ordinal), '')), 'hex') into whole
+  from kernel.chunk where object_id = upload;
+
+  -- Two uploads of the same bytes take turns, so that the second finds the first.
+  perform pg_advisory_xact_lock(hashtextextended(whole, 0));
+  update kernel.object set touched_at = kernel.now() where hash = whole returning id into earlier;
+  if not found then
+    update kernel.object set hash = whole where id = upload;
+  else
+    -- The fresh chunks replace the old, so putting a file again mends a damaged copy.
+    delete from kernel.chunk where object_id = earlier;
+    update kernel.chunk set object_id = earlier where object_id = upload;
+    delete from kernel.object where id = upload;
+  end if;
+  return kj.object(whole);
+end $$;
+
+comment on function kj.finish_upload is 'Hash an upload and keep it, once.';

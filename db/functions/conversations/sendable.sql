@@ -1,0 +1,23 @@
+create or replace function kernel.sendable(target bigint, at_version bigint default null)
+returns table (revision kernel.revision, block kernel.block, passage bigint, is_prompt boolean)
+language plpgsql stable
+as $$
+begin
+  return query
+  with sent as (
+    select r, b, r.position, coalesce(r.detail ? 'turn', false) as prompts, (b).role in ('model', 'tool') as replies
+    from kernel.revisions(target, at_version) r,
+      lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
+    where kernel.is_sent(b, r)
+  ), counted as (
+    select *, count(*) filter (where prompts) over (order by position) as turn from sent
+  ), marked as (
+    select *, prompts or position > coalesce(max(position) filter (where replies) over (partition by turn), '') as starts
+    from counted
+  )
+  select r, b, count(*) filter (where starts) over (order by position), prompts from marked order by position;
+end $$;
+
+comment on function kernel.sendable is
+  'The blocks that a model may be sent, in order, numbered by passage: a turn from its prompt to its last reply, or one '
+  'block between turns. Windows and summaries cut only between passages.';

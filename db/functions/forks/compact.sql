@@ -1,0 +1,23 @@
+create or replace function kj.compact(
+  context text, label text, prompt text default null, model text default null, budget integer default null
+)
+returns uuid
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  source bigint := kernel.lock_context(context, even_archived => true);
+begin
+  -- Whatever can be known to fail is refused before a model is paid for.
+  perform kernel.require_idle(source), kernel.find_model(model), kernel.require_name('label', label);
+  perform kernel.refuse_label(c.label) from kernel.context c where c.label = compact.label and c.state <> 'archived';
+  return kernel.request_summary(
+    source, 0, budget,
+    'Write a continuation: all that someone needs to carry on this work without the transcript. Give the goal, what '
+    'was decided and why, what was done, and what is left.',
+    arguments => jsonb_build_object('label', label, 'prompt', prompt, 'model', model)
+  );
+end $$;
+
+comment on function kj.compact is
+  'Start a fork that keeps the instructions, unfinished tasks, a model-written continuation and the newest whole turn. '
+  'Returns an id in kj.summaries, which names the child when it is done. It fails if the source changes meanwhile.';

@@ -1,0 +1,42 @@
+create or replace function kernel.request_summary(
+  source bigint, after bigint, budget integer, task text, drift bigint default null, arguments jsonb default '{}'
+)
+returns uuid
+language plpgsql
+as $$
+declare
+  at_version bigint := kernel.require_version(source, null);
+  scribe kernel.context := (select c from kernel.context c where c.id = source);
+  told record;
+begin
+  if budget not between 1000 and 4000000 then
+    raise 'a summary cannot be written from % characters', budget using errcode = 'KJ706', hint = 'give 1000 to 4000000';
+  end if;
+  told := kernel.transcript(source, at_version, after, coalesce(budget, 400000));
+  if told.text is null then
+    raise '% has nothing to summarise', to_json(scribe.label)
+      using errcode = 'KJ707', hint = 'only finished turns and notes count, and for a merge only those since the fork';
+  end if;
+
+  -- The scribe keeps the source's model, and has no folder and so no tools.
+  select 'summary-' || left(gen_random_uuid()::text, 13), t.name, t.performer_id, source, null, 0, null, null, null
+  into scribe.label, scribe.type, scribe.performer_id, scribe.parent_id, scribe.base_id, scribe.base_version, scribe.cwd,
+    scribe.window_prefix, scribe.window_last
+  from kernel.find_type('scribe') t;
+  scribe := kernel.insert_context(scribe);
+  insert into kernel.summary values (
+    scribe.id, source, at_version, told.blocks, told.left_out, kernel.actor(), drift, arguments, 'pending', null, null,
+    null, kernel.now()
+  );
+
+  perform kernel.enqueue_rc(scribe.id, 'create');
+  perform kj.drive(scribe.uid::text, concat_ws(
+    e'\n\n', '<transcript>', case when told.left_out > 0 then format('[%s earlier blocks are left out]', told.left_out) end,
+    told.text, '</transcript>', task
+  ));
+  -- A context's jobs run in order, so this one follows the turn however that ends.
+  perform kernel.enqueue(scribe.id, 'summary');
+  return scribe.uid;
+end $$;
+
+comment on function kernel.request_summary is 'Have a scribe summarise a context''s blocks after a version. Returns the scribe''s id.';
