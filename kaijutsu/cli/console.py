@@ -1,11 +1,12 @@
 """The command's standard streams. Nothing that a user or a model wrote reaches them unescaped."""
 
 import io
+import signal
 import sys
 
+from kaijutsu.types.calls import Display, Failure, Table, Verbatim
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import decode, visible
-from kaijutsu.verbs.display import Display, Table, cell
 
 # Four times a block's limit, so that the kernel is the one to refuse whatever is near it.
 _MOST_INPUT = 64 * 1024 * 1024
@@ -20,19 +21,29 @@ def notify(text: str) -> None:
     print(visible(text), file=sys.stderr, flush=True)
 
 
-def complain(error: KjError) -> None:
+def complain(error: KjError | Failure) -> None:
     notify(f"kj: {error.message}" + (f"\nhint: {error.hint}" if error.hint else ""))
 
 
 def read_input() -> str:
-    raw = sys.stdin.buffer.read(_MOST_INPUT + 1) if sys.stdin else b""
+    # asyncio would put off a Ctrl+C until this read had ended.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        raw = sys.stdin.buffer.read(_MOST_INPUT + 1) if sys.stdin else b""
+    finally:
+        signal.signal(signal.SIGINT, handler)
     if len(raw) > _MOST_INPUT:
         raise KjError("the input is far over the 16 MiB that a block holds", "keep it in a file and give the path")
     return decode(raw, "replace")
 
 
 def show(display: Display) -> None:
-    if not isinstance(display, Table):
+    if isinstance(display, Verbatim):
+        if sys.stdout.isatty():
+            show(display.text.removesuffix("\n"))
+        else:
+            sys.stdout.buffer.write(display.text.encode())
+    elif isinstance(display, str):
         if display:
             print(visible(display), flush=True)
     elif not display.rows:
@@ -41,8 +52,8 @@ def show(display: Display) -> None:
         _draw(display)
     else:
         for row in (display.columns, *display.rows):
-            print("\t".join(visible(cell(value)).replace("\t", "\\t").replace("\n", "\\n") for value in row))
-        sys.stdout.flush()
+            print("\t".join(visible(value).replace("\t", "\\t").replace("\n", "\\n") for value in row))
+    sys.stdout.flush()
 
 
 def _draw(table: Table) -> None:
@@ -54,5 +65,5 @@ def _draw(table: Table) -> None:
     for column in table.columns:
         drawn.add_column(column.upper(), overflow="fold", no_wrap=column == "id")
     for row in table.rows:
-        drawn.add_row(*(Text(visible(cell(value))) for value in row))
+        drawn.add_row(*(Text(visible(value)) for value in row))
     rich.console.Console().print(drawn)

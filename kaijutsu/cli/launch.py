@@ -13,14 +13,14 @@ from contextlib import ExitStack
 import msgspec
 
 from kaijutsu.cli import supervisor
-from kaijutsu.cluster import control, schema, server
-from kaijutsu.cluster.control import Settings, Supervision
+from kaijutsu.cluster import control, rc, schema, server
+from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, last_lines, locked
 from kaijutsu.kernel import turns
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.first_run import offer_keys
+from kaijutsu.verbs.first_run import known_keys, offer_keys
 
 DEFAULTS = Settings(workers=1, lease=15, port=None)
 _PATIENCE_SECONDS = 60
@@ -30,6 +30,7 @@ async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
     """Start whatever is not running, and return whether that included the supervisor."""
     home = caller.home
     home.create()
+    rc.seed(home.rc)
     with locked(home.run / "start.lock"), ExitStack() as stack:
         running = await control.greet(home)
         if running and running.database_url != without_password(home.database_url):
@@ -48,7 +49,8 @@ async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
             await server.start(home)
         async with Database(home.database_url) as db:
             await schema.migrate(db)
-            await _await_workers(home, db, _spawn(home, settings, listener) if must_start else None)
+            spawned = _spawn(home, settings, listener, await known_keys(caller)) if must_start else None
+            await _await_workers(home, db, spawned)
     await offer_keys(caller)
     return must_start
 
@@ -71,20 +73,28 @@ def _listen(port: int) -> socket.socket:
         ) from error
 
 
-def _spawn(home: Home, settings: Settings, listener: socket.socket | None) -> subprocess.Popen[bytes]:
+def _spawn(
+    home: Home, settings: Settings, listener: socket.socket | None, keys: dict[str, str]
+) -> subprocess.Popen[bytes]:
+    """Keys go through a pipe, since `ps` shows the environment that a process started with."""
+    environment = {name: value for name, value in os.environ.items() if name not in keys}
     descriptors = [listener.fileno()] if listener else []
     settings = msgspec.structs.replace(settings, port=listener.getsockname()[1] if listener else None)
     with home.kernel_log.open("ab") as log:
-        return subprocess.Popen(
+        spawned = subprocess.Popen(
             [sys.executable, "-P", "-m", supervisor.__name__, msgspec.json.encode(settings), *map(str, descriptors)],
             cwd="/",
-            env={**os.environ, "KJ_HOME": str(home.path)},
-            stdin=subprocess.DEVNULL,
+            env=environment | {"KJ_HOME": str(home.path)},
+            stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             pass_fds=descriptors,
             start_new_session=True,
         )
+    assert spawned.stdin
+    with spawned.stdin:
+        spawned.stdin.write(msgspec.json.encode(Greeting(keys)))
+    return spawned
 
 
 async def _await_workers(home: Home, db: Database, spawned: subprocess.Popen[bytes] | None) -> Supervision:

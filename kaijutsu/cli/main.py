@@ -1,38 +1,39 @@
 import asyncio
 import os
 import sys
-
-import msgspec
+from pathlib import Path
 
 from kaijutsu import __version__, verbs
 from kaijutsu.cli import console
+from kaijutsu.client import socket
+from kaijutsu.cluster.home import Home
+from kaijutsu.types.calls import Answer, Call
 from kaijutsu.types.errors import Exit, KjError
+from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.parse import Help, Invocation, parse, split_json_flag
+from kaijutsu.verbs.dispatch import dispatch, failure, needs_own_machine
+from kaijutsu.verbs.parse import take_flag
 
-NOUNS = {
+_OWN_NOUNS = {
     "run": "kaijutsu.cli.run",
     "tour": "kaijutsu.cli.tour",
     "up": "kaijutsu.cli.lifecycle",
     "down": "kaijutsu.cli.lifecycle",
     "status": "kaijutsu.cli.lifecycle",
     "psql": "kaijutsu.cli.psql",
-    **verbs.NOUNS,
 }
+NOUNS = _OWN_NOUNS | verbs.NOUNS
 
 
 def main() -> int:
-    words, wants_json = split_json_flag(sys.argv[1:])
     console.prepare()
     try:
-        parsed = Help(f"kj {__version__}") if words == ["--version"] else parse(NOUNS, words)
-        if isinstance(parsed, Help):
-            console.show(parsed.text)
-        else:
-            asyncio.run(_invoke(parsed, wants_json))
+        answer = _answer(sys.argv[1:])
+        for notice in answer.notices:
+            console.notify(notice)
+        console.show(answer.display)
     except KjError as error:
-        console.complain(error)
-        return error.exit
+        answer = Answer(failure=failure(error))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -40,18 +41,27 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        console.complain(KjError(str(error), "check that file's permissions and the free space on its disk"))
-        return Exit.FAILED
-    return Exit.DONE
+        answer = Answer(failure=failure(KjError(str(error), "check that path, its permissions and the free space")))
+    if answer.failure is None:
+        return Exit.DONE
+    console.complain(answer.failure)
+    return answer.failure.exit
 
 
-async def _invoke(invocation: Invocation, wants_json: bool) -> None:
-    async with Caller(os.environ, console.notify, console.read_input, wants_json) as caller:
-        result = await invocation.run(caller)
-    if wants_json:
-        sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")
-        sys.stdout.flush()
-    else:
-        console.show(invocation.verb.show(result))
-    if unfinished := invocation.verb.judge(result):
-        raise unfinished
+def _answer(argv: list[str]) -> Answer:
+    words, wants_json = take_flag(argv, "--json")
+    if words == ["--version"]:
+        return Answer(f"kj {__version__}")
+    if path := os.environ.get(socket.VARIABLE):
+        if words and words[0] in _OWN_NOUNS:
+            raise needs_own_machine(words[0])
+        wants_input = any(word == "-" or word.endswith("=-") for word in words)
+        piped = storable(console.read_input()) if wants_input else ""
+        return socket.ask(path, Call([storable(word) for word in argv], storable(str(Path.cwd())), piped))
+    return asyncio.run(_answer_here(words, wants_json))
+
+
+async def _answer_here(words: list[str], wants_json: bool) -> Answer:
+    home = Home.from_environment(os.environ)
+    async with Caller(home, NOUNS, os.environ, console.notify, console.read_input, wants_json=wants_json) as caller:
+        return await dispatch(words, caller)

@@ -17,6 +17,7 @@ from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import model_of
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Side, verb
 from kaijutsu.verbs.turn import Outcome, judge, outcome_of
+from kaijutsu.verbs.waiting import warn_if_idle
 
 _INPUT_SECONDS = 3
 
@@ -54,6 +55,7 @@ async def run(
             "export ANTHROPIC_API_KEY, or see `kj backend set --help` and `kj backend default`",
         )
     caller.notify(f"context {turn.context} · {model_of(await contexts.find(db, turn.context_id))}")
+    await warn_if_idle(caller)
     return await outcome_of(db, await watch(caller, turn))
 
 
@@ -83,6 +85,7 @@ async def _go_on(db: Database, context: Context, model: str | None, prompt: str)
         )
     if model:
         await contexts.change(db, context.id, model, None)
+    await contexts.run_rc(db, context.id, "attach")
     if prompt:
         return await turns.find(db, await turns.drive(db, context.id, prompt))
     return await turns.latest(db, context.id)

@@ -38,11 +38,11 @@ def start_logging() -> None:
 
 
 class _Supervisor:
-    def __init__(self, home: Home, settings: Settings) -> None:
+    def __init__(self, home: Home, settings: Settings, keys: dict[str, str]) -> None:
         self._home = home
         self._settings = settings
         self._stop = asyncio.Event()
-        self._keys: dict[str, str] = {}
+        self._keys = keys
         self._worker_ids = [str(uuid.uuid4()) for _ in range(settings.workers)]
         self._children: set[asyncio.subprocess.Process] = set()
 
@@ -149,7 +149,8 @@ def _main(settings: str, listener: str | None = None) -> None:
     with locked(control.lock_path(home)) as lock:
         lock.truncate(0)
         print(os.getpid(), file=lock, flush=True)
-        supervisor = _Supervisor(home, msgspec.json.decode(settings, type=Settings))
+        keys = msgspec.json.decode(sys.stdin.buffer.read(), type=Greeting).keys
+        supervisor = _Supervisor(home, msgspec.json.decode(settings, type=Settings), keys)
         asyncio.run(supervisor.serve(None if listener is None else int(listener)))
 
 

@@ -15,20 +15,23 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.worker.loop import serve
 
 
-async def _hear_supervisor(stop: asyncio.Event) -> None:
+async def _hear_supervisor(greeted: asyncio.Event, stop: asyncio.Event) -> None:
     lines = asyncio.StreamReader()
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), sys.stdin)
     async for line in lines:
         os.environ.update(msgspec.json.decode(line, type=Greeting).keys)
+        greeted.set()
+    greeted.set()
     stop.set()
 
 
 async def _work(worker_id: str, lease: str) -> None:
-    stop = asyncio.Event()
+    greeted, stop = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    hearing = asyncio.create_task(_hear_supervisor(stop))
-    await serve(Home.from_environment(os.environ).database_url, worker_id, float(lease), stop)
+    hearing = asyncio.create_task(_hear_supervisor(greeted, stop))
+    await greeted.wait()
+    await serve(Home.from_environment(os.environ), worker_id, float(lease), stop)
     hearing.cancel()
 
 

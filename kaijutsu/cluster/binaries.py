@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from kaijutsu.cluster.home import Home, locked
+from kaijutsu.cluster.home import Home, expanded, locked
 from kaijutsu.types.errors import KjError
 
 NEWEST_MAJOR = 18
@@ -18,7 +18,7 @@ def major_version(home: Home) -> int:
 
 async def postgres_bin(major: int = NEWEST_MAJOR) -> Path:
     """The folder of Postgres programs, which is installed first if it is missing."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().resolve() / "kaijutsu"
+    cache = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache").resolve() / "kaijutsu"
     prefix = cache / f"postgres-{major}"
     # A prefix cannot be built aside and moved, since its path is written into its programs.
     whole = prefix / ".whole"

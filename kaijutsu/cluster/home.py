@@ -22,6 +22,11 @@ PORT = 5432
 _FIT_FOR_SOCKETS = re.compile(r"[A-Za-z0-9_./-]{1,80}")
 
 
+def expanded(path: str | Path) -> Path:
+    """A leading ~ that names nobody stays as it is, as in a shell. Path.expanduser would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 class Home(Struct, frozen=True):
     path: Path
     external_url: str | None = None
@@ -29,11 +34,15 @@ class Home(Struct, frozen=True):
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Self:
         path = environ.get("KJ_HOME") or Path(environ.get("XDG_DATA_HOME") or "~/.local/share", "kaijutsu")
-        return cls(Path(path).expanduser().resolve(), environ.get("KJ_DATABASE_URL") or None)
+        return cls(expanded(path).resolve(), environ.get("KJ_DATABASE_URL") or None)
 
     @property
     def data(self) -> Path:
         return self.path / "postgres"
+
+    @property
+    def rc(self) -> Path:
+        return self.path / "config" / "rc"
 
     @property
     def run(self) -> Path:

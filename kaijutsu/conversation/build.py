@@ -15,7 +15,7 @@ from kaijutsu.types.messages import Conversation, Entry, Message, Part, Request,
 
 _REPLY_KINDS = ("text", "thinking", "tool_call")
 _NUDGE = "(continue)"
-_NO_RESULT = "[Interrupted: no result was recorded for this call.]"
+_NO_RESULT = "[No result: the call was interrupted, or its result was removed.]"
 
 
 def build_request(conversation: Conversation) -> Request:
@@ -38,6 +38,10 @@ def _says_something(entry: Entry) -> bool:
     return entry.kind == "tool_call" or (entry.kind == "text" and bool(entry.content.strip()))
 
 
+def _is_note(entry: Entry) -> bool:
+    return entry.kind == "media" or (entry.kind != "tool_result" and bool(entry.content.strip()))
+
+
 class _Draft:
     """Alternates user and assistant messages, holding back inbound entries until a reply needs them."""
 
@@ -58,7 +62,7 @@ class _Draft:
         """Add the user message: a result for each open call, then all else that came in."""
         results = {entry.parent: entry for entry in self.inbound if entry.kind == "tool_result"}
         parts: list[Part] = [_result(call_id, results.get(block)) for block, call_id in self._open_calls.items()]
-        parts += [self._note(entry) for entry in self.inbound if entry.kind != "tool_result" and entry.content.strip()]
+        parts += [self._note(entry) for entry in self.inbound if _is_note(entry)]
         message = Message("user", parts or [Text(_NUDGE)])
         self.messages.append(message)
         self.digest = fold(self.digest, message)
@@ -92,10 +96,24 @@ class _Draft:
 
     def _note(self, entry: Entry) -> Text:
         if entry.kind != "text" or entry.role != "user":
-            return Text(f"[{entry.kind}] {entry.content}")
+            return Text(f"[{_heading(entry)}] {entry.content}")
         if self._first_speaker is None:
             self._first_speaker = entry.author
         return Text(entry.content if entry.author == self._first_speaker else f"[{entry.speaker}] {entry.content}")
+
+
+def _heading(entry: Entry) -> str:
+    detail = entry.detail
+    match entry.kind:
+        case "task":
+            return f"task {entry.block}, {detail.get('task')}" + (f", part of {entry.parent}" if entry.parent else "")
+        case "drift" if detail.get("drift") == "continuation":
+            return f"summary of the work so far, from {detail.get('from')}"
+        case "drift":
+            return f"drift from {detail.get('from')}, sent by {entry.speaker}"
+        case "media":
+            return f"media, stored as {detail.get('hash')}"
+    return entry.kind
 
 
 def _result(call_id: str, entry: Entry | None) -> ToolResult:

@@ -1,7 +1,8 @@
-"""Runs one command in real bash, in a process group of its own."""
+"""Runs one command in real bash, in a session of its own, so that all it starts can be ended together."""
 
 import asyncio
 import os
+import secrets
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -15,27 +16,30 @@ from kaijutsu.types.work import ProcessGroup
 # command ends with a NUL; if the worker dies before sending all of it, nothing runs.
 _AWAIT_COMMAND = 'IFS= read -r -d "" KJ_COMMAND || exit 125; exec </dev/null; eval "unset KJ_COMMAND; $KJ_COMMAND"'
 _DRAIN_SECONDS = 0.2
+_MARK = "KJ_ACTION"
 
 
 class Bash:
-    def __init__(self, process: asyncio.subprocess.Process, output: int) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, output: int, mark: str) -> None:
+        self.group = ProcessGroup(socket.gethostname(), process.pid, mark)
         self._process = process
         self._output = output
-        self.group = ProcessGroup(socket.gethostname(), process.pid, psutil.Process(process.pid).create_time())
+        self._write: Callable[[bytes], None] | None = None
+        self._drained = asyncio.Event()
+        asyncio.get_running_loop().add_reader(output, self._read)
+
+    def _read(self) -> None:
+        """Reads on after the call has ended, or a child left in the background would die at its next write."""
+        if not (chunk := os.read(self._output, 1 << 16)):
+            asyncio.get_running_loop().remove_reader(self._output)
+            os.close(self._output)
+            self._drained.set()
+        elif self._write:
+            self._write(chunk)
 
     async def run(self, command: str, write: Callable[[bytes], None], seconds: float) -> int | None:
         """The exit code, as bash would report it; or None if time ran out and the group was ended."""
-        loop = asyncio.get_running_loop()
-        drained = asyncio.Event()
-
-        def read() -> None:
-            if chunk := os.read(self._output, 1 << 16):
-                write(chunk)
-            else:
-                loop.remove_reader(self._output)
-                drained.set()
-
-        loop.add_reader(self._output, read)
+        self._write = write
         assert self._process.stdin
         self._process.stdin.write(command.encode() + b"\0")
         self._process.stdin.close()
@@ -46,46 +50,65 @@ class Bash:
             code = None
         # A child left in the background may hold the pipe open for ever.
         with suppress(TimeoutError):
-            await asyncio.wait_for(drained.wait(), _DRAIN_SECONDS)
+            await asyncio.wait_for(self._drained.wait(), _DRAIN_SECONDS)
+        self._write = None
         return code if code is None or code >= 0 else 128 - code
 
 
 @asynccontextmanager
 async def standing_by(cwd: str, environment: Mapping[str, str]) -> AsyncIterator[Bash]:
     """A shell that has run nothing yet. Leaving while it is alive ends its whole group."""
+    mark = secrets.token_hex(8)
     reader, writer = os.pipe()
     try:
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *("bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
-                cwd=cwd,
-                env=environment,
-                stdin=asyncio.subprocess.PIPE,
-                stdout=writer,
-                stderr=writer,
-                start_new_session=True,
-            )
-        finally:
-            os.close(writer)
-        try:
-            yield Bash(process, reader)
-        finally:
-            if process.returncode is None:
-                _kill(process.pid)
-                await process.wait()
-    finally:
-        asyncio.get_running_loop().remove_reader(reader)
+        process = await asyncio.create_subprocess_exec(
+            *("bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
+            cwd=cwd,
+            env={**environment, _MARK: mark},
+            stdin=asyncio.subprocess.PIPE,
+            stdout=writer,
+            stderr=writer,
+            start_new_session=True,
+        )
+    except BaseException:
         os.close(reader)
+        raise
+    finally:
+        os.close(writer)
+    try:
+        yield Bash(process, reader, mark)
+    finally:
+        if process.returncode is None:
+            _kill(process.pid)
+            await process.wait()
 
 
 def end_stray(group: ProcessGroup) -> None:
-    """End a group that another worker started, if it is on this machine and still the same one."""
+    """End what another worker started, if it is on this machine and its number has not been reused."""
+    if group.host == socket.gethostname() and any(_mark_of(pid) == group.mark for pid in _members(group.pid)):
+        _kill(group.pid)
+
+
+def _mark_of(pid: int) -> str | None:
     with suppress(psutil.Error):
-        # Start times are derived from the boot time, which moves a little as the clock is adjusted.
-        if group.host == socket.gethostname() and abs(psutil.Process(group.pid).create_time() - group.started) < 2:
-            _kill(group.pid)
+        return psutil.Process(pid).environ().get(_MARK)
+    return None
 
 
-def _kill(group: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+def _members(session: int) -> set[int]:
+    found = set()
+    for pid in psutil.pids():
+        with suppress(OSError):
+            if pid and os.getsid(pid) == session:
+                found.add(pid)
+    return found
+
+
+def _kill(session: int) -> None:
+    """The whole session, since programs such as `timeout` move to a process group of their own."""
+    signalled: set[int] = set()
+    while survivors := _members(session) - signalled:
+        for pid in survivors:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        signalled |= survivors

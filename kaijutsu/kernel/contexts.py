@@ -1,9 +1,12 @@
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.records import Context
+from kaijutsu.types.messages import StoredRequest
+from kaijutsu.types.records import Context, Summary
 
 
-async def every(db: Database) -> list[Context]:
-    return await db.rows(Context, "select * from kj.contexts order by active_at desc")
+async def every(db: Database, with_archived: bool) -> list[Context]:
+    sql = """select * from kj.contexts where $1 or state <> 'archived'
+        order by placement <> 'active', seat, state <> 'open', active_at desc"""
+    return await db.rows(Context, sql, with_archived)
 
 
 async def find(db: Database, ref: str) -> Context:
@@ -11,7 +14,9 @@ async def find(db: Database, ref: str) -> Context:
 
 
 async def latest_in(db: Database, cwd: str) -> Context | None:
-    found = await db.rows(Context, "select * from kj.contexts where cwd = $1 order by active_at desc limit 1", cwd)
+    found = await db.rows(
+        Context, "select * from kj.contexts where cwd = $1 and state <> 'archived' order by active_at desc limit 1", cwd
+    )
     return found[0] if found else None
 
 
@@ -23,8 +28,85 @@ async def change(db: Database, ref: str, model: str | None, cwd: str | None) -> 
     return await db.row(Context, "select * from kj.set_context($1, $2, $3)", ref, model, cwd)
 
 
+async def set_window(db: Database, ref: str, last: int | None, prefix: int) -> Context:
+    return await db.row(Context, "select * from kj.set_window($1, $2, $3)", ref, last, prefix)
+
+
+async def hydrate(db: Database, ref: str) -> Context:
+    return await db.row(Context, "select * from kj.hydrate($1)", ref)
+
+
+async def request(db: Database, ref: str, call: int | None) -> StoredRequest:
+    return await db.value(StoredRequest, "select kj.request($1, $2)", ref, call)
+
+
+async def conclude(db: Database, ref: str) -> Context:
+    return await db.row(Context, "select * from kj.conclude($1)", ref)
+
+
+async def archive(db: Database, ref: str) -> Context:
+    return await db.row(Context, "select * from kj.archive_context($1)", ref)
+
+
+async def rename(db: Database, ref: str, label: str) -> Context:
+    return await db.row(Context, "select * from kj.rename_context($1, $2)", ref, label)
+
+
+async def move(db: Database, ref: str, parent: str | None) -> Context:
+    return await db.row(Context, "select * from kj.move_context($1, $2)", ref, parent)
+
+
+async def promote(db: Database, ref: str, seat: int | None) -> Context:
+    return await db.row(Context, "select * from kj.promote($1, $2)", ref, seat)
+
+
+async def demote(db: Database, ref: str) -> Context:
+    return await db.row(Context, "select * from kj.demote($1)", ref)
+
+
+async def fork(
+    db: Database,
+    ref: str,
+    label: str,
+    at_version: int | None,
+    include: list[str],
+    exclude: list[str],
+    prompt: str | None,
+    model: str | None,
+) -> str:
+    sql = "select kj.fork($1, $2, $3, $4, $5, $6, $7)"
+    return await db.value(str, sql, ref, label, at_version, include, exclude, prompt, model)
+
+
+async def compact(db: Database, ref: str, label: str, prompt: str | None, model: str | None, budget: int | None) -> str:
+    """Returns the id of the summary that the fork waits for."""
+    return await db.value(str, "select kj.compact($1, $2, $3, $4, $5)", ref, label, prompt, model, budget)
+
+
+async def summary(db: Database, summary_id: str) -> Summary:
+    return await db.row(Summary, "select * from kj.summaries where id = $1", summary_id)
+
+
+async def register_types(db: Database, names: list[str]) -> None:
+    await db.values("select kj.register_types($1)", names)
+
+
+async def run_rc(db: Database, ref: str, step: str) -> None:
+    await db.values("select kj.run_rc($1, $2)", ref, step)
+
+
+async def rc_errors(db: Database, context_id: str, after: int | None) -> list[str]:
+    sql = """select text from kj.changes($1, coalesce($2, (kj.context($1)).forked_version))
+        where change = 'created' and detail ? 'rc_failed'"""
+    return await db.values(sql, context_id, after)
+
+
+async def has_rc_queued(db: Database, context_id: str) -> bool:
+    return await db.value(bool, "select exists (select from kj.jobs where context_id = $1 and kind = 'rc')", context_id)
+
+
 async def is_being_set_up(db: Database, context_id: str) -> bool:
     """Whether set-up is outstanding and there is a worker to do it."""
-    sql = """select exists (select from kj.jobs where context_id = $1 and kind = 'setup')
+    sql = """select exists (select from kj.jobs where context_id = $1 and kind = 'rc')
         and exists (select from kj.workers())"""
     return await db.value(bool, sql, context_id)

@@ -11,6 +11,7 @@ import msgspec
 
 from kaijutsu.types.errors import KjError, Refusal, Unreachable
 from kaijutsu.types.text import storable
+from kaijutsu.types.work import Setting
 
 T = TypeVar("T")
 
@@ -50,10 +51,12 @@ async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
     settings = "&".join(pair for pair in query.split("&") if not _LIBPQ_ONLY.match(pair))
     with translated(url):
         try:
+            if not url.startswith(("postgresql://", "postgres://")):
+                raise ValueError
             connection = await asyncpg.connect(f"{address}?{settings}", timeout=_CONNECT_SECONDS)
-        except (ValueError, IndexError):
+        except (ValueError, IndexError, OverflowError):
             raise KjError(
-                f"{without_password(url)!r} is not a Postgres URL",
+                "KJ_DATABASE_URL is not a Postgres URL",
                 "write it like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded",
             ) from None
         await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
@@ -66,13 +69,21 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def _storable(argument: object) -> object:
+    if isinstance(argument, list):
+        return [_storable(item) for item in argument]
+    return storable(argument) if isinstance(argument, str) else argument
+
+
 async def _keep_as_is(_connection: object) -> None:
     """Nothing here changes session state, so a released connection needs no round trip to reset it."""
 
 
 class Database:
-    def __init__(self, url: str, size: int = 2) -> None:
+    def __init__(self, url: str, size: int = 2, acting: Setting | None = None) -> None:
+        """With `acting`, a service makes every statement as that context's performer."""
         self.url = url
+        self._acting = acting
         self._pool = asyncpg.create_pool(
             min_size=0, max_size=size, connect=lambda *_, **__: connect(url), reset=_keep_as_is
         )
@@ -93,6 +104,13 @@ class Database:
             async with self._pool.acquire() as connection:
                 yield connection
 
+    @asynccontextmanager
+    async def acting(self, setting: Setting) -> AsyncIterator["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:
+        """One transaction as a context's performer."""
+        async with self.connection() as connection, connection.transaction():
+            await connection.execute("select kj_worker.act_as($1, $2)", setting.performer, setting.id)
+            yield connection
+
     async def rows(self, row_type: type[T], sql: str, *arguments: object) -> list[T]:
         return [msgspec.convert(dict(record), row_type) for record in await self._fetch(sql, arguments)]
 
@@ -108,5 +126,5 @@ class Database:
         return msgspec.convert(only, value_type)
 
     async def _fetch(self, sql: str, arguments: tuple[object, ...]) -> list[asyncpg.Record]:
-        async with self.connection() as connection:
-            return await connection.fetch(sql, *(storable(a) if isinstance(a, str) else a for a in arguments))
+        async with self.acting(self._acting) if self._acting else self.connection() as connection:
+            return await connection.fetch(sql, *map(_storable, arguments))

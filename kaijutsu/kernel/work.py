@@ -11,8 +11,8 @@ import msgspec
 
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal
-from kaijutsu.types.messages import Conversation, ProviderFault, Usage
-from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, SetupBlock, Step
+from kaijutsu.types.messages import Conversation, ProviderFault, ToolDefinition, Usage
+from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
 
 _LOCKED_OUT_SECONDS = 0.5
 
@@ -29,6 +29,11 @@ async def heartbeat(db: Database, worker: str, lease: timedelta, working: Collec
     contexts, fences = [held.context for held in working], [held.fence for held in working]
     sql = "select * from kj_worker.heartbeat($1, $2, $3, $4, $5, $6)"
     return await db.rows(Lease, sql, worker, socket.gethostname(), os.getpid(), lease, contexts, fences)
+
+
+async def offer_tools(db: Database, tools: list[ToolDefinition]) -> None:
+    definitions = [msgspec.json.encode(tool).decode() for tool in tools]
+    await db.values("select kj_worker.offer_tools($1, $2)", [tool.name for tool in tools], definitions)
 
 
 async def retire(db: Database, worker: str) -> None:
@@ -60,11 +65,30 @@ class Holder:
         self._db = db
         self._changed = changed
 
-    async def finish_setup(self, blocks: list[SetupBlock]) -> None:
-        await self._write("select kj_worker.finish_setup($1, $2, $3)", blocks)
+    async def finish_rc_file(self, file: str, instruction: str | None = None, error: str | None = None) -> None:
+        await self._write("select kj_worker.finish_rc_file($1, $2, $3, $4, $5)", file, instruction, error)
 
-    async def next_step(self, tools: str) -> Step | None:
-        step = await self._write("select kj_worker.next_step($1, $2, $3)", tools)
+    async def run_rc_sql(self, setting: Setting, file: str, statements: str, seconds: float) -> None:
+        """The file and the record that it ran commit together, so it takes effect exactly once."""
+
+        async def commit() -> None:
+            async with self._db.acting(setting) as connection:
+                limits = "select set_config('statement_timeout', $1, true), set_config('lock_timeout', '100ms', true)"
+                await connection.execute(limits, f"{seconds}s")
+                await connection.execute(statements)
+                done = "select kj_worker.finish_rc_file($1, $2, $3, null, null)"
+                await connection.execute(done, self.lease.context, self.lease.fence, file)
+
+        await self._when_unlocked(commit)
+
+    async def finish_rc(self) -> None:
+        await self._write("select kj_worker.finish_rc($1, $2)")
+
+    async def finish_summary(self) -> None:
+        await self._write("select kj_worker.finish_summary($1, $2)")
+
+    async def next_step(self) -> Step | None:
+        step = await self._write("select kj_worker.next_step($1, $2)")
         return None if step is None else msgspec.convert([step], list[Step])[0]
 
     async def finish_call(self, parts: list[ReplyPart], stop_reason: str, usage: Usage, error: KjError | None) -> bool:

@@ -13,7 +13,7 @@ from anthropic.types import Usage as WireUsage
 
 from kaijutsu.providers.anthropic_request import wire_request
 from kaijutsu.providers.keys import how_to_supply, read_key
-from kaijutsu.types.messages import PartGrew, PartStarted, ProviderFault, Request, Stopped, StreamEvent, Usage
+from kaijutsu.types.messages import SHRINK, PartGrew, PartStarted, ProviderFault, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
 from kaijutsu.types.text import one_line
 
@@ -115,14 +115,12 @@ def _classify(error: anthropic.APIStatusError, backend: Backend, model: str) -> 
         return ProviderFault(
             "permanent",
             f"backend {backend.name} does not know the model {model}: {said}",
-            "choose another with `kj context set CONTEXT --model BACKEND/MODEL`, or check the backend's address",
+            "choose another with `kj context set CONTEXT --model` or `kj backend default`, or check its address",
         )
     if status in (408, 409, 429) or status >= 500 or error.type in _TRANSIENT:
         message = f"backend {backend.name} is busy or failing: {said}"
         return ProviderFault("transient", message, _TRY_LATER, _retry_after(error.response.headers.get("retry-after")))
-    return ProviderFault(
-        "permanent", f"backend {backend.name} refused the request: {said}", "fix that, and prompt again"
-    )
+    return ProviderFault("permanent", f"backend {backend.name} refused the request: {said}", SHRINK)
 
 
 def _retry_after(header: str | None) -> float | None:

@@ -50,6 +50,8 @@ class Transcript:
         if change.role in ("model", "tool") and change.kind != "tool_call":
             if change.kind != "thinking" or sys.stderr.isatty():
                 self._kinds[block] = change.kind or ""
+        elif "rc_failed" in (change.detail or {}):
+            self.note(change.text or "", YELLOW)
         elif change.role == "user" and change.author != self._me:
             self.note(f"[{change.author}] {change.text}")
 

@@ -1,9 +1,7 @@
-import os
 from contextlib import AsyncExitStack
 from typing import Any
 
 from kaijutsu.host import bash
-from kaijutsu.host.environment import command_environment
 from kaijutsu.host.output import Output
 from kaijutsu.tools.tool import Begin, Result, Tool
 from kaijutsu.types.messages import ToolDefinition
@@ -26,10 +24,10 @@ def _source(arguments: dict[str, Any]) -> str:
     return command
 
 
-async def _run(step: RunStep, begin: Begin) -> Result:
+async def _run(step: RunStep, environment: dict[str, str], begin: Begin) -> Result:
     async with AsyncExitStack() as stack:
         try:
-            shell = await stack.enter_async_context(bash.standing_by(step.cwd, command_environment(os.environ)))
+            shell = await stack.enter_async_context(bash.standing_by(step.cwd, environment))
         except OSError as error:
             await begin(None)
             return Result(f"[Nothing ran: bash could not start: {error.filename}: {error.strerror}]", None)

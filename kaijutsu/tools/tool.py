@@ -20,4 +20,5 @@ class Tool(Struct, frozen=True):
     definition: ToolDefinition
     # From the model's arguments to what the reviewer reads. Raises ValueError if they are wrong.
     source: Callable[[dict[str, Any]], str]
-    run: Callable[[RunStep, Begin], Awaitable[Result]]
+    # Given the approved action and the environment for any process that it starts.
+    run: Callable[[RunStep, dict[str, str], Begin], Awaitable[Result]]

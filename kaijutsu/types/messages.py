@@ -8,6 +8,11 @@ from kaijutsu.types.errors import KjError
 
 PartKind = Literal["text", "thinking", "tool_call"]
 
+SHRINK = (
+    "to cut a block out, use `kj stage exclude` and then `kj context hydrate`; "
+    "to send less, use `kj context window` or `kj fork --compact`"
+)
+
 
 class ToolDefinition(Struct, frozen=True):
     name: str
@@ -35,6 +40,14 @@ class Conversation(Struct, frozen=True):
     instructions: str
     tools: list[ToolDefinition]
     entries: list[Entry]
+
+
+class StoredRequest(Struct, frozen=True):
+    """The backend's part is missing where a context has no model yet."""
+
+    backend_kind: str | None
+    max_tokens: int | None
+    conversation: Conversation
 
 
 class Text(Struct, frozen=True, tag="text"):

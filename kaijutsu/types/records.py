@@ -47,6 +47,12 @@ class Context(Struct, frozen=True):
     turn_state: TurnState | None
     created_at: datetime
     active_at: datetime
+    parent_id: str | None
+    state: str
+    placement: str
+    seat: int | None
+    window_prefix: int | None
+    window_last: int | None
 
 
 class Block(Struct, frozen=True):
@@ -63,6 +69,80 @@ class Block(Struct, frozen=True):
     version: int
     detail: dict[str, Any] | None
     created_at: datetime
+    content_hash: str | None
+
+
+class Revised(Struct, frozen=True):
+    id: int
+    version: int
+    waits_for_boundary: bool
+
+
+class Revision(Struct, frozen=True):
+    version: int
+    change: str
+    editor: str
+    status: str
+    excluded: bool
+    content: str
+    created_at: datetime
+
+
+class Task(Struct, frozen=True):
+    id: int
+    title: str
+    status: str
+    parent_id: int | None
+    depth: int
+    author: str
+    version: int
+
+
+class Drift(Struct, frozen=True):
+    id: int
+    kind: str
+    source: str
+    source_id: str
+    source_version: int
+    target: str
+    target_id: str
+    author: str
+    state: str
+    block_id: int | None
+    source_blocks: list[int] | None
+    staged_content: str | None
+    summary_id: str | None
+    error: str | None
+    created_at: datetime
+    delivered_at: datetime | None
+
+
+class Summary(Struct, frozen=True):
+    id: str
+    state: str
+    blocks_left_out: int
+    child_id: str | None
+    error: str | None
+    hint: str | None
+
+
+class Preset(Struct, frozen=True):
+    verb: str
+    name: str
+    arguments: dict[str, Any]
+
+
+class StoredObject(Struct, frozen=True):
+    hash: str
+    size: int
+    content_type: str
+    blocks: int
+    touched_at: datetime
+
+
+class Collected(Struct, frozen=True):
+    objects: int
+    bytes: int
 
 
 class Change(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Text on its way into Postgres, and on its way out to a terminal."""
 
+import json
 import re
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -25,6 +26,11 @@ def decode(raw: bytes, errors: str = "strict") -> str:
 def visible(text: str) -> str:
     """Spell out every character that a terminal would obey or hide. Newlines and tabs stay."""
     return _INVISIBLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def escape_json(encoded: str) -> str:
+    """The same JSON value, safe to print on a terminal."""
+    return _INVISIBLE.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", r"\u007f"), encoded)
 
 
 def one_line(text: str, width: int) -> str:

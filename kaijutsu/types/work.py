@@ -18,22 +18,39 @@ class ProcessGroup(Struct, frozen=True):
 
     host: str
     pid: int
-    started: float
+    # In the environment of every process that it started.
+    mark: str
+
+
+class Setting(Struct, frozen=True):
+    """The context that a job belongs to."""
+
+    id: str
+    type: str
+    cwd: str | None
+    performer: str
 
 
 class TurnJob(Struct, frozen=True, tag_field="kind", tag="turn"):
     lease: Lease
+    context: Setting
     # Left running by the job's last holder.
     stray: ProcessGroup | None
 
 
-class SetupJob(Struct, frozen=True, tag_field="kind", tag="setup"):
+class RcJob(Struct, frozen=True, tag_field="kind", tag="rc"):
     lease: Lease
-    type: str
+    context: Setting
     step: str
+    # The files that an earlier holder finished.
+    done: list[str]
 
 
-Job = TurnJob | SetupJob
+class SummaryJob(Struct, frozen=True, tag_field="kind", tag="summary"):
+    lease: Lease
+
+
+Job = TurnJob | RcJob | SummaryJob
 
 
 class CallStep(Struct, frozen=True, tag_field="step", tag="call"):
@@ -72,9 +89,3 @@ class Delta(Struct, frozen=True):
     block: int | None
     kind: str
     text: str
-
-
-class SetupBlock(Struct, frozen=True):
-    kind: str
-    content: str
-    file: str

@@ -1,17 +1,18 @@
-from pathlib import Path
 from typing import Annotated
 
+from kaijutsu.cluster.home import expanded
 from kaijutsu.kernel import backends
 from kaijutsu.providers.scripted import read_script
+from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Backend
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
-from kaijutsu.verbs.display import Table
+from kaijutsu.verbs.display import table
 
 
 def _table(found: list[Backend]) -> Table:
-    return Table(
+    return table(
         ["name", "kind", "source", "key", "default model"],
         [(b.name, b.kind, b.base_url or b.script, b.api_key_env or b.api_key_file, b.default_model) for b in found],
         "There are no backends yet. Export ANTHROPIC_API_KEY, or see `kj backend set --help`.",
@@ -22,9 +23,9 @@ def _file(path: str | None) -> str | None:
     if path is None:
         return None
     # The path is not repeated: it may be a key that was given by mistake.
-    if not Path(path).expanduser().is_file():
+    if not expanded(path).is_file():
         raise KjError("that file does not exist", "give the path of a file")
-    return str(Path(path).expanduser().absolute())
+    return str(expanded(path).absolute())
 
 
 @verb("backend list", Effect.READ, show=_table)
@@ -53,9 +54,9 @@ async def store(
       kj backend set local --kind anthropic --base-url http://127.0.0.1:8080
     """
     if script is not None:
-        read_script(Path(script).expanduser())
+        read_script(expanded(script))
     if kind == "anthropic" and not (base_url or api_key_env or api_key_file):
-        api_key_env = "ANTHROPIC_API_KEY"
+        api_key_env, base_url = "ANTHROPIC_API_KEY", caller.environ.get("ANTHROPIC_BASE_URL") or None
     return await backends.store(
         await caller.db(),
         name,

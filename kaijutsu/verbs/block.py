@@ -1,47 +1,208 @@
+import difflib
+import re
+import sys
 from typing import Annotated
 
 from msgspec import Struct
 
-from kaijutsu.kernel import blocks
-from kaijutsu.types.records import Block
+from kaijutsu.kernel import blocks, objects
+from kaijutsu.types.calls import Display, Table, Verbatim
+from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.records import Block, Revised, Revision
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, verb
-from kaijutsu.verbs.display import Table
+from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, Version, alias, verb
+from kaijutsu.verbs.display import table
+
+BlockId = Annotated[int, Arg("an id from `kj block list`", "BLOCK", most=LARGEST_ID)]
+Content = Annotated[str, Arg('the text; "-" reads standard input', "TEXT", reads_input=True)]
+After = Annotated[int | None, Arg("put it directly after this block", "BLOCK", most=LARGEST_ID)]
+Before = Annotated[int | None, Arg("put it directly before this block", "BLOCK", most=LARGEST_ID)]
 
 
-class Said(Struct, frozen=True):
+class Added(Struct, frozen=True):
     id: int
 
 
-def _author(block: Block) -> str:
-    return block.author + (" (scripted)" if (block.detail or {}).get("scripted") else "")
+class Diff(Struct, frozen=True):
+    id: int
+    from_version: int
+    to_version: int
+    diff: str
 
 
 def _table(found: list[Block]) -> Table:
-    return Table(
-        ["id", "author", "role", "kind", "status", "content"],
-        [(b.id, _author(b), b.role, b.kind, b.status, one_line(b.content, 100)) for b in found],
-        "This context has no blocks.",
-    )
+    def row(place: int, block: Block) -> tuple[object, ...]:
+        detail = block.detail or {}
+        author = block.author + (" (scripted)" if detail.get("scripted") else "")
+        status = "excluded" if block.excluded else "interrupted" if detail.get("interrupted") else block.status
+        return place, block.id, author, block.role, block.kind, detail.get("task", status), one_line(block.content, 100)
+
+    columns = ["#", "id", "author", "role", "kind", "status", "content"]
+    return table(columns, [row(place, block) for place, block in enumerate(found)], "This context has no blocks.")
+
+
+def _history(revisions: list[Revision]) -> Table:
+    rows = [(r.version, r.change, r.editor, r.status, r.excluded, one_line(r.content, 100)) for r in revisions]
+    return table(["version", "change", "editor", "status", "excluded", "content"], rows, "It has no revisions.")
+
+
+def _revised(revised: Revised) -> str:
+    return f"block {revised.id} is at version {revised.version}"
+
+
+def _told(caller: Caller, revised: Revised) -> Revised:
+    if revised.waits_for_boundary:
+        caller.notify(
+            "The model's conversation has already passed this block, so it sees the change at the next boundary: "
+            "`kj context hydrate`, or a fork."
+        )
+    return revised
+
+
+@verb("say", Effect.WRITE, show=lambda added: f"added block {added.id}")
+async def say(caller: Caller, context: ContextRef, text: Content) -> Added:
+    """Write to a context without starting a turn."""
+    return Added(await blocks.say(await caller.db(), context, text))
 
 
 @verb("block list", Effect.READ, show=_table)
-async def list_blocks(
-    caller: Caller,
-    context: ContextRef,
-    *,
-    at: Annotated[int | None, Arg("read the context as of this version", "VERSION", most=2**63 - 1)] = None,
-) -> list[Block]:
+async def list_blocks(caller: Caller, context: ContextRef, *, at: Version = None) -> list[Block]:
     """List a context's blocks in order. With --json, each has its whole content."""
     return await blocks.read(await caller.db(), context, at)
 
 
-@verb("say", Effect.WRITE, show=lambda said: f"added block {said.id}")
-async def say(
+def _content(block: Block) -> Display:
+    return "" if block.content_hash else Verbatim(block.content)
+
+
+@verb("block cat", Effect.READ, show=_content)
+async def cat(
     caller: Caller,
     context: ContextRef,
-    text: Annotated[str, Arg('what to write; "-" reads standard input', reads_input=True)],
-) -> Said:
-    """Write to a context without starting a turn."""
-    return Said(await blocks.say(await caller.db(), context, text))
+    block: Annotated[int | None, Arg("an id from `kj block list`", most=LARGEST_ID)] = None,
+    *,
+    latest: Annotated[str | None, Arg("the last block of this type, such as text/markdown or image/*", "MIME")] = None,
+    at: Version = None,
+) -> Block:
+    """Print one block's content exactly; for media, its stored bytes."""
+    db = await caller.db()
+    if block is not None and latest is None:
+        found = await blocks.find(db, context, block, at)
+    elif latest is not None and block is None:
+        found = await blocks.latest(db, context, latest, at)
+    else:
+        raise UsageError("name one block", "give either its id or --latest MIME")
+    if found.content_hash and not caller.wants_json:
+        if caller.acting or sys.stdout.isatty():
+            raise KjError(f"block {found.id} holds {found.content_type} bytes", "send them to a file, or use --json")
+        await objects.get(db, found.content_hash, sys.stdout.buffer.write)
+    return found
+
+
+@verb("block create", Effect.WRITE, show=lambda added: f"added block {added.id}")
+async def create(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    content: Content,
+    kind: Annotated[str, Arg("text, instruction or notification")] = "text",
+    content_type: Annotated[str | None, Arg("text/plain unless given", "MIME")] = None,
+    after: After = None,
+    before: Before = None,
+    parent: Annotated[int | None, Arg("the block that it belongs to", "BLOCK", most=LARGEST_ID)] = None,
+    hash: Annotated[str | None, Arg("make it media, holding this object from `kj cas put`")] = None,
+) -> Added:
+    """Add a block, at the end or beside another."""
+    db = await caller.db()
+    return Added(
+        await blocks.create(
+            db,
+            context,
+            content,
+            kind,
+            content_type=content_type,
+            after=after,
+            before=before,
+            parent=parent,
+            content_hash=hash,
+        )
+    )
+
+
+@verb("block append", Effect.WRITE, show=_revised)
+async def append(caller: Caller, context: ContextRef, block: BlockId, *, content: Content) -> Revised:
+    """Add text to the end of a block."""
+    return _told(caller, await blocks.append(await caller.db(), context, block, content))
+
+
+@verb("block edit", Effect.WRITE, show=_revised)
+async def edit(
+    caller: Caller,
+    context: ContextRef,
+    block: BlockId,
+    *,
+    content: Content,
+    expect: Annotated[
+        int | None, Arg("refuse if it has changed since this version", "VERSION", most=LARGEST_ID)
+    ] = None,
+) -> Revised:
+    """Replace a block's text. Its history keeps the old."""
+    return _told(caller, await blocks.edit(await caller.db(), context, block, content, expect))
+
+
+@verb("block move", Effect.WRITE, show=_revised)
+async def move(
+    caller: Caller, context: ContextRef, block: BlockId, *, after: After = None, before: Before = None
+) -> Revised:
+    """Move a block beside another; with neither flag, to the end."""
+    return _told(caller, await blocks.move(await caller.db(), context, block, after, before))
+
+
+@verb("block exclude", Effect.WRITE, show=lambda revised: f"block {revised.id} is excluded")
+async def exclude(caller: Caller, context: ContextRef, block: BlockId) -> Revised:
+    """Keep a block from the model and from summaries. It stays in the context."""
+    return _told(caller, await blocks.exclude(await caller.db(), context, block))
+
+
+@verb("block include", Effect.WRITE, show=lambda revised: f"block {revised.id} is included")
+async def include(caller: Caller, context: ContextRef, block: BlockId) -> Revised:
+    """Undo an exclusion."""
+    return _told(caller, await blocks.include(await caller.db(), context, block))
+
+
+stage_exclude = alias("stage exclude", exclude)
+stage_include = alias("stage include", include)
+
+
+@verb("block history", Effect.READ, show=_history)
+async def history(caller: Caller, context: ContextRef, block: BlockId) -> list[Revision]:
+    """List a block's revisions, oldest first."""
+    return await blocks.history(await caller.db(), context, block)
+
+
+@verb("block diff", Effect.READ, show=lambda found: Verbatim(found.diff))
+async def diff(
+    caller: Caller,
+    context: ContextRef,
+    block: BlockId,
+    *,
+    since: Annotated[
+        int | None, Arg("its last different text unless given", "VERSION", "--from", most=LARGEST_ID)
+    ] = None,
+    to: Annotated[int | None, Arg("the newest unless given", "VERSION", most=LARGEST_ID)] = None,
+) -> Diff:
+    """Show how a block's text changed between two versions."""
+    db = await caller.db()
+    new = await blocks.find(db, context, block, to)
+    if since is None:
+        earlier = [r for r in await blocks.history(db, context, block) if r.version < new.version]
+        since = max((r.version for r in earlier if r.content != new.content), default=new.version)
+    old = await blocks.find(db, context, block, since)
+    lines = difflib.unified_diff(_lines(old), _lines(new), f"{block}@{old.version}", f"{block}@{new.version}")
+    text = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    return Diff(block, old.version, new.version, text)
+
+
+def _lines(block: Block) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", block.content)

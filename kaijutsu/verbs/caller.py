@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
-from pathlib import Path
 
-from kaijutsu.cluster.home import Home
+from kaijutsu.cluster.home import Home, expanded
 from kaijutsu.kernel import release
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import CONTEXT_CHANNEL, Doorbell
 from kaijutsu.types.errors import KjError, Unreachable
+from kaijutsu.types.work import Setting
 
 
 class Caller(AsyncExitStack):
@@ -16,23 +16,32 @@ class Caller(AsyncExitStack):
 
     def __init__(
         self,
+        home: Home,
+        nouns: Mapping[str, str],
         environ: Mapping[str, str],
         notify: Callable[[str], None],
         read_input: Callable[[], str],
+        *,
         wants_json: bool = False,
+        cwd: str = ".",
+        acting: Setting | None = None,
     ) -> None:
+        """With `acting`, a worker is running the verb for a command or script of that context."""
         super().__init__()
+        self.home = home
+        self.nouns = nouns
         self.environ = environ
-        self.home = Home.from_environment(environ)
         self.notify = notify
         self.read_input = read_input
         self.wants_json = wants_json
+        self.acting = acting
+        self._cwd = cwd
         self._db: Database | None = None
         self._doorbell: Doorbell | None = None
 
     async def db(self) -> Database:
         if self._db is None:
-            db = await self.enter_async_context(Database(self.home.database_url))
+            db = await self.enter_async_context(Database(self.home.database_url, acting=self.acting))
             try:
                 await release.require_match(db)
             except Unreachable as error:
@@ -56,7 +65,7 @@ class Caller(AsyncExitStack):
 
     def folder(self, path: str = ".") -> str:
         try:
-            found = Path(path).expanduser().resolve(strict=True)
+            found = (self._cwd / expanded(path)).resolve(strict=True)
             str(found).encode()
         except OSError as error:
             raise KjError(f"cannot use the folder {path}: {error.strerror}", "name a folder that exists") from error

@@ -1,15 +1,16 @@
 from typing import Annotated
 
 from kaijutsu.kernel import characters
+from kaijutsu.types.calls import Table
 from kaijutsu.types.records import Character
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
-from kaijutsu.verbs.display import Table
+from kaijutsu.verbs.display import table
 
 
 def _table(found: list[Character]) -> Table:
     rows = [(c.name, c.kind, c.is_default_reviewer, c.id) for c in found]
-    return Table(["name", "kind", "default reviewer", "id"], rows, "There are no characters.")
+    return table(["name", "kind", "default reviewer", "id"], rows, "There are no characters.")
 
 
 @verb("whoami", Effect.READ, show=lambda character: character.name)

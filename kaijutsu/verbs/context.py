@@ -1,33 +1,72 @@
-import asyncio
-from contextlib import suppress
-from typing import Annotated
+from collections import defaultdict
+from typing import Annotated, Any
 
-from kaijutsu.kernel import contexts, feed
+import msgspec
+
+from kaijutsu.cluster import rc
+from kaijutsu.conversation.build import build_request
+from kaijutsu.kernel import contexts
+from kaijutsu.providers.anthropic_request import wire_request
+from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context
+from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, verb
-from kaijutsu.verbs.display import Table
+from kaijutsu.verbs.display import table
+from kaijutsu.verbs.rc import RcRun, judge_rc, run_step, show_rc
 
-_SETUP_SECONDS = 30
+_DEEPEST_INDENT = 12
+
+
+class Listed(Context, frozen=True):
+    # In a tree, how many of its ancestors are listed.
+    depth: int
 
 
 def model_of(context: Context) -> str:
     return (context.model or "no model") + (" (scripted)" if context.scripted else "")
 
 
-def _table(found: list[Context]) -> Table:
-    return Table(
-        ["label", "id", "type", "model", "turn", "active"],
-        [(c.label, c.id[:8], c.type, model_of(c), c.turn_state, c.active_at) for c in found],
+def _place(context: Context) -> str:
+    if context.state != "open":
+        return context.state
+    return context.placement if context.seat is None else f"{context.placement} {context.seat}"
+
+
+def _placed(context: Context) -> str:
+    return f"{context.label}: {_place(context)}"
+
+
+def _table(found: list[Listed]) -> Table:
+    def label(context: Listed) -> str:
+        return "  " * min(context.depth - 1, _DEEPEST_INDENT) + "└ " * bool(context.depth) + context.label
+
+    return table(
+        ["label", "id", "type", "model", "turn", "place", "active"],
+        [(label(c), c.id[:8], c.type, model_of(c), c.turn_state, _place(c), c.active_at) for c in found],
         "There are no contexts yet. `kj run PROMPT` makes one.",
     )
 
 
 @verb("context list", Effect.READ, show=_table)
-async def list_contexts(caller: Caller) -> list[Context]:
-    """List contexts, the most recently active first."""
-    return await contexts.every(await caller.db())
+async def list_contexts(
+    caller: Caller,
+    *,
+    tree: Annotated[bool, Arg("put each under its parent")] = False,
+    archived: Annotated[bool, Arg("list archived ones too", flag="--all")] = False,
+) -> list[Listed]:
+    """List contexts: the ACTIVE seats, the RECENT ones, then those beyond the horizon."""
+    children: defaultdict[str | None, list[Context]] = defaultdict(list)
+    for context in reversed(await contexts.every(await caller.db(), with_archived=archived or tree)):
+        children[context.parent_id if tree else None].append(context)
+    listed, waiting_roots = [], [(context, 0) for context in children[None]]
+    while waiting_roots:
+        context, depth = waiting_roots.pop()
+        if is_shown := archived or context.state != "archived":
+            listed.append(Listed(**msgspec.structs.asdict(context), depth=depth))
+        waiting_roots += [(child, depth + is_shown) for child in children[context.id]]
+    return listed
 
 
 @verb("context info", Effect.READ)
@@ -41,22 +80,19 @@ async def create(
     caller: Caller,
     label: Annotated[str, Arg("its name")],
     *,
-    type: Annotated[str, Arg("default or coder")] = "default",
+    type: Annotated[str, Arg("default, coder, director, or any other folder in config/rc")] = "default",
     model: ModelRef = None,
     cwd: Annotated[str, Arg("the folder that its commands run in", "DIR")] = ".",
     performer: Annotated[
         str | None, Arg("who performs, instead of the type's own character", "CHARACTER", "--as")
     ] = None,
 ) -> Context:
-    """Create a context."""
+    """Create a context, and set it up from its type's rc."""
     db = await caller.db()
-    created = await contexts.create(db, label, type, model, caller.folder(cwd), performer)
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_SETUP_SECONDS):
-            await feed.until(
-                await caller.doorbell(), created, lambda: contexts.is_being_set_up(db, created), lambda busy: not busy
-            )
-    return await contexts.find(db, created)
+    await contexts.register_types(db, rc.types(caller.home.rc))
+    return await waiting.until_set_up(
+        caller, await contexts.create(db, label, type, model, caller.folder(cwd), performer)
+    )
 
 
 @verb("context set", Effect.WRITE)
@@ -71,3 +107,106 @@ async def change(
     if model is None and cwd is None:
         raise UsageError("nothing to change", "give --model or --cwd")
     return await contexts.change(await caller.db(), context, model, cwd and caller.folder(cwd))
+
+
+@verb("context rebind", Effect.WRITE, show=show_rc, judge=judge_rc)
+async def rebind(caller: Caller, context: ContextRef) -> RcRun:
+    """Run a context's set-up again. Each rc file's instruction replaces what it gave before."""
+    return await run_step.run(caller, context, "create")
+
+
+@verb("context hydrate", Effect.WRITE, show=lambda c: f"the next request of {c.label} is built afresh")
+async def hydrate(caller: Caller, context: ContextRef) -> Context:
+    """Let edits, moves and exclusions reach the model. Its cache is lost from the first change on."""
+    return await contexts.hydrate(await caller.db(), context)
+
+
+def _window(context: Context) -> str:
+    if context.window_last is None:
+        return f"{context.label} sends everything"
+    return f"{context.label} sends its first {context.window_prefix} and last {context.window_last} blocks"
+
+
+@verb("context window", Effect.WRITE, show=_window)
+async def window(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    last: Annotated[int | None, Arg("send at most this many of the newest blocks", "N")] = None,
+    prefix: Annotated[int, Arg("and always this many of the first", "N")] = 0,
+    off: Annotated[bool, Arg("send everything again")] = False,
+) -> Context:
+    """Send the model only a pinned prefix and the newest blocks, cut at whole turns.
+
+    Instructions and the newest turn are always sent. Nothing leaves the context.
+    """
+    if off == (last is not None):
+        raise UsageError("give --last or --off", "for example: kj context window CONTEXT --prefix 2 --last 40")
+    return await contexts.set_window(await caller.db(), context, last, prefix)
+
+
+@verb("context prompt", Effect.READ, show=lambda body: msgspec.json.format(msgspec.json.encode(body).decode()))
+async def prompt(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    call: Annotated[int | None, Arg("the context's Nth model call, counting from 1", "N")] = None,
+) -> Any:
+    """Show the exact request of a past model call, or of the next as things stand."""
+    stored = await contexts.request(await caller.db(), context, call)
+    request = build_request(stored.conversation)
+    return (
+        wire_request(request, stored.max_tokens)
+        if stored.backend_kind == "anthropic" and stored.max_tokens
+        else request
+    )
+
+
+@verb("context conclude", Effect.WRITE, show=_placed)
+async def conclude(caller: Caller, context: ContextRef) -> Context:
+    """Mark a context's work as finished, which gives up its seat. A prompt reopens it."""
+    return await contexts.conclude(await caller.db(), context)
+
+
+@verb("context archive", Effect.DESTROY, show=_placed)
+async def archive(caller: Caller, context: ContextRef) -> Context:
+    """Cancel a context's turn, make it read-only and free its label.
+
+    It needs --confirm. Its children are untouched, and `kj context promote` revives it.
+    """
+    return await contexts.archive(await caller.db(), context)
+
+
+@verb("context rename", Effect.WRITE, show=lambda context: f"renamed to {context.label}")
+async def rename(caller: Caller, context: ContextRef, label: Annotated[str, Arg("its new label")]) -> Context:
+    """Give a context another label."""
+    return await contexts.rename(await caller.db(), context, label)
+
+
+@verb(
+    "context move", Effect.WRITE, show=lambda c: f"{c.label} is " + (f"under {c.parent}" if c.parent else "at the top")
+)
+async def move(
+    caller: Caller,
+    context: ContextRef,
+    parent: Annotated[str | None, Arg("its new parent; with none it goes to the top", is_context=True)] = None,
+) -> Context:
+    """Put a context under another in the forest. Its blocks do not change."""
+    return await contexts.move(await caller.db(), context, parent)
+
+
+@verb("context promote", Effect.WRITE, show=_placed)
+async def promote(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    seat: Annotated[int | None, Arg("go straight to this ACTIVE seat", "N", most=9)] = None,
+) -> Context:
+    """Bring a context one step in: to RECENT, reviving it if archived, then to ACTIVE."""
+    return await contexts.promote(await caller.db(), context, seat)
+
+
+@verb("context demote", Effect.WRITE, show=_placed)
+async def demote(caller: Caller, context: ContextRef) -> Context:
+    """Send a context one step out: to RECENT, then beyond the horizon until it next gains a block."""
+    return await contexts.demote(await caller.db(), context)

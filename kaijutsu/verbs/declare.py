@@ -5,19 +5,24 @@ Parameters before the `*` are positional, those after it are flags, and a `bool`
 
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Annotated, Any, Generic, TypeVar
 
+from kaijutsu.types.calls import Display
 from kaijutsu.types.errors import Exit, KjError
-from kaijutsu.verbs.display import Display, fields
+from kaijutsu.verbs.display import fields
 
 R = TypeVar("R")
+
+LARGEST_ID = 2**63 - 1
 
 
 class Effect(StrEnum):
     READ = "read"
     WRITE = "write"
+    # Refused without --confirm.
+    DESTROY = "destroy"
 
 
 class Side(StrEnum):
@@ -46,6 +51,9 @@ ContextRef = Annotated[
     str, Arg('a label, a unique label prefix, an id fragment, "." or ".parent"', "CONTEXT", is_context=True)
 ]
 ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic/claude-sonnet-5-6", "BACKEND/MODEL")]
+
+Version = Annotated[int | None, Arg("as of this version of the context", "VERSION", most=LARGEST_ID)]
+Budget = Annotated[int | None, Arg("summarise from at most this many characters, 400000 unless given", "N")]
 
 
 class Unfinished(KjError):
@@ -77,6 +85,10 @@ class Verb(Generic[R]):
     def parameters(self) -> list[inspect.Parameter]:
         """All but the first, which is the caller."""
         return list(inspect.signature(self.run).parameters.values())[1:]
+
+
+def alias(name: str, declared: Verb[R]) -> Verb[R]:
+    return replace(declared, name=name)
 
 
 def verb(

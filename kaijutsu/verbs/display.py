@@ -1,19 +1,12 @@
-"""The forms that a result can take for people. They hold plain text; whoever prints them escapes it."""
+"""Lays results out for people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
-
-class Table(Struct, frozen=True):
-    columns: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    if_empty: str
-
-
-Display = str | Table
+from kaijutsu.types.calls import Table
 
 
 def cell(value: object) -> str:
@@ -35,3 +28,7 @@ def fields(result: Struct) -> str:
         name.replace("_", " ").ljust(width) + cell(value).replace("\n", "\n" + " " * width)
         for name, value in present.items()
     )
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], if_empty: str) -> Table:
+    return Table(list(columns), [[cell(value) for value in row] for row in rows], if_empty)

@@ -1,17 +1,18 @@
 from typing import Annotated
 
 from kaijutsu.kernel import ledger
+from kaijutsu.types.calls import Table
 from kaijutsu.types.records import Ask
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
-from kaijutsu.verbs.display import Table
+from kaijutsu.verbs.display import table
 
 AskRef = Annotated[str, Arg("an ask's id, or the start of it", "ID")]
 
 
 def _table(asks: list[Ask]) -> Table:
     # The source is never shortened: this list is what a reviewer approves from.
-    return Table(
+    return table(
         ["id", "context", "performer", "state", "source"],
         [(a.short_id, a.context, a.performer, ", ".join(filter(None, [a.state, a.outcome])), a.source) for a in asks],
         "No ask is waiting.",

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from kaijutsu.types.errors import UsageError
-from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Verb
 
 _HELP = ("-h", "--help", "help")
 _ABOUT = "Kaijutsu: durable contexts that people and language models work in together, kept in Postgres."
 _EPILOGUE = """\
 `kj VERB --help` says more. --json, before or after any verb, prints its result as one JSON value.
+--preset NAME recalls a verb's saved flags, and --confirm lets it destroy something.
 Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 waiting on an ask, 4 timed out."""
 
 
@@ -25,24 +25,17 @@ class Help:
 
 
 @dataclass(frozen=True)
-class Invocation:
+class Named:
+    """A verb, and the words that follow its name."""
+
     verb: Verb[Any]
-    arguments: dict[str, Any]
-
-    async def run(self, caller: Caller) -> Any:
-        arguments = dict(self.arguments)
-        for parameter in self.verb.parameters:
-            arg, value = _arg(parameter), arguments[parameter.name]
-            if arg.is_context and value is not None:
-                arguments[parameter.name] = caller.anchor(value)
-            elif arg.reads_input and value == "-":
-                arguments[parameter.name] = caller.read_input()
-        return await self.verb.run(caller, **arguments)
+    words: list[str]
 
 
-def split_json_flag(argv: Sequence[str]) -> tuple[list[str], bool]:
-    end = argv.index("--") if "--" in argv else len(argv)
-    return [word for word in argv[:end] if word != "--json"] + list(argv[end:]), "--json" in argv[:end]
+def take_flag(words: Sequence[str], flag: str) -> tuple[list[str], bool]:
+    """Remove a switch that every verb takes, wherever it stands before any "--"."""
+    end = words.index("--") if "--" in words else len(words)
+    return [word for word in words[:end] if word != flag] + list(words[end:]), flag in words[:end]
 
 
 def verbs_of(nouns: Mapping[str, str], noun: str) -> list[Verb[Any]]:
@@ -50,10 +43,10 @@ def verbs_of(nouns: Mapping[str, str], noun: str) -> list[Verb[Any]]:
     return [found for found in declared if isinstance(found, Verb) and found.name.split()[0] == noun]
 
 
-def parse(nouns: Mapping[str, str], words: Sequence[str]) -> Invocation | Help:
+def find_verb(nouns: Mapping[str, str], words: Sequence[str]) -> Named | Help:
     if not words or words[0] in _HELP:
         if words[1:]:
-            return parse(nouns, [*words[1:], "--help"])
+            return find_verb(nouns, [*words[1:], "--help"])
         return Help(f"{_ABOUT}\n\n{_listing([found for noun in nouns for found in verbs_of(nouns, noun)])}")
     if words[0] not in nouns:
         raise _unknown("kj", words[0], list(nouns))
@@ -62,7 +55,9 @@ def parse(nouns: Mapping[str, str], words: Sequence[str]) -> Invocation | Help:
     for found in sorted(verbs, key=lambda found: -len(found.name)):
         name = found.name.split()
         if list(words[: len(name)]) == name:
-            return _parse_arguments(found, list(words[len(name) :]))
+            rest = list(words[len(name) :])
+            wants_help = take_flag(rest, "--help")[1] or take_flag(rest, "-h")[1]
+            return Help(_parser(found).format_help().rstrip()) if wants_help else Named(found, rest)
     if words[1:] and words[1] in _HELP:
         return Help(_listing(verbs))
     choices = [found.name.split()[1] for found in verbs]
@@ -87,15 +82,26 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(message, " ".join(self.format_usage().split()))
 
 
-def _parse_arguments(found: Verb[Any], words: list[str]) -> Invocation | Help:
+def parse_arguments(found: Verb[Any], words: list[str]) -> dict[str, Any]:
+    if found.parameters and arg_of(found.parameters[0]).takes_rest:
+        return {found.parameters[0].name: words[words[:1] == ["--"] :]}
     parser = _parser(found)
-    if {"-h", "--help"} & set(words[: words.index("--")] if "--" in words else words):
-        return Help(parser.format_help().rstrip())
-    if found.parameters and _arg(found.parameters[0]).takes_rest:
-        return Invocation(found, {found.parameters[0].name: words[words[:1] == ["--"] :]})
     # Intermixed parsing lets flags stand between positional words, but mishandles "--".
-    parsed = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
-    return Invocation(found, vars(parsed))
+    return vars(parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words))
+
+
+def parse_flags(found: Verb[Any], words: list[str]) -> dict[str, Any]:
+    """The flags that these words set, by name without dashes. None is required, and nothing else is taken."""
+    parser = _Parser(f"kj {found.name}", add_help=False, allow_abbrev=False)
+    flags = [parameter for parameter in found.parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    for parameter in flags:
+        _add(parser, parameter.replace(default=None))
+    given = vars(parser.parse_args(words))
+    return {_flag(p)[2:]: value for p in flags if (value := given[p.name]) is not False and value not in (None, [])}
+
+
+def _flag(parameter: inspect.Parameter) -> str:
+    return arg_of(parameter).flag or "--" + parameter.name.replace("_", "-")
 
 
 def _parser(found: Verb[Any]) -> _Parser:
@@ -111,13 +117,13 @@ def _parser(found: Verb[Any]) -> _Parser:
     return parser
 
 
-def _arg(parameter: inspect.Parameter) -> Arg:
+def arg_of(parameter: inspect.Parameter) -> Arg:
     arg: Arg = get_args(parameter.annotation)[1]
     return arg
 
 
 def _add(parser: _Parser, parameter: inspect.Parameter) -> None:
-    arg, declared = _arg(parameter), get_args(parameter.annotation)[0]
+    arg, declared = arg_of(parameter), get_args(parameter.annotation)[0]
     if type(None) in get_args(declared):
         declared = get_args(declared)[0]
     is_required = parameter.default is parameter.empty
@@ -136,8 +142,7 @@ def _add(parser: _Parser, parameter: inspect.Parameter) -> None:
     if parameter.kind is parameter.KEYWORD_ONLY:
         if is_list:
             options |= {"action": "append", "default": []}
-        flag = arg.flag or "--" + parameter.name.replace("_", "-")
-        parser.add_argument(flag, dest=parameter.name, required=is_required, **options)
+        parser.add_argument(_flag(parameter), dest=parameter.name, required=is_required, **options)
     else:
         if is_list or not is_required:
             options["nargs"] = "?" if not is_list else "+" if is_required else "*"

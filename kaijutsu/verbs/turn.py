@@ -13,6 +13,7 @@ from kaijutsu.types.records import Ask, Turn
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
 from kaijutsu.verbs.first_run import offer_keys
+from kaijutsu.verbs.waiting import warn_if_idle
 
 
 class Outcome(Turn, frozen=True):
@@ -50,11 +51,6 @@ def _state(turn: Turn) -> str:
     return f"turn {turn.id} in {turn.context} is {turn.state}"
 
 
-async def _warn_if_idle(caller: Caller) -> None:
-    if not await turns.workers(await caller.db()):
-        caller.notify("No worker is running, so the turn waits for one: `kj up` starts them.")
-
-
 @verb("drive", Effect.WRITE, show=_state)
 async def drive(
     caller: Caller,
@@ -69,7 +65,7 @@ async def drive(
     db = await caller.db()
     await offer_keys(caller)
     turn = await turns.find(db, await turns.drive(db, context, prompt))
-    await _warn_if_idle(caller)
+    await warn_if_idle(caller)
     return turn
 
 
@@ -91,7 +87,7 @@ async def wait(
         return turn.ended_at is not None or turn.ask_id is not None
 
     if not is_at_rest(turn):
-        await _warn_if_idle(caller)
+        await warn_if_idle(caller)
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 rested = await feed.until(

@@ -5,15 +5,18 @@ import logging
 import time
 from datetime import timedelta
 
-from kaijutsu.kernel import release, work
+from kaijutsu.cluster import rc
+from kaijutsu.cluster.home import Home
+from kaijutsu.kernel import contexts, release, work
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import POLL_SECONDS, WORK_CHANNEL, Doorbell, pause
+from kaijutsu.tools import TOOLS
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
-from kaijutsu.types.work import Job, Lease, SetupJob, TurnJob
+from kaijutsu.types.work import Job, Lease, RcJob, SummaryJob, TurnJob
 from kaijutsu.worker.conversations import Conversations
 from kaijutsu.worker.deltas import DeltaWriter
+from kaijutsu.worker.rc import run_rc
 from kaijutsu.worker.ringer import Ringer
-from kaijutsu.worker.setup import set_up
 from kaijutsu.worker.turn import Stage, play_turn
 
 log = logging.getLogger(__name__)
@@ -24,15 +27,22 @@ _GRACE_SECONDS = 5
 _PRUNE_SECONDS = 600
 
 
-async def serve(url: str, worker_id: str, lease_seconds: float, stop: asyncio.Event, slots: int = SLOTS) -> None:
+async def serve(home: Home, worker_id: str, lease_seconds: float, stop: asyncio.Event, slots: int = SLOTS) -> None:
+    url = home.database_url
+    rc.seed(home.rc)
     # Leases are kept on a connection of their own, so that busy turns cannot starve the heartbeat.
     async with Database(url, _CONNECTIONS) as db, Database(url, 1) as leases, Doorbell(url, WORK_CHANNEL) as doorbell:
         await release.require_match(leases)
-        await _Worker(db, leases, worker_id, timedelta(seconds=lease_seconds), slots).serve(doorbell, stop)
+        await work.offer_tools(leases, [tool.definition for tool in TOOLS.values()])
+        await _Worker(home, db, leases, worker_id, timedelta(seconds=lease_seconds), slots).serve(doorbell, stop)
 
 
 class _Worker:
-    def __init__(self, db: Database, leases: Database, worker_id: str, lease: timedelta, slots: int) -> None:
+    def __init__(
+        self, home: Home, db: Database, leases: Database, worker_id: str, lease: timedelta, slots: int
+    ) -> None:
+        self._home = home
+        self._types: list[str] = []
         self._db = db
         self._leases = leases
         self._id = worker_id
@@ -43,11 +53,18 @@ class _Worker:
         self._beat_due = 0.0
         self._is_claiming = True
         self._ringer = Ringer(db)
-        self._stage = Stage(DeltaWriter(db, self._ringer.changed), Conversations(db), self._wake_in)
+        self._stage = Stage(home, DeltaWriter(db, self._ringer.changed), Conversations(db), self._wake_in)
 
     async def serve(self, doorbell: Doorbell, stop: asyncio.Event) -> None:
         with doorbell.hearing("", self._wake.set), doorbell.hearing("revoked", self._beat_now):
-            chores = [self._tend(), self._ringer.run(), self._stage.deltas.run(), self._prune(), stop.wait()]
+            chores = [
+                self._tend(),
+                self._ringer.run(),
+                self._stage.deltas.run(),
+                self._prune(),
+                self._watch_types(),
+                stop.wait(),
+            ]
             tasks: list[asyncio.Task[object]] = [asyncio.create_task(chore) for chore in chores]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -106,8 +123,10 @@ class _Worker:
             match job:
                 case TurnJob():
                     await play_turn(self._stage, holder, job)
-                case SetupJob():
-                    await set_up(holder, job)
+                case RcJob():
+                    await run_rc(self._home, holder, job)
+                case SummaryJob():
+                    await holder.finish_summary()
         except KjError as error:
             if isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code == Code.LEASE_LOST):
                 raise
@@ -116,6 +135,17 @@ class _Worker:
             log.exception("context %d: its job met a bug", job.lease.context)
             return KjError(f"the worker met a bug: {error!r}", "please report it, with the log that `kj status` names")
         return None
+
+    async def _watch_types(self) -> None:
+        """A new rc folder is a new context type, for psql too."""
+        while True:
+            try:
+                if (found := rc.types(self._home.rc)) != self._types:
+                    await contexts.register_types(self._db, found)
+                    self._types = found
+            except (KjError, OSError) as error:
+                log.warning("could not register the rc folders as types: %s", error)
+            await asyncio.sleep(POLL_SECONDS)
 
     async def _prune(self) -> None:
         while True:

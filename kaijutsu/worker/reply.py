@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.messages import PartGrew, PartKind, PartStarted, ProviderFault, Stopped, StreamEvent, Usage
+from kaijutsu.types.messages import SHRINK, PartGrew, PartKind, PartStarted, ProviderFault, Stopped, StreamEvent, Usage
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import Lease, ReplyPart
 from kaijutsu.worker.deltas import DeltaWriter, Stream
@@ -19,9 +19,7 @@ _CUT_SHORT = {
     "max_tokens": KjError(
         "the reply reached its output limit", "prompt it to continue, or raise the backend's --max-tokens"
     ),
-    "model_context_window_exceeded": KjError(
-        "the conversation has filled the model's window", "start a new context, or use a model with a larger window"
-    ),
+    "model_context_window_exceeded": KjError("the conversation has filled the model's window", SHRINK),
 }
 
 
@@ -66,7 +64,7 @@ class Reply:
         reason = self._stopped.reason
         if reason == "refusal":
             message = ": ".join(filter(None, ["the model refused", self._stopped.explanation]))
-            raise ProviderFault("permanent", message, "reword the request, or start a new context")
+            raise ProviderFault("permanent", message, SHRINK)
         if reason not in (*_FINISHED, *_CUT_SHORT):
             is_known = reason in ("pause_turn", "schema_enforcement_failed")
             raise ProviderFault(

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Callable
 from contextlib import aclosing
 
-import msgspec
 from msgspec import Struct
 
 from kaijutsu import providers
+from kaijutsu.cluster.home import Home
 from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.conversation.build import build_request
 from kaijutsu.conversation.seals import seal
@@ -19,19 +19,19 @@ from kaijutsu.tools import TOOLS
 from kaijutsu.tools.tool import Result, Show
 from kaijutsu.types.errors import Unreachable
 from kaijutsu.types.messages import ProviderFault
-from kaijutsu.types.work import CallStep, ProcessGroup, ReviewStep, RunStep, TurnJob
+from kaijutsu.types.work import CallStep, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
 from kaijutsu.worker.conversations import Conversations
 from kaijutsu.worker.deltas import DeltaWriter, Stream
+from kaijutsu.worker.desk import serve_kj
 from kaijutsu.worker.reply import Reply
 
 log = logging.getLogger(__name__)
-
-_DEFINITIONS = msgspec.json.encode([tool.definition for tool in TOOLS.values()]).decode()
 
 
 class Stage(Struct, frozen=True):
     """What all the turns of one worker share."""
 
+    home: Home
     deltas: DeltaWriter
     conversations: Conversations
     wake_in: Callable[[float], object]
@@ -42,14 +42,14 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
     if job.stray:
         end_stray(job.stray)
     goes_on = True
-    while goes_on and (step := await holder.next_step(_DEFINITIONS)):
+    while goes_on and (step := await holder.next_step()):
         match step:
             case CallStep():
                 goes_on = await _call_model(stage, holder, step)
             case ReviewStep():
                 goes_on = await _review(holder, step)
             case RunStep():
-                await _run_action(stage, holder, step)
+                await _run_action(stage, holder, step, job.context)
 
 
 async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
@@ -85,7 +85,7 @@ async def _review(holder: Holder, step: ReviewStep) -> bool:
     return await holder.raise_ask(step, source)
 
 
-async def _run_action(stage: Stage, holder: Holder, step: RunStep) -> None:
+async def _run_action(stage: Stage, holder: Holder, step: RunStep, setting: Setting) -> None:
     stream = Stream(holder.lease, "tool_result")
 
     async def begin(process: ProcessGroup | None) -> Show:
@@ -93,7 +93,8 @@ async def _run_action(stage: Stage, holder: Holder, step: RunStep) -> None:
         return lambda text: stage.deltas.append(stream, text)
 
     try:
-        result = await TOOLS[step.tool].run(step, begin)
+        async with serve_kj(stage.home, setting) as environment:
+            result = await TOOLS[step.tool].run(step, environment, begin)
     except InDoubt as doubt:
         result = Result(f"[Nothing ran: {doubt}]", None)
     finally:

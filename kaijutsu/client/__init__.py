@@ -1,0 +1,1 @@
+"""Runs verbs in a kernel's process instead of this one."""

@@ -1,0 +1,152 @@
+"""The rc folder: config/rc/TYPE/STEP/SNN-name.{md,sql,sh}, seeded once from what ships."""
+
+import os
+import re
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from kaijutsu.kernel.release import SHIPPED
+from kaijutsu.types.errors import KjError
+from kaijutsu.types.text import decode, storable
+
+STEPS = ("create", "fork", "attach", "drift", "tick", "rotate")
+
+_ORIGINALS = SHIPPED / "rc"
+_SHARED = "_shared"
+_TYPE = re.compile(r"[^\W_][\w.-]{0,63}(?<!\.parent)")
+_FILE = re.compile(r"S\d\d-(.+\.(md|sql|sh))")
+# What editors, patches and file managers leave behind.
+_LITTER = re.compile(r"[.#].*|.*(~|\.(bak|orig|rej|swp|off))|Thumbs\.db|README.*")
+_LARGEST = 1024 * 1024
+
+
+class RcFile(Struct, frozen=True):
+    path: str
+    status: str
+    link: str | None = None
+    problem: str | None = None
+
+
+class Reseeded(Struct, frozen=True):
+    installed: list[str]
+    backup: str | None
+
+
+def types(root: Path) -> list[str]:
+    return [path.name for path in _listed(root) if _TYPE.fullmatch(path.name) and path.is_dir()]
+
+
+def files(step: Path) -> list[Path]:
+    """In the order that they run. A misnamed file is among them, so that it fails where it can be seen."""
+    return [path for path in _listed(step) if not _LITTER.fullmatch(path.name) and not path.is_dir()]
+
+
+def read(file: Path) -> str:
+    if not _FILE.fullmatch(file.name):
+        raise KjError("its name is not SNN-name.md, .sql or .sh", "rename it, or end its name with .off")
+    return _text(file)
+
+
+def seed(root: Path) -> None:
+    """Only where there is no rc folder at all: a file that the user removed stays removed."""
+    if not os.path.lexists(root):
+        root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=root.parent) as aside:
+            for path in _within(_ORIGINALS):
+                _install(Path(aside, "rc"), path)
+            with suppress(OSError):  # Another process got there first.
+                Path(aside, "rc").rename(root)
+
+
+def survey(root: Path) -> list[RcFile]:
+    shipped, present = set(_within(_ORIGINALS)), set(_within(root))
+    return [_describe(root, path, path in shipped, path in present) for path in sorted(shipped | present)]
+
+
+def reseed(root: Path, under: list[str]) -> Reseeded:
+    """Put back the shipped files under these paths, or all of them. What they replace is kept in a backup."""
+    shipped = _within(_ORIGINALS)
+    for prefix in under:
+        if not any(path.is_relative_to(prefix) for path in shipped):
+            raise KjError(f"no shipped rc file is under {prefix}", "use a path from `kj rc list`, or the start of one")
+    backup, installed = None, []
+    # Shared files first, so that a link to one is not taken for a file that differs.
+    for path in sorted(shipped, key=lambda path: path.parts[0] != _SHARED):
+        is_chosen = not under or any(path.is_relative_to(prefix) for prefix in under)
+        if is_chosen and _describe(root, path, True, os.path.lexists(root / path)).status != "in sync":
+            if os.path.lexists(root / path):
+                stamp = time.strftime("rc-backup-%Y%m%d-%H%M%S-")
+                backup = backup or Path(tempfile.mkdtemp(prefix=stamp, dir=root.parent))
+                (backup / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(root / path, backup / path)
+            _install(root, path)
+            installed.append(str(path))
+    return Reseeded(installed, str(backup) if backup else None)
+
+
+def _listed(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _within(root: Path) -> list[Path]:
+    found = [*files(root / _SHARED)]
+    for kind in types(root):
+        found += files(root / kind)
+        for step in _listed(root / kind):
+            found += files(step)
+    return [path.relative_to(root) for path in found]
+
+
+def _shipped_link(path: Path) -> Path | None:
+    """A wheel turns links into copies, so a file that equals the shared one of its name is taken for a link to it."""
+    match = _FILE.fullmatch(path.name)
+    shared = _ORIGINALS / _SHARED / match[1] if match else None
+    if shared and shared.exists() and shared.read_bytes() == (_ORIGINALS / path).read_bytes():
+        return Path("..", "..", _SHARED, shared.name)
+    return None
+
+
+def _install(root: Path, path: Path) -> None:
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    if link := _shipped_link(path):
+        (root / path).symlink_to(link)
+    else:
+        (root / path).write_bytes((_ORIGINALS / path).read_bytes())
+
+
+def _text(file: Path) -> str:
+    try:
+        with file.open("rb") as opened:
+            raw = opened.read(_LARGEST + 1)
+        if len(raw) > _LARGEST:
+            raise KjError("it is over 1 MiB")
+        return storable(re.sub(r"\r\n?", "\n", decode(raw)))
+    except OSError as error:
+        raise KjError("it links to nothing" if not file.exists() else f"it cannot be read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise KjError(f"line {line} is not UTF-8", "save it as UTF-8") from error
+
+
+def _describe(root: Path, path: Path, is_shipped: bool, is_present: bool) -> RcFile:
+    shown = storable(str(path))
+    if not is_present:
+        return RcFile(shown, "not installed")
+    file, text, problem = root / path, None, None
+    try:
+        text = _text(file) if path.parts[0] == _SHARED else read(file)
+    except KjError as error:
+        problem = error.message
+    if path.parts[0] != _SHARED and (len(path.parts) != 3 or path.parts[1] not in STEPS):
+        problem = f"it never runs: it is not in a folder named {', '.join(STEPS)}"
+    is_same = is_shipped and text is not None and text.rstrip() == _text(_ORIGINALS / path).rstrip()
+    status = "in sync" if is_same else "differs" if is_shipped else "local"
+    return RcFile(shown, status, storable(str(file.readlink())) if file.is_symlink() else None, problem)

@@ -1,0 +1,46 @@
+from typing import Annotated
+
+from kaijutsu.kernel import blocks
+from kaijutsu.types.calls import Table
+from kaijutsu.types.records import Task
+from kaijutsu.verbs.caller import Caller
+from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, verb
+from kaijutsu.verbs.display import table
+
+
+def _table(tasks: list[Task]) -> Table:
+    rows = [(task.id, task.status, "  " * task.depth + task.title) for task in tasks]
+    return table(["id", "status", "title"], rows, "There are no tasks. `kj task add` makes one.")
+
+
+def _line(task: Task) -> str:
+    return f"task {task.id} is {task.status}: {task.title}"
+
+
+@verb("task list", Effect.READ, show=_table)
+async def list_tasks(caller: Caller, context: ContextRef) -> list[Task]:
+    """List a context's tasks, each followed by its subtasks."""
+    return await blocks.tasks(await caller.db(), context)
+
+
+@verb("task add", Effect.WRITE, show=_line)
+async def add(
+    caller: Caller,
+    context: ContextRef,
+    title: Annotated[str, Arg("what is to be done", reads_input=True)],
+    *,
+    parent: Annotated[int | None, Arg("make it a subtask of this one", "TASK", most=LARGEST_ID)] = None,
+) -> Task:
+    """Add an open task. It is a block, so `kj block edit` rewords it."""
+    return await blocks.add_task(await caller.db(), context, title, parent)
+
+
+@verb("task set", Effect.WRITE, show=_line)
+async def set_status(
+    caller: Caller,
+    context: ContextRef,
+    task: Annotated[int, Arg("an id from `kj task list`", most=LARGEST_ID)],
+    status: Annotated[str, Arg("open, in_progress, done or cancelled")],
+) -> Task:
+    """Change a task's status. The model hears of it at its next call."""
+    return await blocks.set_task(await caller.db(), context, task, status)
