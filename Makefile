@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
 
-.PHONY: install run test lint lock migration dbmate-check
+.PHONY: install run test lint bench lock migration dbmate-check
 
 install: .venv/.installed
 
@@ -19,6 +19,9 @@ lint: .venv/.lint-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m tests.bench.forks
 
 # Starts a migration: make migration NAME=add_tracks
 migration:

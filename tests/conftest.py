@@ -8,13 +8,15 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from kaijutsu.cluster import schema
+from kaijutsu.cluster import rc, schema
 from kaijutsu.cluster.binaries import postgres_bin
+from kaijutsu.cluster.home import Home
 from kaijutsu.kernel.database import Database
 from tests.support.anthropic import FakeAnthropic
 from tests.support.command import InProcess, Installed
 from tests.support.kernel import Kernel
 from tests.support.postgres import Postgres
+from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
 settings.register_profile(
@@ -70,8 +72,16 @@ def stranger(postgres, kernel):
 
 
 @pytest.fixture
-def worker(kernel, kj):
-    with Worker(kernel.url) as running:
+def home(kj):
+    found = Home.from_environment(os.environ)
+    rc.seed(found.rc)
+    return found
+
+
+@pytest.fixture
+def worker(kernel, home):
+    with Worker(home) as running:
+        eventually(lambda: kernel.rows("select * from kj.workers()"))
         yield running
 
 

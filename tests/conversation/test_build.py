@@ -76,7 +76,7 @@ def test_a_reply_and_whatever_follows_only_extend_the_request(before, after):
 
 def test_a_call_without_a_result_is_closed_as_interrupted():
     [closed] = build([user("go"), model("{}", "tool_call", 5, tool="shell")]).messages[-1].parts
-    assert closed.is_error and "Interrupted" in closed.text
+    assert closed.is_error and "interrupted" in closed.text
 
 
 def test_results_come_before_a_note_written_among_them():

@@ -5,6 +5,7 @@ import subprocess
 import threading
 
 import pexpect
+import psutil
 import pytest
 
 from tests.support.anthropic import Status, error, runs, says, stream
@@ -82,6 +83,14 @@ def test_a_key_exported_after_the_start_works_can_be_corrected_and_is_stored_now
     assert not any(b"late-right" in path.read_bytes() for path in kj.home.rglob("*") if path.is_file())
 
 
+def test_a_key_is_not_in_the_environment_that_ps_shows(kj, keyed, anthropic):
+    assert kj("run", "hello").out == "ok\n"
+    status = kj.json("status")
+    for pid in (status["supervisor_pid"], status["workers"][0]["pid"]):
+        assert "the-key" not in psutil.Process(pid).environ().values()
+    assert "not at ANTHROPIC_BASE_URL" in kj("up", env={"ANTHROPIC_BASE_URL": anthropic.url + "/moved"}).err
+
+
 def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keyed, anthropic, project):
     anthropic.will(stream(says("one moment"), runs("echo ran >> log")))
     ran = kj("run", "go")
@@ -94,7 +103,7 @@ def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keye
 
 def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj, keyed, kernel, project):
     first = kj.json("run", "explain", "this", input="piped 会\n")["context"]
-    assert kernel.contents(first)[1] == "explain this\n\npiped 会\n"
+    assert "explain this\n\npiped 会\n" in kernel.contents(first)
     second = kj.json("run", input="only piped")["context"]
     assert kj.json("run", "--continue", "more")["context"] == second
     assert kj.json("run", "--context", first, "back")["reply"] == "ok"

@@ -57,8 +57,20 @@ def test_a_background_child_does_not_hold_the_call(tmp_path):
     child.kill()
 
 
-def test_the_time_limit_ends_the_whole_group(tmp_path):
-    code, _ = run("sleep 600 & echo $! > pid; wait", tmp_path, seconds=2)
+def test_a_background_child_survives_its_own_output_and_can_be_ended_after_its_shell(tmp_path):
+    async def go():
+        async with bash.standing_by(str(tmp_path), os.environ) as shell:
+            await shell.run("mkfifo gate; (cat gate; seq 100000; echo $BASHPID > pid; sleep 600) &", print, 60)
+        (tmp_path / "gate").write_text("go")
+        child = await asyncio.to_thread(pid_in, tmp_path / "pid")
+        bash.end_stray(shell.group)
+        eventually(lambda: is_gone(child))
+
+    asyncio.run(go())
+
+
+def test_the_time_limit_ends_even_a_child_in_its_own_process_group(tmp_path):
+    code, _ = run("set -m; sleep 600 & echo $! > pid; wait", tmp_path, seconds=2)
     assert code is None
     eventually(lambda: is_gone(pid_in(tmp_path / "pid")))
 
@@ -71,7 +83,7 @@ def test_half_a_command_never_runs(tmp_path):
 def test_a_stray_is_ended_only_if_it_is_still_the_same_process(tmp_path):
     async def go():
         async with bash.standing_by(str(tmp_path), os.environ) as shell:
-            bash.end_stray(msgspec.structs.replace(shell.group, started=shell.group.started - 60))
+            bash.end_stray(msgspec.structs.replace(shell.group, mark="another"))
             bash.end_stray(msgspec.structs.replace(shell.group, host="elsewhere"))
             assert await shell.run("true", print, 60) == 0
         async with bash.standing_by(str(tmp_path), os.environ) as shell:

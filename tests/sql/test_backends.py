@@ -15,6 +15,8 @@ SECRET = "sk-ant-secret"
         (f"'a', 'anthropic', 'https://me:{SECRET}@host'", "KJ205"),
         (f"'a', 'anthropic', 'https://host/?key={SECRET}'", "KJ205"),
         ("'a', 'anthropic', 'localhost:8080'", "KJ205"),
+        ("'a', 'anthropic', 'http://localhost:80a'", "KJ205"),
+        ("'a', 'anthropic', 'http://localhost:99999/v1'", "KJ205"),
         ("'a', 'scripted'", "KJ206"),
         ("'a', 'anthropic', max_tokens => 0", "KJ207"),
     ],

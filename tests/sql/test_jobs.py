@@ -1,7 +1,6 @@
 import uuid
 
 import pytest
-from psycopg.types.json import Jsonb
 
 from tests.support.kernel import refused, text
 
@@ -35,7 +34,9 @@ def test_set_up_runs_before_the_first_turn_and_its_blocks_come_first(kernel):
     kernel.run("select kj.drive(kj.create_context('new')::text, 'prompt')")
     setup = kernel.claim()
     assert kernel.claims() == []
-    setup.call("finish_setup", Jsonb([{"kind": "instruction", "content": n, "file": n} for n in "ab"]))
+    for name in "ab":
+        setup.call("finish_rc_file", name, name, None)
+    setup.call("finish_rc")
     assert kernel.contents("new") == ["a", "b", "prompt"]
     assert kernel.claim().job["kind"] == "turn"
 

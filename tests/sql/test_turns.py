@@ -146,16 +146,17 @@ def test_a_soft_interrupt_keeps_the_reply_and_runs_none_of_its_calls(kernel):
 
 
 def test_a_conversation_is_extended_until_its_tools_or_model_change(kernel):
-    def play(tools="[]"):
+    def play(tool="{}"):
+        kernel.run("select kj_worker.offer_tools('{shell}', %s)", [tool])
         kernel.drive()
         held = kernel.claim()
-        step = held.next_step(tools)
+        step = held.next_step()
         held.finish_call(text("ok"))
         return step["conversation"], step["length"]
 
-    assert [play(), play(), play("[ ]")] == [(1, 1), (1, 3), (2, 5)]
+    assert [play(), play(), play("{ }")] == [(1, 1), (1, 3), (2, 5)]
     kernel.run("select kj.set_context('main', 'fake/other')")
-    assert play("[ ]") == (3, 7)
+    assert play("{ }") == (3, 7)
 
 
 def test_a_past_request_outlives_an_edit_and_a_rename(kernel):
@@ -169,5 +170,6 @@ def test_a_past_request_outlives_an_edit_and_a_rename(kernel):
 
 
 def test_a_context_with_no_folder_is_offered_no_tools(kernel):
+    kernel.run("select kj_worker.offer_tools('{shell}', array['{}'])")
     kernel.create("log", cwd=None)
     assert kernel.calling(context="log").sent()["tools"] == []

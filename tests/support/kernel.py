@@ -10,8 +10,6 @@ from psycopg.types.json import Jsonb
 
 from tests.support.waiting import eventually
 
-TOOLS = '[{"name": "shell", "description": "", "schema": {}}]'
-
 
 @contextmanager
 def refused(code):
@@ -27,7 +25,9 @@ class Kernel(ExitStack):
     def __init__(self, url):
         super().__init__()
         self.url = url
-        self.connection = self.enter_context(psycopg.connect(url, autocommit=True, row_factory=namedtuple_row))
+        # The limit turns a lock that is wrongly waited for into a failure instead of a hang.
+        options = {"autocommit": True, "row_factory": namedtuple_row, "options": "-c statement_timeout=60s"}
+        self.connection = self.enter_context(psycopg.connect(url, **options))
 
     def run(self, sql, *arguments):
         return self.connection.execute(sql, arguments or None)
@@ -71,8 +71,31 @@ class Kernel(ExitStack):
         if model == "fake/model":
             self.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
         self.run("select kj.create_context(%s, 'coder', %s, %s, %s)", label, model, cwd, more.get("performer"))
-        self.claim().call("finish_setup", Jsonb([]))
+        self.skip_rc()
         return label
+
+    def skip_rc(self):
+        """Finish each rc job that is due, as if it had no files. Returns the other jobs, now claimed."""
+        others = []
+        while claimed := self.claims():
+            for held in claimed:
+                held.call("finish_rc") if held.job["kind"] == "rc" else others.append(held)
+        return others
+
+    def fork(self, label="child", context="main", **options):
+        named = "".join(f", {name} => %s" for name in options)
+        self.run(f"select kj.fork(%s, %s{named})", context, label, *options.values())
+        self.skip_rc()
+        return label
+
+    def play(self, prompt, reply="ok", context="main"):
+        """One whole turn. Returns the contents that the model was sent."""
+        held = self.calling(prompt, context)
+        held.finish_call(text(reply))
+        return [entry["content"] for entry in held.sent()["entries"]]
+
+    def id_of(self, content, context="main"):
+        return next(block.id for block in self.blocks(context) if block.content == content)
 
     def say(self, text, context="main"):
         return self.value("select kj.say(%s, %s)", context, text)
@@ -91,7 +114,7 @@ class Kernel(ExitStack):
     def calling(self, prompt="go", context="main"):
         """A turn whose model call has begun."""
         self.drive(prompt, context)
-        held = self.claim()
+        [held] = self.skip_rc()
         held.began = held.next_step()
         assert held.began["step"] == "call"
         return held
@@ -129,7 +152,7 @@ class Kernel(ExitStack):
                 texts[change.block_id] += change.text
             if change.position:
                 latest[change.block_id] = change
-        ordered = sorted(latest.values(), key=lambda change: change.position)
+        ordered = sorted((c for c in latest.values() if c.change != "removed"), key=lambda change: change.position)
         return [(c.block_id, c.status, c.excluded, texts[c.block_id]) for c in ordered]
 
     def snapshot(self, context="main"):
@@ -158,8 +181,8 @@ class Held:
         places = ", ".join(["%s"] * (len(arguments) + 2))
         return self.kernel.value(f"select kj_worker.{function}({places})", *self.lease, *arguments)
 
-    def next_step(self, tools=TOOLS):
-        return self.call("next_step", tools)
+    def next_step(self):
+        return self.call("next_step")
 
     def append(self, words, block=None, kind="text"):
         sql = "select kj_worker.append_deltas(%s, %s, %s::bigint[], %s, %s)"
@@ -178,7 +201,7 @@ class Held:
         return next(iter(self.kernel.column(sql, step["block"])), None)
 
     def redeem(self, ask):
-        return self.call("redeem", ask, Jsonb({"host": "here", "pid": 1, "started": 0}))
+        return self.call("redeem", ask, Jsonb({"host": "here", "pid": 1, "mark": ""}))
 
     def heartbeat(self):
         sql = "select * from kj_worker.heartbeat(%s, 'here', 1, '15 s', %s, %s)"

@@ -8,9 +8,9 @@ from kaijutsu.worker.loop import serve
 class Worker:
     """A real worker, on a thread of the test's process."""
 
-    def __init__(self, url, **options):
+    def __init__(self, home, **options):
         self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(serve(url, str(uuid.uuid4()), 15, asyncio.Event(), **options))
+        self._task = self._loop.create_task(serve(home, str(uuid.uuid4()), 15, asyncio.Event(), **options))
         self._thread = threading.Thread(target=self._loop.run_until_complete, args=[asyncio.wait([self._task])])
 
     def __enter__(self):

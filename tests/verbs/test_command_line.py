@@ -81,7 +81,7 @@ def test_waiting_times_out_with_4_and_says_that_no_worker_runs(kj):
 
 
 def test_a_missing_folder_or_file_is_refused(kj):
-    assert kj("context", "create", "x", "--cwd", "nowhere").failed_with("nowhere")
+    assert kj("context", "create", "x", "--cwd", "~nowhere").failed_with("nowhere")
     ran = kj("backend", "set", "b", "--kind", "anthropic", "--api-key-file", "sk-ant-secret")
     assert ran.failed_with("does not exist") and "secret" not in ran.err
 
@@ -97,6 +97,8 @@ def test_characters_can_be_listed_and_renamed(kj):
     [
         ("postgresql://me:hunter2@/db?host=/nonexistent", "cannot reach the database"),
         ("postgresql:///db?host=/nonexistent&password=hunter2", "cannot reach the database"),
+        ("postgresql://me:hunter2@127.0.0.1:99999/db", "is not a Postgres URL"),
+        ("host=/nonexistent password='a hunter2'", "is not a Postgres URL"),
         ("mysql://me:hunter2@127.0.0.1/db", "is not a Postgres URL"),
         ("postgresql://me:hunter2@127.0.0.1:port/db", "is not a Postgres URL"),
     ],
