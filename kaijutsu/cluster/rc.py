@@ -19,7 +19,7 @@ STEPS = ("create", "fork", "attach", "drift", "tick", "rotate")
 _ORIGINALS = SHIPPED / "rc"
 _SHARED = "_shared"
 _TYPE = re.compile(r"[^\W_][\w.-]{0,63}(?<!\.parent)")
-_FILE = re.compile(r"S\d\d-(.+\.(md|sql|sh))")
+_FILE = re.compile(r"S\d\d-(.+\.(?i:md|sql|sh))")
 # What editors, patches and file managers leave behind.
 _LITTER = re.compile(r"[.#].*|.*(~|\.(bak|orig|rej|swp|off))|Thumbs\.db|README.*")
 _LARGEST = 1024 * 1024

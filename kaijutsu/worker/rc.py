@@ -33,13 +33,13 @@ async def run_rc(home: Home, holder: Holder, job: RcJob) -> None:
 
 
 async def _run_file(home: Home, holder: Holder, job: RcJob, file: Path) -> None:
-    text = rc.read(file)
-    if file.suffix == ".md":
+    text, ending = rc.read(file), file.suffix.lower()
+    if ending == ".md":
         await holder.finish_rc_file(file.name, instruction=text.strip())
-    elif file.suffix == ".sql" and check_rc_sql(text):
+    elif ending == ".sql" and check_rc_sql(text):
         await holder.run_rc_sql(job.context, file.name, text, LIMIT_SECONDS)
     else:
-        if file.suffix == ".sh":
+        if ending == ".sh":
             await _run_script(home, job, text, file.parent)
         await holder.finish_rc_file(file.name)
 

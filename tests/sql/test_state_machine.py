@@ -127,6 +127,8 @@ def test_the_kernel_agrees_with_a_plain_model(kernel):
         @invariant()
         def every_context_matches_its_model_its_feed_and_a_valid_request(self):
             self.log.past[kernel.version(self.log.label)] = copy.deepcopy(self.log.rows)
+            # Moving on after each step makes parents change behind their children's backs.
+            self.log = self.logs[self.logs.index(self.log) - 1]
             for log in self.logs:
                 snapshot = kernel.snapshot(log.label)
                 assert [(id, excluded, content) for id, _, excluded, content in snapshot] == [

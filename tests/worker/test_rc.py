@@ -25,7 +25,7 @@ def write(home, files, step="create", save=str.encode):
 def test_a_new_folder_is_a_type_whose_files_run_in_order_as_its_performer(kj, kernel, home, worker, project, save):
     files = {
         "S10-a.md": "Be\ncalm 会\n",
-        "S20-b.sql": "-- comment\nselect kj.say('.', 'from\nsql');\n",
+        "S20-b.SQL": "-- comment\nselect kj.say('.', 'from\nsql');\n",
         "S30-c.sh": 'if true; then\n  pwd | kj say . -\nfi\nkj task add . "$KJ_TYPE $KJ_STEP $(kj whoami)"\n',
         "S40-d.md~": "an editor's leftover",
     }
