@@ -30,7 +30,18 @@ create table kernel.character (
   uid uuid not null default gen_random_uuid() unique,
   name text collate "C" not null constraint character_names_are_unique unique,
   kind text not null constraint character_is_human_or_model check (kind in ('human', 'model')),
-  created_at timestamptz not null
+  created_at timestamptz not null,
+  retired_at timestamptz
+);
+
+-- Only a token's hash is kept. It is long and random, so one round of SHA-256 is enough.
+create table kernel.token (
+  id integer generated always as identity primary key,
+  character_id integer not null references kernel.character,
+  digest bytea not null unique,
+  note text,
+  created_at timestamptz not null,
+  revoked_at timestamptz
 );
 
 create table kernel.login (

@@ -11,11 +11,15 @@ create table kernel.context (
   -- so along a lineage the highest version of a block is always the newest.
   base_id bigint references kernel.context,
   base_version bigint not null default 0,
+  -- Whoever made a context is its director.
   creator_id integer not null references kernel.character,
+  reviewer_id integer references kernel.character,
   performer_id integer not null references kernel.character,
   backend_id integer references kernel.backend,
   model text,
   cwd text,
+  sandbox boolean not null default false,
+  bindings text[] not null default '{}',
   -- The version at which the fork that made it was complete, and at which its rc last finished.
   forked_version bigint not null default 0,
   setup_version bigint,

@@ -18,6 +18,8 @@ create table kernel.turn (
   -- Model calls that have failed in a row.
   failures smallint not null default 0,
   stop_requested boolean not null default false,
+  -- False once a reviewer has allowed an action without waking the model.
+  resumes boolean not null default true,
   error text,
   hint text,
   constraint only_finished_turns_have_ended

@@ -21,6 +21,7 @@ begin
     execute 'drop view ' || retired;
   end if;
   revoke execute on all functions in schema kj, kj_worker, kernel from public;
+  perform kernel.admit(l.role_name) from kernel.login l join pg_roles r on r.rolname = l.role_name where not l.is_service;
 
   insert into schema_migrations select unnest(applied);
   delete from kernel.release;

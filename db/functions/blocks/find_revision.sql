@@ -14,7 +14,8 @@ begin
   ) r
   limit 1;
   if not found or newest.change = 'removed' then
-    raise 'this context has no block %', block using errcode = 'KJ401', hint = 'use an id from `kj block list`';
+    raise 'this context has no block %', block || coalesce(' as of version ' || at_version, '')
+      using errcode = 'KJ401', hint = 'use an id from `kj block list`';
   end if;
   return newest;
 end $$;

@@ -10,7 +10,9 @@ begin
   unused := array(select id from kernel.object o where touched_at <= cutoff
     and not exists (select from kernel.block b where b.object_id = o.id) for update skip locked);
   with mentioned as (
-    select (regexp_matches(content, '[0-9a-f]{64}', 'g'))[1] as hash from kernel.body where cardinality(unused) > 0
+    select (regexp_matches(content, '[0-9a-f]{64}', 'g'))[1] as hash
+    from (select content from kernel.body union all select content from kernel.drift where state = 'staged') texts
+    where cardinality(unused) > 0
   ), gone as (
     delete from kernel.object o
     where o.id = any (unused) and not exists (select from kernel.block b where b.object_id = o.id)

@@ -7,7 +7,7 @@ declare
 begin
   if wanted not between 0 and newest then
     raise 'this context has no version %: its newest is %', wanted, newest using errcode = 'KJ307',
-      hint = 'read it afresh with kj.blocks; a version once seen is missing only after a restore';
+      hint = 'give one up to that; if you have seen a later one, the database was restored, so take a new snapshot';
   end if;
   return coalesce(wanted, newest);
 end $$;

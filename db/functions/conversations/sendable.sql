@@ -4,11 +4,14 @@ language plpgsql stable
 as $$
 begin
   return query
-  with sent as (
+  with included as materialized (
     select r, b, r.position, coalesce(r.detail ? 'turn', false) as prompts, (b).role in ('model', 'tool') as replies
     from kernel.revisions(target, at_version) r,
       lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
     where kernel.is_sent(b, r)
+  ), sent as (
+    -- A result goes only with its call.
+    select * from included where (b).kind <> 'tool_result' or (b).parent_id in (select (call.b).id from included call)
   ), counted as (
     select *, count(*) filter (where prompts) over (order by position) as turn from sent
   ), marked as (

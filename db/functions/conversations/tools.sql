@@ -6,7 +6,7 @@ begin
   return (
     select '[' || coalesce(string_agg(t.definition, ',' order by t.name), '') || ']'
     from kernel.tool t, kernel.context c
-    where c.id = target and c.cwd is not null
+    where c.id = target and c.cwd is not null and c.bindings && array[t.name, t.name || ':read']
   );
 end $$;
 

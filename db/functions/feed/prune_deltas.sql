@@ -7,7 +7,7 @@ declare
   stale record;
   total bigint := 0;
 begin
-  perform kernel.actor();
+  perform kernel.caller();
   -- An ended turn has settled all its blocks, so no text depends on its deltas.
   for stale in
     select h.context_id, ended.end_version

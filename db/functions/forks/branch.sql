@@ -46,7 +46,7 @@ begin
   end loop;
 
   update kernel.context c set forked_version = h.version,
-    setup_version = case when parent.setup_version <= at_version then h.version end
+    setup_version = case when parent.setup_version <= at_version then least(parent.setup_version, h.version) end
   from kernel.head h where c.id = child.id and h.context_id = c.id
   returning c.* into child;
   perform kernel.inherit_rc(source, child);

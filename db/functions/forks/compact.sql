@@ -9,12 +9,14 @@ declare
 begin
   -- Whatever can be known to fail is refused before a model is paid for.
   perform kernel.require_idle(source), kernel.find_model(model), kernel.require_name('label', label);
+  perform kernel.require_prompt(prompt) where prompt is not null;
+  perform kernel.confine(c) from kernel.context c where c.id = source;
   perform kernel.refuse_label(c.label) from kernel.context c where c.label = compact.label and c.state <> 'archived';
   return kernel.request_summary(
     source, 0, budget,
     'Write a continuation: all that someone needs to carry on this work without the transcript. Give the goal, what '
     'was decided and why, what was done, and what is left.',
-    arguments => jsonb_build_object('label', label, 'prompt', prompt, 'model', model)
+    arguments => jsonb_build_object('label', label, 'prompt', prompt, 'model', model, 'sandbox', (kernel.acting_context()).sandbox)
   );
 end $$;
 

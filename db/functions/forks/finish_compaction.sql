@@ -30,7 +30,9 @@ begin
     detail => kernel.provenance(source.id, summary.source_version, summary.source_blocks) || '{"drift": "continuation"}',
     key => kernel.key_beside(child.id, null, newest_turn[1]), content_type => 'text/markdown'
   );
-  update kernel.context set forked_version = kernel.require_version(child.id, null) where id = child.id;
+  update kernel.context set forked_version = kernel.require_version(child.id, null),
+    sandbox = sandbox or coalesce((summary.arguments ->> 'sandbox')::boolean, false)
+  where id = child.id;
   if summary.arguments ->> 'prompt' is not null then
     perform kj.drive(child.uid::text, summary.arguments ->> 'prompt');
   end if;

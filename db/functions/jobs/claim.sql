@@ -21,10 +21,7 @@ begin
     return next jsonb_build_object(
       'lease', jsonb_build_object('context', due.context_id, 'fence', due.fence),
       'kind', due.kind, 'stray', due.process,
-      'context', (
-        select jsonb_build_object('id', c.uid, 'type', c.type, 'cwd', c.cwd, 'performer', p.uid)
-        from kernel.context c join kernel.character p on p.id = c.performer_id where c.id = due.context_id
-      )
+      'context', kernel.describe_setting(due)
     ) || coalesce(due.argument, '{}');
   end loop;
 end $$;

@@ -2,16 +2,20 @@ create or replace view kj.asks as
 select a.id, c.label as context, c.uid as context_id, a.turn_id, a.tool, a.source, a.cwd,
   requester.name as requester, performer.name as performer, reviewer.name as reviewer,
   coalesce(d.verdict, 'pending') as state, decider.name as decided_by, d.reason, o.outcome, o.exit_code,
-  a.call_block_id, r.result_block_id, a.created_at, d.created_at as decided_at, r.created_at as redeemed_at
+  a.call_block_id, r.result_block_id, a.created_at, d.created_at as decided_at, r.created_at as redeemed_at,
+  a.effect, a.statements, a.variables, a.options, a.sandboxed, a.rule, coalesce(referral.kind, a.routing) as routing
 from kernel.ask a
 join kernel.turn t on t.id = a.turn_id
 join kernel.context c on c.id = t.context_id
 join kernel.character requester on requester.id = a.requester_id
 join kernel.character performer on performer.id = a.performer_id
-join kernel.character reviewer on reviewer.id = a.reviewer_id
+left join lateral (select * from kernel.referral f where f.ask_id = a.id order by f.id desc limit 1) referral on true
+left join kernel.character reviewer on reviewer.id = coalesce(referral.reviewer_id, a.reviewer_id)
 left join kernel.decision d on d.ask_id = a.id
 left join kernel.character decider on decider.id = d.decider_id
 left join kernel.redemption r on r.ask_id = a.id
 left join kernel.outcome o on o.ask_id = a.id;
 
-comment on view kj.asks is 'The ledger: each ask, who answered it (pending, allowed, denied or void), and what happened.';
+comment on view kj.asks is
+  'The ledger: each gated call, who or what rule answered it, and what happened. Its state is pending, allowed, denied, '
+  'cancelled, void or undecided. Where `decided_by` is null, `rule` decided.';

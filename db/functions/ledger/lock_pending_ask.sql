@@ -4,20 +4,15 @@ language plpgsql
 as $$
 declare
   ask kj.asks := kj.ask(ref);
-  stored kernel.ask;
 begin
-  -- Read again under the context's lock: another answer or an interrupt may have committed meanwhile.
-  perform kernel.lock_context(ask.context_id::text);
+  -- Read again under the context's lock: an answer, a referral or an archive may have committed meanwhile.
+  perform kernel.lock_context(ask.context_id::text, even_archived => true);
   ask := kj.ask(ask.id::text);
   if ask.state <> 'pending' then
-    raise 'this ask is already %, by %', ask.state, ask.decided_by
-      using errcode = 'KJ603', hint = format('an ask is answered once; see `kj ledger show %s`', ask.id);
-  end if;
-  select * into stored from kernel.ask a where a.id = ask.id;
-  if stored.reviewer_id <> kernel.actor() then
-    raise 'only % may answer this ask', ask.reviewer using errcode = 'KJ604', hint = 'leave it for its reviewer';
+    raise 'this ask is already %, by %', ask.state, coalesce(ask.decided_by, ask.rule)
+      using errcode = 'KJ603', hint = format('an ask is answered once; see `kj ledger show %s`', left(ask.id::text, 8));
   end if;
   return (select t from kernel.turn t where t.id = ask.turn_id);
 end $$;
 
-comment on function kernel.lock_pending_ask is 'Lock the context of an ask that the caller may answer, and return the turn waiting on it.';
+comment on function kernel.lock_pending_ask is 'Lock the context of a pending ask, and return the turn waiting on it.';

@@ -10,9 +10,9 @@ begin
   if was.placement = 'active' and seat is null then
     return was;
   elsif was.placement = 'horizon' then
+    perform kernel.require_active(c.performer_id) from kernel.context c where c.id = target;
     perform kernel.bring_to_recent(target);
-    perform kernel.enqueue_rc(target, 'create') from kernel.context c
-    where c.id = target and c.setup_version is null and was.state = 'archived';
+    update kernel.job j set available_at = kernel.now() where j.context_id = target and j.available_at = 'infinity';
   end if;
 
   if was.placement <> 'horizon' or seat is not null then

@@ -15,7 +15,7 @@ begin
     );
   elsif instruction is not null then
     select * into earlier from kernel.revisions(target) r where r.detail ->> 'rc' = source;
-    if not found then
+    if not found and instruction <> '' then
       -- Instructions lead the context, in the order of their files, however early someone spoke.
       perform kernel.add_block(
         target, performer, 'system', 'instruction', instruction, detail => jsonb_build_object('rc', source),
@@ -25,8 +25,11 @@ begin
           order by r.position desc limit 1
         ), performer)
       );
-    elsif earlier.excluded or kernel.content(earlier) <> instruction then
-      perform kernel.revise_block(target, earlier.block_id, performer, instruction, new_excluded => false);
+    -- An exclusion is undone only if it was made because the file had gone.
+    elsif earlier.detail @> '{"rc_gone": true}' then
+      perform kernel.revise_block(target, earlier.block_id, performer, instruction, new_excluded => false, more_detail => '{"rc_gone": false}');
+    elsif found and kernel.content(earlier) <> instruction then
+      perform kernel.revise_block(target, earlier.block_id, performer, instruction);
     end if;
   end if;
   update kernel.job j set argument = jsonb_insert(j.argument, '{done,-1}', to_jsonb(file), true) where j.id = job.id;

@@ -6,7 +6,7 @@ declare
   fresh text;
   performer text;
 begin
-  perform kernel.actor();
+  perform kernel.caller();
   for fresh in select n from unnest(names) n where n not in (select t.name from kernel.context_type t) order by n loop
     performer := kernel.require_name('context type', fresh);
     -- A type's performer is a model, and never a person who happens to have its name.

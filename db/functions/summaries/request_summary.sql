@@ -23,6 +23,7 @@ begin
   into scribe.label, scribe.type, scribe.performer_id, scribe.parent_id, scribe.base_id, scribe.base_version, scribe.cwd,
     scribe.window_prefix, scribe.window_last
   from kernel.find_type('scribe') t;
+  scribe.bindings := '{}';
   scribe := kernel.insert_context(scribe);
   insert into kernel.summary values (
     scribe.id, source, at_version, told.blocks, told.left_out, kernel.actor(), drift, arguments, 'pending', null, null,

@@ -4,7 +4,11 @@ create or replace function kernel.transcript(
 language plpgsql stable
 as $$
 declare
-  live bigint := (select start_version from kernel.turn where context_id = source and ended_at is null);
+  -- A turn under way is not whole, and counts only when its own model is reporting on it.
+  live bigint := (
+    select start_version from kernel.turn
+    where context_id = source and ended_at is null and source is distinct from (kernel.acting_context()).id
+  );
 begin
   with told as (
     select s.passage, (s.revision).position, (s.block).id,
@@ -12,11 +16,16 @@ begin
         concat_ws(' ', (s.block).kind, (s.revision).detail ->> 'task')) as heading,
       kernel.content(s.revision) as content
     from kernel.sendable(source, at_version) s
-    -- A turn under way is not whole.
-    where (s.block).kind <> 'thinking' and (s.revision).born_version > after and (s.revision).born_version <= coalesce(live, at_version)
+    where (s.block).kind <> 'thinking' and (s.revision).detail ->> 'fact' is null
+      and (s.revision).born_version > after and (s.revision).born_version <= coalesce(live, at_version)
+  ), weighed as (
+    select *, least(length(content), budget / 10) + length(heading) + 10 as weight from told
+  ), shared as (
+    -- What each block of a turn could have, were all lighter ones kept whole and the rest cut alike.
+    select *, (budget - (sum(weight) over lightest - weight)) / (count(*) over (partition by passage) - row_number() over lightest + 1) as share
+    from weighed window lightest as (partition by passage order by weight, id)
   ), sized as (
-    -- Long blocks are clipped, so that even the longest turn fits the budget by itself.
-    select *, least(budget / 10, greatest(budget / count(*) over (partition by passage) - 100, 0))::integer as room from told
+    select *, least(budget / 10, greatest(max(share) over (partition by passage) - length(heading) - 10, 0))::integer as room from shared
   ), clipped as (
     select passage, position, id, heading || e'\n' || case when length(content) <= room then content
       else left(content, room / 2) || e'\n[...]\n' || right(content, room / 2) end as entry

@@ -7,13 +7,11 @@ declare
   before bigint := kernel.require_version(target, null);
   live bigint := (select id from kernel.turn where context_id = target and ended_at is null);
 begin
-  if prompt is null or prompt !~ '\S' then
-    raise 'the prompt is empty' using errcode = 'KJ503', hint = 'say what the model should do';
-  end if;
+  perform kernel.require_prompt(prompt);
   if live is not null then
     perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt);
     -- A stop asked for earlier must not swallow this prompt.
-    update kernel.turn set stop_requested = false where id = live and stop_requested;
+    update kernel.turn set stop_requested = false, resumes = true where id = live and (stop_requested or not resumes);
     return live;
   end if;
 

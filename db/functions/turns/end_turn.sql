@@ -11,9 +11,9 @@ declare
   taken bigint;
 begin
   if turn.ask_id is not null then
-    perform kernel.record_decision(turn, 'void', coalesce(ender, turn.performer_id), 'the turn was ' || new_state);
+    perform kernel.record_decision(turn, turn.ask_id, 'void', coalesce(ender, turn.performer_id), 'the turn was ' || new_state);
   end if;
-  if new_state <> 'completed' then
+  if new_state <> 'completed' or not turn.resumes then
     perform kernel.abandon_step(turn, 'the turn was stopped');
     for call in select * from kernel.in_flight(turn) loop
       perform kernel.decline_call(turn, call.block_id, 'the turn was stopped first');

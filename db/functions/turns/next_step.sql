@@ -27,20 +27,25 @@ begin
   end if;
 
   select * into call from kernel.in_flight(turn) limit 1;
-  if not found then
-    return kernel.begin_call(turn);
-  end if;
   -- A pending ask leaves its turn with no job, and a denial settles the call: an ask found here was allowed.
   select * into approved from kernel.ask where call_block_id = call.block_id;
   if found then
     return jsonb_build_object(
-      'step', 'run', 'ask', approved.id, 'tool', approved.tool, 'source', approved.source, 'cwd', approved.cwd
+      'step', 'run', 'ask', approved.id, 'block', call.block_id, 'tool', approved.tool, 'source', approved.source,
+      'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed', approved.sandboxed,
+      'is_reviewed', approved.reviewer_id is not null,
+      'key_files', array(select api_key_file from kernel.backend where api_key_file is not null)
     );
+  elsif not turn.resumes then
+    perform kernel.end_turn(turn, 'completed');
+    return null;
+  elsif call.block_id is null then
+    return kernel.begin_call(turn);
   end if;
   return jsonb_build_object(
     'step', 'review', 'block', call.block_id, 'tool', call.detail -> 'tool', 'input', kernel.content(call),
-    'cwd', (select cwd from kernel.context where id = target)
-  );
+    'cwd', c.cwd, 'sandbox', c.sandbox
+  ) from kernel.context c where c.id = target;
 end $$;
 
 comment on function kj_worker.next_step is 'What a turn does next: call the model, review a tool call, or run one. Null ends the job.';

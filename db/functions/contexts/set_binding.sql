@@ -1,0 +1,24 @@
+create or replace function kernel.set_binding(context text, binding text, is_bound boolean)
+returns text[]
+language plpgsql
+as $$
+declare
+  target bigint := kernel.lock_context(context);
+  tool text := split_part(binding, ':', 1);
+  held text[] := (select c.bindings from kernel.context c where c.id = target);
+  wanted text[] := array(select b from unnest(held) b where split_part(b, ':', 1) <> tool);
+begin
+  if not exists (select from kernel.tool t where binding in (t.name, t.name || ':read')) and (is_bound or wanted = held) then
+    raise '% names no tool', to_json(binding) using errcode = 'KJ317', hint = format(
+      'use one of: %s; add :read for its reads alone', (select coalesce(string_agg(name, ', ' order by name), 'none, until a worker has run') from kernel.tool)
+    );
+  end if;
+  wanted := array(select b from unnest(wanted || case when is_bound then array[binding] end) b order by b collate "C");
+  if wanted <> held then
+    update kernel.context c set bindings = wanted where c.id = target;
+    perform kernel.record_change(target, 'changed', jsonb_build_object('bindings', wanted));
+  end if;
+  return wanted;
+end $$;
+
+comment on function kernel.set_binding is 'Bind or unbind a tool. A context has at most one binding for each.';

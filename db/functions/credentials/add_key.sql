@@ -1,0 +1,18 @@
+create or replace function kj.add_key(name text, note text default null)
+returns kj.new_key
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  owner integer := kernel.require_active(kernel.find_character(name));
+  -- gen_random_uuid draws on the system's strong source; two of them give 244 random bits.
+  secret text := 'kj_' || replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', '');
+  added integer;
+begin
+  perform kernel.require_keyholder(owner);
+  insert into kernel.token (character_id, digest, note, created_at)
+  values (owner, sha256(convert_to(secret, 'utf8')), note, kernel.now())
+  returning id into added;
+  return (added, kernel.name_of(owner) collate "default", secret);
+end $$;
+
+comment on function kj.add_key is 'Mint a token for an existing character. Only its hash is kept.';

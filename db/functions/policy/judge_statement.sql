@@ -1,0 +1,54 @@
+create or replace function kernel.judge_statement(
+  here kernel.context, tool text, statement jsonb, policy jsonb, exact bigint, is_confined boolean,
+  out verdict text, out rule text, out is_pinned boolean
+)
+language plpgsql stable
+as $$
+declare
+  spoken jsonb := statement -> 'words';
+  is_read boolean := statement @> '{"pass": "read"}';
+  family bigint;
+begin
+  -- A denial always wins. Otherwise the longest pattern does, then the type's own, then asking.
+  select p.verdict, p.title, p.verdict = 'ask' into verdict, rule, is_pinned
+  from jsonb_to_recordset(policy) p (verdict text, words text[], type text, title text)
+  where coalesce(p.type, here.type) = here.type and not (is_read and (statement ->> 'is_kj')::boolean)
+    and case p.verdict when 'allow' then kernel.begins_with(spoken, p.words)
+      else kernel.resembles(spoken, p.words) end
+  order by p.verdict = 'deny' desc, cardinality(p.words) desc, p.type is null, p.verdict = 'allow'
+  limit 1;
+  if verdict is distinct from 'deny' and not is_read and not tool = any (here.bindings) then
+    select 'deny', format(
+      'this context''s loadout allows only reads; say what you need in your reply, and %s can run it or bind %s',
+      kernel.name_of(here.creator_id), tool
+    ), false into verdict, rule, is_pinned;
+  end if;
+  if verdict is not null then
+    return;
+  end if;
+
+  is_pinned := false;
+  if is_read then
+    rule := 'built in: reads in the workspace';
+  elsif statement ->> 'pass' = 'teamwork'
+    and (statement ->> 'target' is null or kernel.is_own(here, statement ->> 'target', (statement ->> 'target_is_new')::boolean)) then
+    rule := 'built in: teamwork';
+  else
+    select min(r.id) into family from kernel.remembered r
+    where r.prefix is not null and r.prefix[1] = spoken ->> 0 and r.tool = judge_statement.tool
+      and kernel.begins_with(spoken, r.prefix) and (r.scope = 'always' or r.context_id = here.id or r.cwd = here.cwd);
+    rule := 'remembered rule ' || coalesce(exact, family);
+  end if;
+
+  -- The sandbox does not confine the kernel. And what cannot be read might be what the policy holds back.
+  if rule is null and is_confined and not (statement ->> 'is_kj')::boolean and not (spoken ->> 0 is null and exists (
+    select from jsonb_to_recordset(policy) p (verdict text, type text) where p.verdict <> 'allow' and coalesce(p.type, here.type) = here.type
+  ) and statement ->> 'effect' = 'unknown') then
+    rule := 'built in: confined by the sandbox';
+  end if;
+  verdict := case when rule is null then 'ask' else 'allow' end;
+  rule := coalesce(rule, 'built in: anything else asks');
+end $$;
+
+comment on function kernel.judge_statement is
+  'The one evaluator, for one statement: the policy file, the loadout, what ships as harmless, learned rules, the sandbox.';

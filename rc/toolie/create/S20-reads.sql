@@ -1,0 +1,1 @@
+select kj.bind('.', 'shell:read');
