@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 from kaijutsu.cli import launch
+from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import backends, contexts, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.seats.watch import watch
@@ -15,7 +16,7 @@ from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
 from kaijutsu.types.records import Context, Turn
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import model_of
-from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Side, verb
+from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
 from kaijutsu.verbs.turn import Outcome, judge, outcome_of
 from kaijutsu.verbs.waiting import warn_if_idle
 
@@ -30,10 +31,11 @@ async def run(
     resume: Annotated[bool, Arg("go on in this folder's latest context", flag="--continue")] = False,
     context: Annotated[str | None, Arg("go on in this context", "CONTEXT", is_context=True)] = None,
     model: ModelRef = None,
+    sandbox: Sandbox = False,
 ) -> Outcome:
     """Give a coder a job in this folder, and watch it work.
 
-    It starts the kernel if need be, streams the reply, and asks before each command. With no terminal
+    It starts the kernel if need be, streams the reply, and asks before all but reads. With no terminal
     to ask at, it exits with 3 and prints the command that approves. Ctrl+C stops the turn. With
     --continue or --context and no prompt, it rejoins a turn that is under way.
     """
@@ -46,9 +48,9 @@ async def run(
     await launch.bring_up(caller)
     db = await caller.db()
     if resume or context:
-        turn = await _go_on(db, await _chosen(caller, context), model, text)
+        turn = await _go_on(db, await _chosen(caller, context), model, sandbox, text)
     elif model or await backends.default_model(db):
-        turn = await start_coder(db, Path(caller.folder()).name, model, caller.folder(), text)
+        turn = await start_coder(db, Path(caller.folder()).name, model, caller.folder(), text, sandbox)
     else:
         raise KjError(
             "no model is configured",
@@ -59,12 +61,14 @@ async def run(
     return await outcome_of(db, await watch(caller, turn))
 
 
-async def start_coder(db: Database, name: str, model: str | None, cwd: str, prompt: str) -> Turn:
+async def start_coder(db: Database, name: str, model: str | None, cwd: str, prompt: str, sandbox: bool = False) -> Turn:
+    if sandbox:
+        require_confinement(cwd, os.environ)
     stem = re.sub(r"\W+", "-", name).strip("-")[:40] or "coder"
     while True:
         try:
             label = f"{stem}-{secrets.token_hex(2)}"
-            return await turns.find(db, await turns.drive_new(db, label, "coder", model, cwd, prompt))
+            return await turns.find(db, await turns.drive_new(db, label, "coder", model, cwd, sandbox, prompt))
         except Refusal as refusal:
             if refusal.code != Code.LABEL_TAKEN:
                 raise
@@ -78,13 +82,13 @@ async def _chosen(caller: Caller, ref: str | None) -> Context:
     return found
 
 
-async def _go_on(db: Database, context: Context, model: str | None, prompt: str) -> Turn:
+async def _go_on(db: Database, context: Context, model: str | None, sandbox: bool, prompt: str) -> Turn:
     if not prompt and context.turn_state not in ("queued", "running", "waiting"):
         raise UsageError(
             f"{context.label} has no turn under way", "give a prompt, or read its last reply with `kj wait`"
         )
-    if model:
-        await contexts.change(db, context.id, model, None)
+    if model or sandbox:
+        await contexts.change(db, context.id, model, None, sandbox or None)
     await contexts.run_rc(db, context.id, "attach")
     if prompt:
         return await turns.find(db, await turns.drive(db, context.id, prompt))

@@ -45,6 +45,15 @@ class Home(Struct, frozen=True):
         return self.path / "config" / "rc"
 
     @property
+    def policy(self) -> Path:
+        return self.path / "config" / "policy.toml"
+
+    @property
+    def private(self) -> list[str]:
+        """The kernel's own files, which no command reads unasked and no sandbox shows."""
+        return [str(path) for path in (self.data, self.run, self.sockets, self.policy.parent, self.kernel_log.parent)]
+
+    @property
     def run(self) -> Path:
         return self.path / "run"
 

@@ -74,16 +74,18 @@ def reseed(root: Path, under: list[str]) -> Reseeded:
     for prefix in under:
         if not any(path.is_relative_to(prefix) for path in shipped):
             raise KjError(f"no shipped rc file is under {prefix}", "use a path from `kj rc list`, or the start of one")
+    chosen = [path for path in shipped if not under or any(path.is_relative_to(prefix) for prefix in under)]
+    linked = {Path(_SHARED, link.name) for path in chosen if (link := _shipped_link(path))}
     backup, installed = None, []
     # Shared files first, so that a link to one is not taken for a file that differs.
-    for path in sorted(shipped, key=lambda path: path.parts[0] != _SHARED):
-        is_chosen = not under or any(path.is_relative_to(prefix) for prefix in under)
-        if is_chosen and _describe(root, path, True, os.path.lexists(root / path)).status != "in sync":
-            if os.path.lexists(root / path):
+    for path in dict.fromkeys([*sorted(path for path in linked if not (root / path).exists()), *chosen]):
+        if _describe(root, path, True, os.path.lexists(root / path)).status != "in sync":
+            in_the_way = [up for up in path.parents if os.path.lexists(root / up) and not (root / up).is_dir()]
+            for old in in_the_way or [path] * os.path.lexists(root / path):
                 stamp = time.strftime("rc-backup-%Y%m%d-%H%M%S-")
                 backup = backup or Path(tempfile.mkdtemp(prefix=stamp, dir=root.parent))
-                (backup / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(root / path, backup / path)
+                (backup / old).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(root / old, backup / old)
             _install(root, path)
             installed.append(str(path))
     return Reseeded(installed, str(backup) if backup else None)

@@ -51,11 +51,16 @@ class _Draft:
         self.inbound: list[Entry] = []
         self._open_calls: dict[int, str] = {}
         self._call_ids: set[str] = set()
+        self._last_call: int | None = None
         self._first_speaker: int | None = None
 
     def add_reply(self, entries: list[Entry]) -> None:
-        if any(map(_says_something, entries)):
+        # A block that was put in the middle of one reply waits until after it.
+        if entries[0].call is not None and entries[0].call == self._last_call:
+            self.messages[-1].parts.extend(self._reply_parts(entries))
+        elif any(map(_says_something, entries)):
             self.answer()
+            self._last_call = entries[0].call
             self.messages.append(Message("assistant", list(self._reply_parts(entries))))
 
     def answer(self) -> None:

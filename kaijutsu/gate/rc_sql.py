@@ -9,7 +9,7 @@ from pglast.parser import ParseError
 from kaijutsu.types.errors import KjError
 
 # Built-in functions that only compute. Some are how the parser spells syntax such as trim() and extract().
-_HARMLESS = frozenset(
+HARMLESS_FUNCTIONS = frozenset(
     """abs age array_agg array_length array_to_string avg bool_and bool_or btrim cardinality ceil concat concat_ws
     count date_part date_trunc decode encode convert_to extract floor format generate_series initcap json_agg
     json_build_object jsonb_agg jsonb_build_array jsonb_build_object left length like_escape lower lpad ltrim max md5
@@ -28,7 +28,7 @@ def check_rc_sql(source: str) -> int:
         message, place = error.args
         raise KjError(f"line {_line(source, place or len(source))}: {message}") from error
     for statement in statements:
-        nodes = list(_walk(statement.stmt))
+        nodes = list(walk(statement.stmt))
         named = {node.ctename for node in nodes if isinstance(node, ast.CommonTableExpr)}
         for node in nodes:
             if problem := _problem(node, named):
@@ -37,7 +37,7 @@ def check_rc_sql(source: str) -> int:
     return len(statements)
 
 
-def _walk(root: object) -> Iterator[ast.Node]:
+def walk(root: object) -> Iterator[ast.Node]:
     waiting = [root]
     while waiting:
         match waiting.pop():
@@ -52,7 +52,7 @@ def _problem(node: ast.Node, named: set[str | None]) -> str | None:
     match node:
         case ast.FuncCall():
             *schema, name = [part.sval for part in node.funcname or ()]
-            if schema != ["kj"] and not (schema in ([], ["pg_catalog"]) and name in _HARMLESS):
+            if schema != ["kj"] and not (schema in ([], ["pg_catalog"]) and name in HARMLESS_FUNCTIONS):
                 return f"the function {'.'.join([*schema, name])}"
         case ast.RangeVar() if node.schemaname != "kj" and (node.schemaname or node.relname not in named):
             return f"the table {'.'.join(filter(None, [node.schemaname, node.relname]))}"

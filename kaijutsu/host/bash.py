@@ -5,7 +5,7 @@ import os
 import secrets
 import signal
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
 import psutil
@@ -56,13 +56,13 @@ class Bash:
 
 
 @asynccontextmanager
-async def standing_by(cwd: str, environment: Mapping[str, str]) -> AsyncIterator[Bash]:
+async def standing_by(cwd: str, environment: Mapping[str, str], prefix: Sequence[str] = ()) -> AsyncIterator[Bash]:
     """A shell that has run nothing yet. Leaving while it is alive ends its whole group."""
     mark = secrets.token_hex(8)
     reader, writer = os.pipe()
     try:
         process = await asyncio.create_subprocess_exec(
-            *("bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
+            *(*prefix, "bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
             cwd=cwd,
             env={**environment, _MARK: mark},
             stdin=asyncio.subprocess.PIPE,

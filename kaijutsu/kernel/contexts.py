@@ -1,6 +1,6 @@
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.messages import StoredRequest
-from kaijutsu.types.records import Context, Summary
+from kaijutsu.types.records import Context, Routing, Summary
 
 
 async def every(db: Database, with_archived: bool) -> list[Context]:
@@ -20,12 +20,42 @@ async def latest_in(db: Database, cwd: str) -> Context | None:
     return found[0] if found else None
 
 
-async def create(db: Database, label: str, type: str, model: str | None, cwd: str | None, performer: str | None) -> str:
-    return await db.value(str, "select kj.create_context($1, $2, $3, $4, $5)", label, type, model, cwd, performer)
+async def create(
+    db: Database,
+    label: str,
+    type: str,
+    model: str | None,
+    cwd: str | None,
+    performer: str | None,
+    sandbox: bool = False,
+    reviewer: str | None = None,
+) -> str:
+    sql = "select kj.create_context($1, $2, $3, $4, $5, $6, $7)"
+    return await db.value(str, sql, label, type, model, cwd, performer, sandbox, reviewer)
 
 
-async def change(db: Database, ref: str, model: str | None, cwd: str | None) -> Context:
-    return await db.row(Context, "select * from kj.set_context($1, $2, $3)", ref, model, cwd)
+async def change(db: Database, ref: str, model: str | None, cwd: str | None, sandbox: bool | None) -> Context:
+    return await db.row(Context, "select * from kj.set_context($1, $2, $3, $4)", ref, model, cwd, sandbox)
+
+
+async def set_performer(db: Database, ref: str, performer: str) -> Context:
+    return await db.row(Context, "select * from kj.set_performer($1, $2)", ref, performer)
+
+
+async def set_reviewer(db: Database, ref: str, reviewer: str | None) -> Context:
+    return await db.row(Context, "select * from kj.set_reviewer($1, $2)", ref, reviewer)
+
+
+async def routing(db: Database, ref: str) -> Routing:
+    return await db.row(Routing, "select * from kj.reviewer($1)", ref)
+
+
+async def bind(db: Database, ref: str, binding: str) -> list[str]:
+    return await db.value(list[str], "select kj.bind($1, $2)", ref, binding)
+
+
+async def unbind(db: Database, ref: str, binding: str) -> list[str]:
+    return await db.value(list[str], "select kj.unbind($1, $2)", ref, binding)
 
 
 async def set_window(db: Database, ref: str, last: int | None, prefix: int) -> Context:

@@ -80,8 +80,8 @@ async def _keep_as_is(_connection: object) -> None:
 
 
 class Database:
-    def __init__(self, url: str, size: int = 2, acting: Setting | None = None) -> None:
-        """With `acting`, a service makes every statement as that context's performer."""
+    def __init__(self, url: str, size: int = 2, acting: Setting | str | None = None) -> None:
+        """With `acting`, a service makes every statement as a context's performer, or as a token's character."""
         self.url = url
         self._acting = acting
         self._pool = asyncpg.create_pool(
@@ -105,10 +105,13 @@ class Database:
                 yield connection
 
     @asynccontextmanager
-    async def acting(self, setting: Setting) -> AsyncIterator["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:
-        """One transaction as a context's performer."""
+    async def acting(self, who: Setting | str) -> AsyncIterator["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:
+        """One transaction as someone else."""
         async with self.connection() as connection, connection.transaction():
-            await connection.execute("select kj_worker.act_as($1, $2)", setting.performer, setting.id)
+            if isinstance(who, str):
+                await connection.execute("select kj_worker.act_with_token($1)", storable(who))
+            else:
+                await connection.execute("select kj_worker.act_as($1, $2, $3)", who.performer_id, who.id, who.requester)
             yield connection
 
     async def rows(self, row_type: type[T], sql: str, *arguments: object) -> list[T]:

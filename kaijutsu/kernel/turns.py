@@ -6,10 +6,19 @@ async def drive(db: Database, ref: str, prompt: str) -> int:
     return await db.value(int, "select kj.drive($1, $2)", ref, prompt)
 
 
-async def drive_new(db: Database, label: str, type: str, model: str | None, cwd: str, prompt: str) -> int:
+async def drive_new(
+    db: Database, label: str, type: str, model: str | None, cwd: str, sandbox: bool, prompt: str
+) -> int:
     """Create a context and prompt it. A refused prompt leaves no context behind."""
     return await db.value(
-        int, "select kj.drive(kj.create_context($1, $2, $3, $4)::text, $5)", label, type, model, cwd, prompt
+        int,
+        "select kj.drive(kj.create_context($1, $2, $3, $4, sandbox => $5)::text, $6)",
+        label,
+        type,
+        model,
+        cwd,
+        sandbox,
+        prompt,
     )
 
 

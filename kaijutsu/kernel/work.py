@@ -12,6 +12,7 @@ import msgspec
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal
 from kaijutsu.types.messages import Conversation, ProviderFault, ToolDefinition, Usage
+from kaijutsu.types.plans import Plan, PolicyRule
 from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
 
 _LOCKED_OUT_SECONDS = 0.5
@@ -110,10 +111,18 @@ class Holder:
     async def reject_call(self, block: int, cause: str) -> None:
         await self._write("select kj_worker.reject_call($1, $2, $3, $4)", block, cause)
 
-    async def raise_ask(self, call: ReviewStep, source: str) -> bool:
-        """Returns whether the turn goes on without waiting."""
-        sql = "select kj_worker.raise_ask($1, $2, $3, $4, $5, $6)"
-        return bool(await self._write(sql, call.block, call.tool, source, call.cwd))
+    async def review_call(
+        self,
+        call: ReviewStep,
+        source: str,
+        options: dict[str, Any],
+        plan: Plan,
+        policy: list[PolicyRule],
+        problem: str | None,
+    ) -> bool:
+        """Returns whether the turn goes on without waiting. A `problem` is why the call could not be planned."""
+        sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+        return bool(await self._write(sql, call.block, call.tool, source, call.cwd, options, plan, policy, problem))
 
     async def redeem(self, ask: str, process: ProcessGroup | None) -> int:
         """Use up an approval and return the block for its output. If this raises, nothing may start."""

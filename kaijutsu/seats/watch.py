@@ -9,13 +9,14 @@ from kaijutsu.kernel import characters, feed, ledger, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import Doorbell
 from kaijutsu.seats.keyboard import Keyboard
-from kaijutsu.seats.transcript import BOLD, YELLOW, Transcript, styled
+from kaijutsu.seats.question import Choice, choose
+from kaijutsu.seats.transcript import BOLD, YELLOW, Transcript
 from kaijutsu.types.errors import Code, Refusal
 from kaijutsu.types.records import Ask, Turn
 from kaijutsu.verbs.caller import Caller
+from kaijutsu.verbs.ledger import consequences
 
 _ENDED = ("completed", "failed", "cancelled")
-_QUESTION = "Run it? [y]es, [n]o [and why], [l]ater: "
 
 
 async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool] = lambda _: False) -> Turn:
@@ -23,7 +24,7 @@ async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool
     db = await caller.db()
     me = await characters.whoami(db)
     transcript = Transcript(sys.stderr if caller.wants_json else sys.stdout, me.name)
-    seat = _Seat(db, await caller.doorbell(), transcript, answers_itself)
+    seat = _Seat(db, await caller.doorbell(), transcript, me.name, answers_itself)
     try:
         return await seat.follow(turn)
     except asyncio.CancelledError:
@@ -41,9 +42,10 @@ async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool
 
 class _Seat:
     def __init__(
-        self, db: Database, doorbell: Doorbell, transcript: Transcript, answers_itself: Callable[[Ask], bool]
+        self, db: Database, doorbell: Doorbell, transcript: Transcript, me: str, answers_itself: Callable[[Ask], bool]
     ) -> None:
         self.is_asking = False
+        self._me = me
         self._db = db
         self._doorbell = doorbell
         self._transcript = transcript
@@ -55,6 +57,10 @@ class _Seat:
             async for change in changes:
                 self._transcript.show(change)
                 detail = change.detail or {}
+                if change.change == "ask" and detail["state"] != "pending" and "outcome" not in detail:
+                    decided = await ledger.find(self._db, detail["ask"])
+                    if decided.reviewer is None:
+                        self._show_source(decided)
                 if change.change != "turn" or detail["turn"] != turn.id:
                     continue
                 if detail["state"] in _ENDED:
@@ -68,56 +74,64 @@ class _Seat:
 
     async def _settle(self, ask: Ask) -> bool:
         """Show an ask, and return whether it has been answered."""
-        if ask.state == "pending" and self._keyboard is None and not self._answers_itself(ask):
+        is_ours = ask.reviewer == self._me
+        if ask.state == "pending" and is_ours and self._keyboard is None and not self._answers_itself(ask):
             return False
         self._transcript.note(f"{ask.performer} asks to run, in {ask.cwd}:", YELLOW)
-        self._transcript.note("  $ " + ask.source.replace("\n", "\n  > "), BOLD)
-        if ask.state != "pending":
-            self._transcript.note(f"{ask.state} by {ask.decided_by}")
-            return True
-        try:
-            if self._keyboard:
-                return await self._put_to_person(ask, self._keyboard)
-            self._transcript.note("There is no terminal to ask at, so the tour approves this harmless command itself.")
-            await ledger.allow(self._db, ask.id)
-        except Refusal as refusal:
-            if refusal.code != Code.ALREADY_ANSWERED:
-                raise
-            self._transcript.note(refusal.message, YELLOW)
+        self._show_source(ask)
+        for line in consequences(ask):
+            self._transcript.note(f"  {line}", YELLOW)
+        while ask.state == "pending":
+            if self._keyboard is None and not is_ours:
+                return False
+            try:
+                return await self._answer(ask, is_ours)
+            except Refusal as refusal:
+                self._transcript.note(f"{refusal.message}; {refusal.hint}", YELLOW)
+            ask = await ledger.find(self._db, ask.id)
+            is_ours = ask.reviewer == self._me
+        self._transcript.note(f"{ask.state} by {ask.decided_by}")
         return True
 
-    async def _put_to_person(self, ask: Ask, keyboard: Keyboard) -> bool:
-        self.is_asking = True
-        typed = asyncio.create_task(_read_answer(keyboard))
-        elsewhere = asyncio.create_task(
-            feed.until(
-                self._doorbell, ask.context_id, lambda: ledger.find(self._db, ask.id), lambda a: a.state != "pending"
-            )
-        )
-        try:
-            await asyncio.wait([typed, elsewhere], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            typed.cancel()
-            elsewhere.cancel()
-            await asyncio.wait([typed, elsewhere])
-        self.is_asking = False
+    def _show_source(self, ask: Ask) -> None:
+        self._transcript.note("  $ " + ask.source.replace("\n", "\n  > "), BOLD)
 
-        if typed.cancelled():
-            self._transcript.note(f"{elsewhere.result().state} by {elsewhere.result().decided_by}, from elsewhere")
-            return True
-        answer, reason = typed.result()
-        if answer == "y":
+    async def _answer(self, ask: Ask, is_ours: bool) -> bool:
+        if self._keyboard is None:
+            self._transcript.note("There is no terminal to ask at, so the tour approves this harmless command itself.")
             await ledger.allow(self._db, ask.id)
-        elif answer == "n":
-            await ledger.deny(self._db, ask.id, reason or None)
-        return answer != "l"
+            return True
+        if not is_ours:
+            self._transcript.note(f"Waiting for {ask.reviewer}; Ctrl+C leaves it with them.", YELLOW)
+        match await self._first_answer(ask, self._keyboard if is_ours else None):
+            case Ask(state="pending") as referred:
+                return await self._answer(referred, referred.reviewer == self._me)
+            case Ask() as answered:
+                self._transcript.note(f"{answered.state} by {answered.decided_by}, from elsewhere")
+            case Choice(answer="allow") as choice:
+                await ledger.allow(self._db, ask.id, choice.remember, choice.family)
+            case Choice(answer="deny") as choice:
+                await ledger.deny(self._db, ask.id, choice.reason)
+            case _:
+                return False
+        return True
 
+    async def _first_answer(self, ask: Ask, keyboard: Keyboard | None) -> Ask | Choice:
+        """The person's choice, or the ask once someone else has answered it or passed it on."""
 
-async def _read_answer(keyboard: Keyboard) -> tuple[str, str]:
-    while (line := await keyboard.read_line(styled(_QUESTION, YELLOW, sys.stderr))) is not None:
-        word, _, rest = line.partition(" ")
-        word = word.lower().rstrip(",:")
-        # "yes, but..." is not an approval of this exact command.
-        if word in ("n", "no") or (word in ("y", "yes", "l", "later") and not rest):
-            return word[0], rest.strip()
-    return "l", ""
+        def has_moved(now: Ask) -> bool:
+            return (now.state, now.reviewer) != ("pending", ask.reviewer)
+
+        self.is_asking = True
+        elsewhere = feed.until(self._doorbell, ask.context_id, lambda: ledger.find(self._db, ask.id), has_moved)
+        rivals: list[asyncio.Task[Ask | Choice]] = [asyncio.create_task(elsewhere)]
+        if keyboard:
+            rivals.append(asyncio.create_task(choose(keyboard, ask)))
+        try:
+            done, _ = await asyncio.wait(rivals, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for rival in rivals:
+                rival.cancel()
+            await asyncio.wait(rivals)
+        self.is_asking = False
+        return done.pop().result()

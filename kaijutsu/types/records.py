@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from kaijutsu.types.plans import JudgedStatement
+
 TurnState = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
 
 
@@ -20,6 +22,22 @@ class Character(Struct, frozen=True):
     kind: str
     is_default_reviewer: bool
     created_at: datetime
+    retired_at: datetime | None
+
+
+class Credential(Struct, frozen=True):
+    id: str
+    kind: str
+    character: str
+    note: str | None
+    created_at: datetime | None
+    revoked_at: datetime | None
+
+
+class NewKey(Struct, frozen=True):
+    id: int
+    character: str
+    token: str
 
 
 class Backend(Struct, frozen=True):
@@ -53,6 +71,9 @@ class Context(Struct, frozen=True):
     seat: int | None
     window_prefix: int | None
     window_last: int | None
+    sandbox: bool
+    bindings: list[str]
+    explicit_reviewer: str | None
 
 
 class Block(Struct, frozen=True):
@@ -188,7 +209,7 @@ class Ask(Struct, frozen=True):
     cwd: str
     requester: str
     performer: str
-    reviewer: str
+    reviewer: str | None
     state: str
     decided_by: str | None
     reason: str | None
@@ -199,10 +220,54 @@ class Ask(Struct, frozen=True):
     created_at: datetime
     decided_at: datetime | None
     redeemed_at: datetime | None
+    effect: str
+    statements: list[JudgedStatement]
+    variables: dict[str, str | None]
+    options: dict[str, Any]
+    sandboxed: bool
+    rule: str
+    routing: str | None
 
     @property
     def short_id(self) -> str:
         return self.id[:8]
+
+
+class Referral(Struct, frozen=True):
+    kind: str
+    referred_by: str
+    reviewer: str
+    reason: str | None
+    created_at: datetime
+
+
+class Routing(Struct, frozen=True):
+    reviewer: str | None
+    routing: str
+
+
+class Rule(Struct, frozen=True):
+    id: int
+    scope: str
+    context: str | None
+    cwd: str | None
+    tool: str
+    source: str | None
+    prefix: list[str] | None
+    ask_id: str
+    learned_by: str
+    created_at: datetime
+    forgotten_by: str | None
+    forgotten_at: datetime | None
+
+
+class Delegation(Struct, frozen=True):
+    id: int
+    director: str
+    reviewer: str | None
+    granted_by: str
+    in_force: bool
+    created_at: datetime
 
 
 class Worker(Struct, frozen=True):

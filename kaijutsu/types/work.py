@@ -28,7 +28,11 @@ class Setting(Struct, frozen=True):
     id: str
     type: str
     cwd: str | None
+    performer_id: int
     performer: str
+    requester: str
+    reviewer: str | None
+    sandbox: bool
 
 
 class TurnJob(Struct, frozen=True, tag_field="kind", tag="turn"):
@@ -64,6 +68,7 @@ class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     tool: str
     input: str
     cwd: str | None
+    sandbox: bool
 
 
 class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
@@ -71,6 +76,13 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     tool: str
     source: str
     cwd: str
+    block: int
+    variables: dict[str, str | None]
+    options: dict[str, Any]
+    sandboxed: bool
+    # False where a rule allowed it.
+    is_reviewed: bool
+    key_files: list[str]
 
 
 Step = CallStep | ReviewStep | RunStep

@@ -15,8 +15,12 @@ NOUNS = {
     "rc": "kaijutsu.verbs.rc",
     "preset": "kaijutsu.verbs.preset",
     "ledger": "kaijutsu.verbs.ledger",
+    "gate": "kaijutsu.verbs.gate",
+    "binding": "kaijutsu.verbs.binding",
     "backend": "kaijutsu.verbs.backend",
     "character": "kaijutsu.verbs.character",
+    "key": "kaijutsu.verbs.character",
+    "handoff": "kaijutsu.verbs.character",
     "whoami": "kaijutsu.verbs.character",
     "db": "kaijutsu.verbs.db",
 }

@@ -11,7 +11,7 @@ from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.records import Block, Revised, Revision
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, Version, alias, verb
+from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, ContextRef, Effect, Version, alias, verb
 from kaijutsu.verbs.display import table
 
 BlockId = Annotated[int, Arg("an id from `kj block list`", "BLOCK", most=LARGEST_ID)]
@@ -60,7 +60,7 @@ def _told(caller: Caller, revised: Revised) -> Revised:
     return revised
 
 
-@verb("say", Effect.WRITE, show=lambda added: f"added block {added.id}")
+@verb("say", Effect.WRITE, show=lambda added: f"added block {added.id}", teamwork=TEAMWORK)
 async def say(caller: Caller, context: ContextRef, text: Content) -> Added:
     """Write to a context without starting a turn."""
     return Added(await blocks.say(await caller.db(), context, text))

@@ -41,7 +41,9 @@ class Caller(AsyncExitStack):
 
     async def db(self) -> Database:
         if self._db is None:
-            db = await self.enter_async_context(Database(self.home.database_url, acting=self.acting))
+            db = await self.enter_async_context(
+                Database(self.home.database_url, acting=self.acting or self.environ.get("KJ_TOKEN", "").strip())
+            )
             try:
                 await release.require_match(db)
             except Unreachable as error:

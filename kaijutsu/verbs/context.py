@@ -1,3 +1,4 @@
+import os
 from collections import defaultdict
 from typing import Annotated, Any
 
@@ -5,6 +6,7 @@ import msgspec
 
 from kaijutsu.cluster import rc
 from kaijutsu.conversation.build import build_request
+from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import contexts
 from kaijutsu.providers.anthropic_request import wire_request
 from kaijutsu.types.calls import Table
@@ -12,7 +14,7 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Teamwork, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.rc import RcRun, judge_rc, run_step, show_rc
 
@@ -22,6 +24,11 @@ _DEEPEST_INDENT = 12
 class Listed(Context, frozen=True):
     # In a tree, how many of its ancestors are listed.
     depth: int
+
+
+class Described(Context, frozen=True):
+    reviewer: str | None
+    routing: str
 
 
 def model_of(context: Context) -> str:
@@ -70,28 +77,40 @@ async def list_contexts(
 
 
 @verb("context info", Effect.READ)
-async def info(caller: Caller, context: ContextRef) -> Context:
-    """Show a context's settings and state."""
-    return await contexts.find(await caller.db(), context)
+async def info(caller: Caller, context: ContextRef) -> Described:
+    """Show a context's settings and state, and who would review its next ask."""
+    db = await caller.db()
+    found = await contexts.find(db, context)
+    return Described(**msgspec.structs.asdict(found), **msgspec.structs.asdict(await contexts.routing(db, found.id)))
 
 
-@verb("context create", Effect.WRITE, show=lambda c: f"created {c.label} ({c.type}, {model_of(c)}) in {c.cwd}")
+@verb(
+    "context create",
+    Effect.WRITE,
+    show=lambda c: f"created {c.label} ({c.type}, {model_of(c)}) in {c.cwd}",
+    teamwork=Teamwork(creates="label", unless=("performer", "reviewer")),
+)
 async def create(
     caller: Caller,
     label: Annotated[str, Arg("its name")],
     *,
-    type: Annotated[str, Arg("default, coder, director, or any other folder in config/rc")] = "default",
+    type: Annotated[str, Arg("default, coder, director, toolie, or any other folder in config/rc")] = "default",
     model: ModelRef = None,
     cwd: Annotated[str, Arg("the folder that its commands run in", "DIR")] = ".",
     performer: Annotated[
         str | None, Arg("who performs, instead of the type's own character", "CHARACTER", "--as")
     ] = None,
+    reviewer: Annotated[str | None, Arg("who answers its asks", "CHARACTER")] = None,
+    sandbox: Sandbox = False,
 ) -> Context:
     """Create a context, and set it up from its type's rc."""
+    folder = caller.folder(cwd)
+    if sandbox:
+        require_confinement(folder, os.environ)
     db = await caller.db()
     await contexts.register_types(db, rc.types(caller.home.rc))
     return await waiting.until_set_up(
-        caller, await contexts.create(db, label, type, model, caller.folder(cwd), performer)
+        caller, await contexts.create(db, label, type, model, folder, performer, sandbox, reviewer)
     )
 
 
@@ -102,11 +121,32 @@ async def change(
     *,
     model: ModelRef = None,
     cwd: Annotated[str | None, Arg("the folder that its commands run in", "DIR")] = None,
+    sandbox: Sandbox = False,
+    no_sandbox: Annotated[bool, Arg("stop confining its commands")] = False,
 ) -> Context:
-    """Change a context's model or folder."""
-    if model is None and cwd is None:
-        raise UsageError("nothing to change", "give --model or --cwd")
-    return await contexts.change(await caller.db(), context, model, cwd and caller.folder(cwd))
+    """Change a context's model, folder or sandbox."""
+    if (sandbox and no_sandbox) or not (model or cwd or sandbox or no_sandbox):
+        raise UsageError("say what to change", "give --model, --cwd, or one of --sandbox and --no-sandbox")
+    confined = sandbox if sandbox or no_sandbox else None
+    return await contexts.change(await caller.db(), context, model, cwd and caller.folder(cwd), confined)
+
+
+@verb("context performer", Effect.WRITE, show=lambda context: f"{context.performer} performs in {context.label}")
+async def set_performer(caller: Caller, context: ContextRef, name: Annotated[str, Arg("who performs")]) -> Context:
+    """Recast a context. Its turn is cancelled, its ask is void, and its session rules are forgotten."""
+    return await contexts.set_performer(await caller.db(), context, name)
+
+
+@verb(
+    "context reviewer",
+    Effect.WRITE,
+    show=lambda context: f"{context.reviewer} reviews {context.label} ({context.routing})",
+)
+async def set_reviewer(
+    caller: Caller, context: ContextRef, name: Annotated[str | None, Arg("who reviews; with none, the usual")] = None
+) -> Described:
+    """Give a context its own reviewer, or take that away. Only the default reviewer may."""
+    return await info.run(caller, (await contexts.set_reviewer(await caller.db(), context, name)).id)
 
 
 @verb("context rebind", Effect.WRITE, show=show_rc, judge=judge_rc)

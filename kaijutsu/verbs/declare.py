@@ -52,8 +52,24 @@ ContextRef = Annotated[
 ]
 ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic/claude-sonnet-5-6", "BACKEND/MODEL")]
 
+Sandbox = Annotated[bool, Arg("confine its commands to its folder, with no network; they then run unasked")]
 Version = Annotated[int | None, Arg("as of this version of the context", "VERSION", most=LARGEST_ID)]
 Budget = Annotated[int | None, Arg("summarise from at most this many characters, 400000 unless given", "N")]
+
+
+@dataclass(frozen=True)
+class Teamwork:
+    """Marks a verb that a model may use unasked. Each field names parameters."""
+
+    # Only where this context is the model's own or its child.
+    on: str | None = None
+    # The label of the child that it makes.
+    creates: str | None = None
+    # Not where one of these is given.
+    unless: tuple[str, ...] = ()
+
+
+TEAMWORK = Teamwork()
 
 
 class Unfinished(KjError):
@@ -72,6 +88,7 @@ class Verb(Generic[R]):
     side: Side
     show: Callable[[R], Display]
     judge: Callable[[R], Unfinished | None]
+    teamwork: Teamwork | None
 
     @property
     def description(self) -> str:
@@ -98,7 +115,8 @@ def verb(
     side: Side = Side.KERNEL,
     show: Callable[[Any], Display] = fields,
     judge: Callable[[Any], Unfinished | None] = lambda _: None,
+    teamwork: Teamwork | None = None,
 ) -> Callable[[Callable[..., Awaitable[R]]], Verb[R]]:
     """`effect` may depend on the parsed arguments. `show` gives the result's form for people."""
     effect_of = (lambda _: effect) if isinstance(effect, Effect) else effect
-    return lambda run: Verb(name, run, effect_of, side, show, judge)
+    return lambda run: Verb(name, run, effect_of, side, show, judge, teamwork)

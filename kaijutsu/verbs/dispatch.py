@@ -7,11 +7,11 @@ import msgspec
 
 from kaijutsu.kernel import presets
 from kaijutsu.types.calls import Answer, Failure, Verbatim
-from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import escape_json
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Effect, Side
-from kaijutsu.verbs.parse import Help, Named, arg_of, find_verb, parse_arguments, take_flag
+from kaijutsu.verbs.parse import Help, Named, arg_of, find_verb, parse_arguments, take_flag, take_presets
 
 
 def failure(error: KjError) -> Failure:
@@ -48,20 +48,9 @@ async def dispatch(words: Sequence[str], caller: Caller) -> Answer:
 
 async def _with_presets(named: Named, caller: Caller) -> list[str]:
     """A preset's flags go first, so that the same flag given outright replaces or adds to them."""
-    saved: list[str] = []
-    given: list[str] = []
-    words = iter(named.words)
-    for word in words:
-        flag, has_value, value = word.partition("=")
-        if word == "--":
-            given += [word, *words]
-        elif flag != "--preset":
-            given.append(word)
-        elif name := value if has_value else next(words, None):
-            saved += as_words((await presets.find(await caller.db(), named.verb.name, name)).arguments)
-        else:
-            raise UsageError("--preset needs a name", "see `kj preset list`")
-    return saved + given
+    given, names = take_presets(named.words)
+    saved = [await presets.find(await caller.db(), named.verb.name, name) for name in names]
+    return [word for preset in saved for word in as_words(preset.arguments)] + given
 
 
 def as_words(flags: dict[str, Any]) -> list[str]:

@@ -15,6 +15,8 @@ def cell(value: object) -> str:
             return "-"
         case bool():
             return "yes" if value else "no"
+        case list():
+            return ", ".join(map(cell, value)) or "-"
         case datetime():
             return value.astimezone().strftime("%Y-%m-%d %H:%M:%S")
     return str(value)

@@ -6,7 +6,7 @@ from kaijutsu.types.errors import Exit, UsageError
 from kaijutsu.types.records import Drift
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, Budget, ContextRef, Effect, Unfinished, verb
+from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, Budget, ContextRef, Effect, Unfinished, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 
@@ -47,7 +47,7 @@ async def _prepare(caller: Caller, text: str | None, focus: str | None, budget: 
         raise UsageError("--focus and --budget shape a summary", "leave out the text to send one")
 
 
-@verb("drift push", Effect.WRITE, show=_line, judge=_judge)
+@verb("drift push", Effect.WRITE, show=_line, judge=_judge, teamwork=TEAMWORK)
 async def push(
     caller: Caller,
     source: Source,
@@ -66,14 +66,14 @@ async def push(
     return await _settled(caller, await drift.push(await caller.db(), source, target, text, stage, focus, budget))
 
 
-@verb("drift pull", Effect.WRITE, show=_line, judge=_judge)
+@verb("drift pull", Effect.WRITE, show=_line, judge=_judge, teamwork=TEAMWORK)
 async def pull(caller: Caller, target: Target, source: Source, *, focus: Focus = None, budget: Budget = None) -> Drift:
     """Bring a summary of another context into this one."""
     await _prepare(caller, None, focus, budget)
     return await _settled(caller, await drift.pull(await caller.db(), target, source, focus, budget))
 
 
-@verb("drift merge", Effect.WRITE, show=_line, judge=_judge)
+@verb("drift merge", Effect.WRITE, show=_line, judge=_judge, teamwork=TEAMWORK)
 async def merge(
     caller: Caller, context: ContextRef, text: Text = None, *, focus: Focus = None, budget: Budget = None
 ) -> Drift:
@@ -82,7 +82,13 @@ async def merge(
     return await _settled(caller, await drift.merge(await caller.db(), context, text, focus, budget))
 
 
-@verb("drift flush", Effect.WRITE, show=lambda sent: "\n".join(map(_line, sent)) or "nothing was staged", judge=_judge)
+@verb(
+    "drift flush",
+    Effect.WRITE,
+    show=lambda sent: "\n".join(map(_line, sent)) or "nothing was staged",
+    judge=_judge,
+    teamwork=TEAMWORK,
+)
 async def flush(caller: Caller, context: ContextRef) -> list[Drift]:
     """Deliver all that a context has staged, in one transaction."""
     return await drift.flush(await caller.db(), context)

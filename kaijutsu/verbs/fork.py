@@ -7,11 +7,16 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Budget, ContextRef, Effect, ModelRef, Version, verb
+from kaijutsu.verbs.declare import Arg, Budget, ContextRef, Effect, ModelRef, Teamwork, Version, verb
 from kaijutsu.verbs.first_run import offer_keys
 
 
-@verb("fork", Effect.WRITE, show=lambda child: f"forked {child.parent} into {child.label}")
+@verb(
+    "fork",
+    Effect.WRITE,
+    show=lambda child: f"forked {child.parent} into {child.label}",
+    teamwork=Teamwork(on="context", creates="name"),
+)
 async def fork(
     caller: Caller,
     context: ContextRef,

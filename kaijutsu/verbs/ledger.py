@@ -1,55 +1,216 @@
-from typing import Annotated
+import shlex
+from typing import Annotated, Literal
 
-from kaijutsu.kernel import ledger
+import msgspec
+
+from kaijutsu.kernel import contexts, ledger
 from kaijutsu.types.calls import Table
-from kaijutsu.types.records import Ask
+from kaijutsu.types.errors import UsageError
+from kaijutsu.types.records import Ask, Character, Delegation, Referral, Rule
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Effect, verb
-from kaijutsu.verbs.display import table
+from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, Effect, verb
+from kaijutsu.verbs.display import cell, table
 
 AskRef = Annotated[str, Arg("an ask's id, or the start of it", "ID")]
+Reason = Annotated[str | None, Arg("why; it goes in the ledger", "TEXT")]
+
+
+class Detailed(Ask, frozen=True):
+    referrals: list[Referral]
+
+
+def consequences(ask: Ask) -> list[str]:
+    """What a reviewer needs besides the source: what it does, and what its variables hold."""
+    lines = [f"{s.effect}: {s.summary}" for s in ask.statements if s.verdict != "allow" or s.effect != "read"]
+    lines += [
+        f"${name} is " + ("unset" if value is None else shlex.quote(value)) for name, value in ask.variables.items()
+    ]
+    # A newline in a file's name must not pass for a line of ours.
+    return [line.replace("\n", "\\n") for line in dict.fromkeys(lines)] + ["it runs in the sandbox"] * ask.sandboxed
+
+
+def families(ask: Ask) -> list[str]:
+    return list(dict.fromkeys(shlex.join(s.family) for s in ask.statements if s.family and s.verdict == "ask"))
+
+
+def _state(ask: Ask) -> str:
+    if ask.state == "pending":
+        return f"pending for {ask.reviewer}"
+    return f"{ask.state} by {ask.decided_by or 'rule'}" + (f", {ask.outcome}" if ask.outcome else "")
 
 
 def _table(asks: list[Ask]) -> Table:
     # The source is never shortened: this list is what a reviewer approves from.
     return table(
-        ["id", "context", "performer", "state", "source"],
-        [(a.short_id, a.context, a.performer, ", ".join(filter(None, [a.state, a.outcome])), a.source) for a in asks],
+        ["id", "context", "performer", "state", "source", "effect"],
+        [
+            (a.short_id, a.context, a.performer, _state(a), a.source, "\n".join(consequences(a)) or a.effect)
+            for a in asks
+        ],
         "No ask is waiting.",
     )
 
 
+def _card(ask: Detailed) -> str:
+    lines = {
+        "ask": f"{ask.id}, raised {cell(ask.created_at)}",
+        "context": f"{ask.context}, in {ask.cwd}",
+        "source": ask.source,
+        "effect": "\n".join(consequences(ask)) or ask.effect,
+        "family": ", ".join(families(ask)),
+        "rule": ask.rule,
+        "requester": ask.requester,
+        "performer": ask.performer,
+        "reviewer": ask.reviewer and f"{ask.reviewer} ({ask.routing})",
+        "referred": "\n".join(
+            f"{r.kind} by {r.referred_by} to {r.reviewer}: {r.reason or 'no reason given'}" for r in ask.referrals
+        ),
+        "state": _state(ask) + (f" with exit code {ask.exit_code}" if ask.exit_code else ""),
+        "reason": ask.reason,
+    }
+    return "\n".join(f"{name:11}" + value.replace("\n", "\n" + " " * 11) for name, value in lines.items() if value)
+
+
 def _answered(ask: Ask) -> str:
-    return f"{ask.state} in {ask.context}: {ask.source}"
+    return f"{_state(ask)} in {ask.context}: {ask.source}"
+
+
+def _rules(rules: list[Rule]) -> Table:
+    rows = [
+        (
+            r.id,
+            r.scope,
+            r.context or r.cwd,
+            r.source or f"{shlex.join(r.prefix or [])} ...",
+            r.learned_by,
+            r.forgotten_by,
+        )
+        for r in rules
+    ]
+    return table(["id", "scope", "where", "allows", "learned by", "forgotten by"], rows, "No approval is remembered.")
+
+
+def _delegations(found: list[Delegation]) -> Table:
+    rows = [(d.director, d.reviewer or "(revoked)", d.granted_by, d.in_force, d.created_at) for d in found]
+    return table(["director", "reviewer", "by", "in force", "since"], rows, "Nothing is delegated.")
 
 
 @verb("ledger list", Effect.READ, show=_table)
 async def list_asks(
     caller: Caller,
     *,
-    history: Annotated[bool, Arg("list the newest asks, answered or not")] = False,
+    history: Annotated[bool, Arg("list the newest, answered or not, with those that a rule decided")] = False,
+    context: Annotated[str | None, Arg("only this context's", "CONTEXT", is_context=True)] = None,
     limit: Annotated[int, Arg("how many, with --history", "N")] = 50,
 ) -> list[Ask]:
     """List the asks that await an answer."""
     db = await caller.db()
-    return await ledger.history(db, limit) if history else await ledger.pending(db)
+    only = None if context is None else (await contexts.find(db, context)).id
+    if history:
+        return await ledger.history(db, only, limit)
+    return [ask for ask in await ledger.pending(db) if only in (None, ask.context_id)]
 
 
-@verb("ledger show", Effect.READ)
-async def show(caller: Caller, ask: AskRef) -> Ask:
+@verb("ledger show", Effect.READ, show=_card)
+async def show(caller: Caller, ask: AskRef) -> Detailed:
     """Show an ask: what would run, who answered, and what happened."""
-    return await ledger.find(await caller.db(), ask)
+    db = await caller.db()
+    found = await ledger.find(db, ask)
+    return Detailed(**msgspec.structs.asdict(found), referrals=await ledger.referrals(db, found.id))
 
 
-@verb("ledger allow", Effect.WRITE, show=_answered)
-async def allow(caller: Caller, ask: AskRef) -> Ask:
-    """Approve an ask. Its command runs once, and the turn goes on."""
-    return await ledger.allow(await caller.db(), ask)
-
-
-@verb("ledger deny", Effect.WRITE, show=_answered)
-async def deny(
-    caller: Caller, ask: AskRef, *, reason: Annotated[str | None, Arg("what to tell the model", "TEXT")] = None
+@verb("ledger allow", Effect.WRITE, show=_answered, teamwork=TEAMWORK)
+async def allow(
+    caller: Caller,
+    ask: AskRef,
+    *,
+    remember: Annotated[
+        Literal["session", "project", "always"] | None, Arg("allow it again in this context, this folder, or anywhere")
+    ] = None,
+    family: Annotated[bool, Arg("remember the family that `kj ledger show` names, not the exact command")] = False,
+    prefix: Annotated[str | None, Arg("remember these first words as the family", "WORDS")] = None,
+    no_resume: Annotated[bool, Arg("run it, then end the turn without calling the model")] = False,
 ) -> Ask:
-    """Refuse an ask. The model is told that nothing ran, and the turn goes on."""
+    """Approve an ask. Its command runs once, and the turn goes on."""
+    try:
+        words = None if prefix is None else shlex.split(prefix)
+    except ValueError as error:
+        raise UsageError(f"--prefix is not a list of words: {error}", 'write it like --prefix "npm run"') from error
+    return await ledger.allow(await caller.db(), ask, remember, family, words, resume=not no_resume)
+
+
+@verb("ledger deny", Effect.WRITE, show=_answered, teamwork=TEAMWORK)
+async def deny(caller: Caller, ask: AskRef, *, reason: Reason = None) -> Ask:
+    """Refuse an ask. The model is told that nothing ran and why, and the turn goes on."""
     return await ledger.deny(await caller.db(), ask, reason)
+
+
+@verb("ledger cancel", Effect.WRITE, show=_answered, teamwork=TEAMWORK)
+async def cancel(caller: Caller, ask: AskRef, *, reason: Reason = None) -> Ask:
+    """Withdraw an ask that you caused or would perform."""
+    return await ledger.cancel(await caller.db(), ask, reason)
+
+
+@verb("ledger escalate", Effect.WRITE, show=_answered, teamwork=TEAMWORK)
+async def escalate(
+    caller: Caller,
+    ask: AskRef,
+    *,
+    to: Annotated[str | None, Arg("the default reviewer unless given", "NAME")] = None,
+    reason: Reason = None,
+) -> Ask:
+    """Pass an ask that you review to someone else."""
+    return await ledger.escalate(await caller.db(), ask, to, reason)
+
+
+@verb("ledger reclaim", Effect.WRITE, show=_answered)
+async def reclaim(caller: Caller, ask: AskRef, *, reason: Reason = None) -> Ask:
+    """As the default reviewer, take an ask back from whoever has it."""
+    return await ledger.reclaim(await caller.db(), ask, reason)
+
+
+@verb("ledger rules", Effect.READ, show=_rules)
+async def rules(caller: Caller, *, history: Annotated[bool, Arg("list forgotten ones too")] = False) -> list[Rule]:
+    """List the remembered approvals."""
+    return await ledger.rules(await caller.db(), history)
+
+
+@verb("ledger forget", Effect.WRITE, show=lambda rule: f"forgot rule {rule.id}")
+async def forget(caller: Caller, rule: Annotated[int, Arg("an id from `kj ledger rules`", most=LARGEST_ID)]) -> Rule:
+    """Stop applying a remembered approval."""
+    return await ledger.forget(await caller.db(), rule)
+
+
+@verb("ledger delegation", Effect.READ, show=_delegations)
+async def delegation(
+    caller: Caller, *, history: Annotated[bool, Arg("list past ones too")] = False
+) -> list[Delegation]:
+    """List who reviews each director's contexts. `grant` and `revoke` change that."""
+    return await ledger.delegations(await caller.db(), history)
+
+
+@verb(
+    "ledger delegation grant", Effect.WRITE, show=lambda d: f"{d.reviewer} reviews the contexts that {d.director} makes"
+)
+async def grant(
+    caller: Caller,
+    director: Annotated[str, Arg("whose contexts")],
+    *,
+    to: Annotated[str | None, Arg("who reviews them; the director unless given", "NAME")] = None,
+) -> Delegation:
+    """Have a character review the contexts that a director makes. Only the default reviewer may."""
+    return await ledger.delegate(await caller.db(), director, to or director)
+
+
+@verb(
+    "ledger delegation revoke", Effect.WRITE, show=lambda d: f"the default reviewer has {d.director}'s contexts again"
+)
+async def revoke(caller: Caller, director: Annotated[str, Arg("whose contexts")]) -> Delegation:
+    """End a delegation. Its pending asks must first be answered or reclaimed."""
+    return await ledger.delegate(await caller.db(), director, None)
+
+
+@verb("ledger default-reviewer", Effect.WRITE, show=lambda character: f"{character.name} is the default reviewer")
+async def default_reviewer(caller: Caller, name: Annotated[str, Arg("who takes the role")]) -> Character:
+    """Hand over the role of default reviewer. Only its holder may."""
+    return await ledger.set_default_reviewer(await caller.db(), name)

@@ -38,6 +38,24 @@ def take_flag(words: Sequence[str], flag: str) -> tuple[list[str], bool]:
     return [word for word in words[:end] if word != flag] + list(words[end:]), flag in words[:end]
 
 
+def take_presets(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Remove each --preset NAME that stands before any "--", and return those names too."""
+    rest: list[str] = []
+    names: list[str] = []
+    waiting = iter(words)
+    for word in waiting:
+        flag, has_value, value = word.partition("=")
+        if word == "--":
+            rest += [word, *waiting]
+        elif flag != "--preset":
+            rest.append(word)
+        elif name := value if has_value else next(waiting, None):
+            names.append(name)
+        else:
+            raise UsageError("--preset needs a name", "see `kj preset list`")
+    return rest, names
+
+
 def verbs_of(nouns: Mapping[str, str], noun: str) -> list[Verb[Any]]:
     declared = vars(importlib.import_module(nouns[noun])).values()
     return [found for found in declared if isinstance(found, Verb) and found.name.split()[0] == noun]
@@ -60,7 +78,7 @@ def find_verb(nouns: Mapping[str, str], words: Sequence[str]) -> Named | Help:
             return Help(_parser(found).format_help().rstrip()) if wants_help else Named(found, rest)
     if words[1:] and words[1] in _HELP:
         return Help(_listing(verbs))
-    choices = [found.name.split()[1] for found in verbs]
+    choices = list(dict.fromkeys(found.name.split()[1] for found in verbs))
     if not words[1:]:
         raise UsageError(f"`kj {words[0]}` needs a verb", f"use one of: {', '.join(choices)}")
     raise _unknown(f"kj {words[0]}", words[1], choices)

@@ -4,7 +4,7 @@ from kaijutsu.kernel import blocks
 from kaijutsu.types.calls import Table
 from kaijutsu.types.records import Task
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, verb
+from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, ContextRef, Effect, verb
 from kaijutsu.verbs.display import table
 
 
@@ -23,7 +23,7 @@ async def list_tasks(caller: Caller, context: ContextRef) -> list[Task]:
     return await blocks.tasks(await caller.db(), context)
 
 
-@verb("task add", Effect.WRITE, show=_line)
+@verb("task add", Effect.WRITE, show=_line, teamwork=TEAMWORK)
 async def add(
     caller: Caller,
     context: ContextRef,
@@ -35,7 +35,7 @@ async def add(
     return await blocks.add_task(await caller.db(), context, title, parent)
 
 
-@verb("task set", Effect.WRITE, show=_line)
+@verb("task set", Effect.WRITE, show=_line, teamwork=TEAMWORK)
 async def set_status(
     caller: Caller,
     context: ContextRef,

@@ -11,8 +11,9 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Exit
 from kaijutsu.types.records import Ask, Turn
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Teamwork, Unfinished, verb
 from kaijutsu.verbs.first_run import offer_keys
+from kaijutsu.verbs.ledger import consequences
 from kaijutsu.verbs.waiting import warn_if_idle
 
 
@@ -31,10 +32,12 @@ async def outcome_of(db: Database, turn: Turn) -> Outcome:
 def judge(outcome: Outcome) -> Unfinished | None:
     label = shlex.quote(outcome.context)
     if outcome.ask:
+        shown = "\n".join([f"$ {outcome.ask.source}".replace("\n", "\n> "), *consequences(outcome.ask)])
         return Unfinished(
             Exit.WAITING,
-            f"{label} is waiting for {outcome.ask.reviewer} to approve:\n{textwrap.indent(outcome.ask.source, '    ')}",
-            f"approve with `kj ledger allow {outcome.ask.short_id}` (or `kj ledger deny {outcome.ask.short_id}`), "
+            f"{label} is waiting for {outcome.ask.reviewer} to approve:\n{textwrap.indent(shown, '    ')}",
+            f"approve with `kj ledger allow {outcome.ask.short_id}` (--remember session|project|always and "
+            f"--family learn it), or `kj ledger deny {outcome.ask.short_id} --reason WHY`; "
             f"then `kj wait {label}`",
         )
     match outcome.state:
@@ -51,7 +54,7 @@ def _state(turn: Turn) -> str:
     return f"turn {turn.id} in {turn.context} is {turn.state}"
 
 
-@verb("drive", Effect.WRITE, show=_state)
+@verb("drive", Effect.WRITE, show=_state, teamwork=Teamwork(on="context"))
 async def drive(
     caller: Caller,
     context: ContextRef,

@@ -1,9 +1,11 @@
 """Gives one command or rc script a working `kj`, which acts as its context's performer and no one else."""
 
 import asyncio
+import hashlib
 import logging
 import os
-import tempfile
+import shlex
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import cache
@@ -15,6 +17,7 @@ import msgspec
 from kaijutsu.client.socket import VARIABLE
 from kaijutsu.cluster.home import Home
 from kaijutsu.host.environment import command_environment
+from kaijutsu.kernel import ledger
 from kaijutsu.types.calls import Answer, Call
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import Setting
@@ -22,6 +25,7 @@ from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.dispatch import dispatch, failure
 from kaijutsu.verbs.parse import take_flag
+from kaijutsu.verbs.planner import kj_verb, load_policy, plan_command
 
 log = logging.getLogger(__name__)
 
@@ -34,58 +38,91 @@ def _program() -> Path:
     return Path(str(script.locate())).resolve()
 
 
-@asynccontextmanager
-async def serve_kj(home: Home, setting: Setting) -> AsyncIterator[dict[str, str]]:
-    """Yields the environment for the command. The socket, and any verb still running, ends with it."""
-    calls: set[asyncio.Task[None]] = set()
+class Desk:
+    def __init__(self, home: Home, setting: Setting, action: str, is_gated: bool = False) -> None:
+        """With `is_gated`, it runs only the verbs that would have run unasked."""
+        self._home = home
+        self._setting = setting
+        self._is_gated = is_gated
+        # The same for review and run, so that PATH is what the reviewer saw. TMPDIR may be too long for a socket.
+        self._folder = Path(f"/tmp/kj-{hashlib.sha256(f'{setting.id} {action}'.encode()).hexdigest()[:20]}")
+        inherited = command_environment(os.environ)
+        self.environment = inherited | {
+            "PATH": os.pathsep.join([str(self._folder), inherited.get("PATH", os.defpath)]),
+            VARIABLE: str(self._folder / "socket"),
+            "KJ_CONTEXT": setting.id,
+            "KJ_REQUESTER": setting.requester,
+            "KJ_PERFORMER": setting.performer,
+            "KJ_REVIEWER": setting.reviewer or "",
+        }
 
-    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        calls.add(call := asyncio.create_task(_serve(home, setting, reader, writer)))
-        call.add_done_callback(calls.discard)
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        """The socket, and any verb still running, ends with this."""
+        calls: set[asyncio.Task[None]] = set()
 
-    # Not TMPDIR, which may be too long for a socket's path.
-    with tempfile.TemporaryDirectory(prefix="kj-", dir="/tmp") as folder:
-        Path(folder, "kj").symlink_to(_program())
-        server = await asyncio.start_unix_server(accept, f"{folder}/socket", limit=_LONGEST_CALL)
-        environment = command_environment(os.environ)
-        path = os.pathsep.join([folder, environment.get("PATH", os.defpath)])
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            calls.add(call := asyncio.create_task(self._serve(reader, writer)))
+            call.add_done_callback(calls.discard)
+
+        shutil.rmtree(self._folder, ignore_errors=True)  # A dead worker's.
+        self._folder.mkdir(mode=0o700)
         try:
-            yield environment | {"PATH": path, VARIABLE: f"{folder}/socket", "KJ_CONTEXT": setting.id}
+            (self._folder / "kj").symlink_to(_program())
+            server = await asyncio.start_unix_server(accept, self.environment[VARIABLE], limit=_LONGEST_CALL)
+            try:
+                yield
+            finally:
+                server.close()
+                for call in calls:
+                    call.cancel()
         finally:
-            server.close()
-            for call in calls:
-                call.cancel()
+            shutil.rmtree(self._folder, ignore_errors=True)
 
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            try:
+                answer = await self._answer(msgspec.json.decode(await reader.readline(), type=Call))
+            except KjError as error:
+                answer = Answer(failure=failure(error))
+            except msgspec.DecodeError:
+                answer = Answer(failure=failure(KjError("that is not a call that kj would make", "use the kj on PATH")))
+            except Exception as error:
+                log.exception("a verb met a bug")
+                answer = Answer(failure=failure(KjError(f"kj met a bug: {error!r}", "please report it")))
+            with suppress(ConnectionError):
+                writer.write(msgspec.json.encode(answer))
+                await writer.drain()
+        finally:
+            writer.close()
 
-async def _serve(home: Home, setting: Setting, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    try:
-        with suppress(ConnectionError):
-            writer.write(msgspec.json.encode(await _answer(home, setting, reader)))
-            await writer.drain()
-    finally:
-        writer.close()
-
-
-async def _answer(home: Home, setting: Setting, reader: asyncio.StreamReader) -> Answer:
-    try:
-        call = msgspec.json.decode(await reader.readline(), type=Call)
-    except (ValueError, msgspec.DecodeError):
-        return Answer(failure=failure(KjError("that is not a call that kj would make", "use the kj on PATH")))
-    words, wants_json = take_flag(call.argv, "--json")
-    notices: list[str] = []
-    environ = {"KJ_CONTEXT": setting.id}
-    try:
+    async def _answer(self, call: Call) -> Answer:
+        words, wants_json = take_flag(call.argv, "--json")
+        notices: list[str] = []
+        environ = {"KJ_CONTEXT": self._setting.id}
         async with Caller(
-            home,
+            self._home,
             NOUNS,
             environ,
             notices.append,
             lambda: call.input,
             wants_json=wants_json,
             cwd=call.cwd,
-            acting=setting,
+            acting=self._setting,
         ) as caller:
+            if self._is_gated:
+                await self._require_unasked(caller, words)
             return msgspec.structs.replace(await dispatch(words, caller), notices=notices)
-    except Exception as error:
-        log.exception("kj %s met a bug", words[:2])
-        return Answer(failure=failure(KjError(f"kj met a bug: {error!r}", "please report it")))
+
+    async def _require_unasked(self, caller: Caller, words: list[str]) -> None:
+        verb = kj_verb(words)
+        if verb and verb.effect == "read":
+            return
+        source = shlex.join(["kj", *words])
+        plan = await asyncio.to_thread(plan_command, self._home, source, self._setting.cwd or "/", self.environment)
+        judged = await ledger.check(await caller.db(), source, plan, load_policy(self._home), self._setting.id)
+        if judged.verdict != "allow":
+            raise KjError(
+                f"this use of kj needs a reviewer, or is not valid ({judged.rule})",
+                "check it with --help, and run it as a command of its own so that it can ask",
+            )

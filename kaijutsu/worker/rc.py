@@ -1,5 +1,6 @@
 """Runs one step of a context's rc. A file that fails leaves an error block, and the rest still run."""
 
+import secrets
 from pathlib import Path
 
 from kaijutsu.cluster import rc
@@ -10,7 +11,7 @@ from kaijutsu.host.output import Output
 from kaijutsu.kernel.work import Holder
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.work import RcJob
-from kaijutsu.worker.desk import serve_kj
+from kaijutsu.worker.desk import Desk
 
 LIMIT_SECONDS = 30
 _SHOWN_CHARACTERS = 2000
@@ -45,12 +46,12 @@ async def _run_file(home: Home, holder: Holder, job: RcJob, file: Path) -> None:
 
 
 async def _run_script(home: Home, job: RcJob, script: str, own_folder: Path) -> None:
-    output = Output(lambda _: None)
+    output, desk = Output(lambda _: None), Desk(home, job.context, f"rc {secrets.token_hex()}")
     facts = {"KJ_STEP": job.step, "KJ_TYPE": job.context.type}
     try:
         async with (
-            serve_kj(home, job.context) as environment,
-            bash.standing_by(job.context.cwd or str(own_folder), environment | facts) as shell,
+            desk.serving(),
+            bash.standing_by(job.context.cwd or str(own_folder), desk.environment | facts) as shell,
         ):
             code = await shell.run(script, output.write, LIMIT_SECONDS)
     except OSError as error:

@@ -1,6 +1,5 @@
 """The turn loop. The kernel says what comes next, and this does it."""
 
-import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import aclosing
@@ -9,20 +8,16 @@ from msgspec import Struct
 
 from kaijutsu import providers
 from kaijutsu.cluster.home import Home
-from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.conversation.build import build_request
 from kaijutsu.conversation.seals import seal
 from kaijutsu.conversation.validate import validate
 from kaijutsu.host.bash import end_stray
-from kaijutsu.kernel.work import Holder, InDoubt
-from kaijutsu.tools import TOOLS
-from kaijutsu.tools.tool import Result, Show
-from kaijutsu.types.errors import Unreachable
+from kaijutsu.kernel.work import Holder
 from kaijutsu.types.messages import ProviderFault
-from kaijutsu.types.work import CallStep, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
+from kaijutsu.types.work import CallStep, ReviewStep, RunStep, TurnJob
+from kaijutsu.worker.action import review, run_action
 from kaijutsu.worker.conversations import Conversations
-from kaijutsu.worker.deltas import DeltaWriter, Stream
-from kaijutsu.worker.desk import serve_kj
+from kaijutsu.worker.deltas import DeltaWriter
 from kaijutsu.worker.reply import Reply
 
 log = logging.getLogger(__name__)
@@ -47,9 +42,9 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
             case CallStep():
                 goes_on = await _call_model(stage, holder, step)
             case ReviewStep():
-                goes_on = await _review(holder, step)
+                goes_on = await review(stage.home, holder, job.context, step)
             case RunStep():
-                await _run_action(stage, holder, step, job.context)
+                await run_action(stage.home, stage.deltas, holder, job.context, step)
 
 
 async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
@@ -71,37 +66,3 @@ async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
             stage.wake_in(delay.total_seconds())
         return False
     return await holder.finish_call(list(seal(request.digest, parts)), stop_reason, reply.usage, error)
-
-
-async def _review(holder: Holder, step: ReviewStep) -> bool:
-    if step.tool not in TOOLS or step.cwd is None:
-        await holder.reject_call(step.block, f"this context has no tool named {step.tool!r}")
-        return True
-    try:
-        source = TOOLS[step.tool].source(read_arguments(step.input))
-    except ValueError as problem:
-        await holder.reject_call(step.block, f"the input is not valid: {problem}")
-        return True
-    return await holder.raise_ask(step, source)
-
-
-async def _run_action(stage: Stage, holder: Holder, step: RunStep, setting: Setting) -> None:
-    stream = Stream(holder.lease, "tool_result")
-
-    async def begin(process: ProcessGroup | None) -> Show:
-        stream.block = await holder.redeem(step.ask, process)
-        return lambda text: stage.deltas.append(stream, text)
-
-    try:
-        async with serve_kj(stage.home, setting) as environment:
-            result = await TOOLS[step.tool].run(step, environment, begin)
-    except InDoubt as doubt:
-        result = Result(f"[Nothing ran: {doubt}]", None)
-    finally:
-        await stage.deltas.close([stream])
-    # The action cannot be repeated, so its result is offered for as long as the lease might be ours.
-    while True:
-        try:
-            return await holder.finish_action(step.ask, result.exit_code, result.output)
-        except Unreachable:
-            await asyncio.sleep(1)

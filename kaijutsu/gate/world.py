@@ -1,0 +1,48 @@
+"""The look-ups that the gate is handed, so that it touches nothing itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from kaijutsu.types.plans import Consequence
+
+
+class Files(Protocol):
+    """Paths are absolute, and are followed through symlinks."""
+
+    @property
+    def root(self) -> str: ...
+
+    def is_inside(self, path: str) -> bool: ...
+
+    def is_folder(self, path: str) -> bool: ...
+
+    def enter(self, path: str) -> str | None:
+        """Where `cd` would go, or None if that depends on how the shell treats symlinks."""
+
+    def matches(self, folder: str, pattern: str) -> list[str] | None:
+        """What a glob names from a folder, or None if that is too much or outside the workspace."""
+
+    def is_plain(self, path: str) -> bool:
+        """Whether nothing under a path links outside the workspace or has a name that could be misread."""
+
+    def is_in_bare_repository(self, path: str) -> bool: ...
+
+    def shadows(self, program: str) -> bool:
+        """Whether PATH would find a program of this name in the workspace."""
+
+
+class KjVerb(Struct, frozen=True):
+    name: str
+    effect: Consequence
+    is_teamwork: bool = False
+    target: str | None = None
+    # The label of the context that it would make.
+    creates: str | None = None
+
+
+class World(Struct, frozen=True):
+    files: Files
+    environment: Mapping[str, str]
+    kj_verb: Callable[[Sequence[str]], KjVerb | None]

@@ -1,0 +1,83 @@
+"""Answers the gate's questions about the files around a context's folder."""
+
+import fnmatch
+import glob
+import itertools
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+_MOST_MATCHES = 2000
+_MOST_ENTRIES = 20_000
+_ODD_NAME = re.compile(r"^-|[\s'\"\\]")
+
+
+def within(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder.rstrip("/") + "/")
+
+
+class Workspace:
+    def __init__(self, folder: str, environment: Mapping[str, str], private: Sequence[str]) -> None:
+        """`private` paths count as outside even where the folder holds them."""
+        self.root = os.path.realpath(folder)
+        self._private = [os.path.realpath(path) for path in private]
+        self._path = environment.get("PATH", os.defpath).split(os.pathsep)
+        # A folder that holds the user's home holds their keys, so it is no workspace.
+        self._is_too_wide = within(os.path.realpath(environment.get("HOME") or "/"), self.root)
+        # Nor is one that has been swapped for a link to somewhere else.
+        self._is_too_wide |= self.root != os.path.normpath(folder)
+
+    def is_inside(self, path: str) -> bool:
+        if self._is_too_wide or "\0" in path or len(path) > 4096:
+            return False
+        real = os.path.realpath(path)
+        # /proc/self is this process here, and another when the command runs.
+        return within(real, self.root) and not within(path, "/proc") and not any(within(real, p) for p in self._private)
+
+    def is_folder(self, path: str) -> bool:
+        return os.access(f"{path}/.", os.X_OK)
+
+    def enter(self, path: str) -> str | None:
+        logical = os.path.normpath(path)
+        is_sure = len(path) <= 4096 and os.path.realpath(path) == os.path.realpath(logical)
+        return logical if is_sure and (self.is_folder(path) or not self.is_folder(logical)) else None
+
+    def matches(self, folder: str, pattern: str) -> list[str] | None:
+        parts = pattern.split("/")
+        fixed = list(itertools.takewhile(lambda part: not glob.has_magic(part), parts))
+        # Before 5.2, bash lets ".*" match "..".
+        climbs = any(part.startswith(".") and fnmatch.fnmatchcase("..", part) for part in parts[len(fixed) :])
+        if climbs or len(parts) - len(fixed) > 5 or not self.is_inside(str(Path(folder, "/".join([*fixed, "."])))):
+            return None
+        found = list(itertools.islice(glob.iglob(pattern, root_dir=folder), _MOST_MATCHES + 1))  # noqa: PTH207
+        return found if len(found) <= _MOST_MATCHES and all(name.isprintable() for name in found) else None
+
+    def is_plain(self, path: str) -> bool:
+        waiting, seen = [path] if self.is_folder(path) else [], 0
+        if any(_ODD_NAME.search(part) for part in os.path.relpath(path, self.root).split("/")):
+            return False
+        try:
+            while waiting:
+                with os.scandir(waiting.pop()) as entries:
+                    for entry in entries:
+                        seen += 1
+                        if seen > _MOST_ENTRIES or _ODD_NAME.search(entry.name):
+                            return False
+                        if entry.is_symlink() and (entry.is_dir() or not self.is_inside(entry.path)):
+                            return False
+                        if entry.is_dir(follow_symlinks=False):
+                            waiting.append(entry.path)
+        except OSError:
+            return False
+        return not any(within(private, os.path.realpath(path)) for private in self._private)
+
+    def is_in_bare_repository(self, path: str) -> bool:
+        real = Path(os.path.realpath(path))
+        return any((folder / "HEAD").is_file() for folder in (real, *real.parents) if within(str(folder), self.root))
+
+    def shadows(self, program: str) -> bool:
+        return any(
+            not folder.startswith("/") or (within(folder, self.root) and os.path.lexists(f"{folder}/{program}"))
+            for folder in self._path
+        )

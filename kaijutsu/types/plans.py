@@ -1,0 +1,55 @@
+"""What the gate makes of a call before it runs, and what the kernel decides about that."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+Consequence = Literal["read", "write", "destroy", "unknown"]
+Verdict = Literal["allow", "ask", "deny"]
+
+
+class Statement(Struct, frozen=True):
+    text: str
+    summary: str
+    effect: Consequence
+    # As the program would get them. None is a word that is known only at run time.
+    words: list[str | None] = []
+    # The prefix that a family rule would learn.
+    family: list[str] | None = None
+    # Why it needs nobody's approval, if it does not.
+    waiver: Literal["read", "teamwork"] | None = field(default=None, name="pass")
+    # Teamwork only if this context is the caller's own or its child.
+    target: str | None = None
+    target_is_new: bool = False
+    is_kj: bool = False
+
+
+class Plan(Struct, frozen=True):
+    statements: list[Statement] = []
+    # The free variables, with the values that they will have. None is unset.
+    variables: dict[str, str | None] = {}
+
+
+class PolicyRule(Struct, frozen=True):
+    verdict: Verdict
+    words: list[str]
+    type: str | None
+    title: str
+
+
+class JudgedStatement(Struct, frozen=True):
+    text: str
+    summary: str
+    effect: Consequence
+    family: list[str] | None
+    verdict: Verdict
+    rule: str
+
+
+class Judgement(Struct, frozen=True):
+    verdict: Verdict
+    rule: str
+    effect: Consequence
+    statements: list[JudgedStatement]
+    variables: dict[str, str | None]
+    sandboxed: bool

@@ -1,0 +1,53 @@
+"""Hands the gate what it needs from this machine: the files, the policy, and what each `kj` verb does."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from kaijutsu.cluster.home import Home
+from kaijutsu.gate.policy import read_policy
+from kaijutsu.gate.shell import plan_shell
+from kaijutsu.gate.world import KjVerb, World
+from kaijutsu.host.workspace import Workspace
+from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.plans import Consequence, Plan, PolicyRule
+from kaijutsu.verbs import NOUNS
+from kaijutsu.verbs.declare import Side
+from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_flag, take_presets
+
+_read_policy = lru_cache(maxsize=4)(read_policy)
+
+
+def load_policy(home: Home) -> list[PolicyRule]:
+    """Read for each call, so an edit holds at once. Only a file that is absent counts as empty."""
+    try:
+        return _read_policy(home.policy.read_bytes(), home.policy.name)
+    except OSError as error:
+        if not os.path.lexists(home.policy):
+            return []
+        raise KjError(f"cannot read {home.policy}: {error.strerror}", "fix it, or remove it") from error
+
+
+def plan_command(home: Home, source: str, cwd: str, environment: Mapping[str, str]) -> Plan:
+    return plan_shell(source, World(Workspace(cwd, environment, home.private), environment, kj_verb))
+
+
+def kj_verb(argv: Sequence[str]) -> KjVerb | None:
+    """What a `kj` command line would do, by its verb's own declaration."""
+    words = take_flag(take_flag(argv, "--json")[0], "--confirm")[0]
+    try:
+        named = Help("") if words == ["--version"] else find_verb(NOUNS, words)
+        if isinstance(named, Help):
+            return KjVerb("help", "read")
+        words, presets = take_presets(named.words)
+        arguments = parse_arguments(named.verb, words)
+    except UsageError:
+        return None
+    verb, teamwork = named.verb, named.verb.teamwork
+    if verb.side is Side.CALLER:
+        return None
+    effect: Consequence = verb.effect(arguments).value
+    # A preset could set any flag.
+    if teamwork is None or any(presets or arguments[flag] for flag in teamwork.unless):
+        return KjVerb(verb.name, effect)
+    return KjVerb(verb.name, effect, True, arguments.get(teamwork.on or ""), arguments.get(teamwork.creates or ""))
