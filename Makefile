@@ -21,7 +21,7 @@ lint: .venv/.lint-installed
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python -m tests.bench.forks
+	$(BIN)/python -m tests.bench
 
 # Starts a migration: make migration NAME=add_tracks
 migration:

@@ -1,16 +1,7 @@
-"""Times forks and deep reads on a fresh embedded kernel, with its default, durable settings: make bench."""
+"""Times forks and deep reads."""
 
-import asyncio
-import statistics
-import sys
-import tempfile
-import time
-from pathlib import Path
-
-from kaijutsu.cluster import schema, server
-from kaijutsu.cluster.home import Home
 from kaijutsu.kernel import blocks, contexts
-from kaijutsu.kernel.database import Database
+from tests.bench.harness import fresh_kernel, medians, report
 
 _BATCH = 100
 
@@ -22,29 +13,13 @@ async def fill(db, label, count):
         await db.values(sql, label, min(_BATCH, count - start))
 
 
-async def medians(*works, rounds):
-    """Interleaved, so that whatever else the machine is doing falls on all alike."""
-    times = [[] for _ in works]
-    for number in range(rounds + 10):
-        for work, taken in zip(works, times, strict=True):
-            began = time.perf_counter()
-            await work(number)
-            taken.append((time.perf_counter() - began) * 1000)
-    return [statistics.median(taken[10:]) for taken in times]
-
-
 async def size(db):
     sql = """select sum(pg_total_relation_size(oid))::bigint from pg_class
         where relnamespace = 'kernel'::regnamespace and relkind = 'r' """
     return await db.value(int, sql)
 
 
-def report(what, figure, value, limit):
-    print(f"{what:58}{figure:36}{'ok' if value <= limit else 'MISSED'} (at most {limit})")
-    return value <= limit
-
-
-async def measure(db):
+async def measure_on(db):
     def fork(source, label):
         return contexts.fork(db, source, label, None, [], [], None, None)
 
@@ -84,21 +59,6 @@ async def measure(db):
     return all(held)
 
 
-async def main():
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home(Path(folder, "home"))
-        home.create()
-        await server.start(home)
-        try:
-            async with Database(home.database_url) as db:
-                await schema.migrate(db)
-                # Statistics are gathered only where the benchmark says so.
-                await db.values("alter system set autovacuum = off")
-                await db.values("select pg_reload_conf()")
-                return await measure(db)
-        finally:
-            await server.stop(home)
-
-
-if __name__ == "__main__":
-    sys.exit(0 if asyncio.run(main()) else 1)
+async def measure():
+    async with fresh_kernel() as (_, db):
+        return await measure_on(db)

@@ -28,6 +28,14 @@ def test_seeding_happens_once_and_reseeding_repairs_without_losing_anything(kj, 
     assert kj("rc", "reseed", "nothing").failed_with("no shipped rc file")
 
 
+def test_reseeding_one_type_brings_what_it_links_to_and_moves_what_is_in_the_way(kj, home):
+    (home.rc / "_shared/company.md").unlink()
+    shutil.rmtree(home.rc / "default/create")
+    (home.rc / "default/create").write_text("in the way")
+    assert Path(kj.json("rc", "reseed", "default")["backup"], "default/create").read_text() == "in the way"
+    assert statuses(kj) == {}
+
+
 def test_links_are_made_again_from_a_wheels_copies(tmp_path, monkeypatch):
     originals = rc._ORIGINALS
     monkeypatch.setattr(rc, "_ORIGINALS", Path(shutil.copytree(originals, tmp_path / "wheel")))

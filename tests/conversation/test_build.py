@@ -90,6 +90,12 @@ def test_results_come_before_a_note_written_among_them():
     assert build(entries).messages[-1].parts == [ToolResult("a", "out", False), Text("note")]
 
 
+def test_a_note_put_between_parallel_calls_costs_neither_its_result():
+    calls = [model("{}", "tool_call", n, call_id=f"c{n}") for n in (1, 2)]
+    request = build([user("go"), calls[0], user("note"), calls[1], result(1, "one"), result(2, "two")])
+    assert [part.text for part in request.messages[-1].parts] == ["one", "two", "note"]
+
+
 def test_a_blank_reply_is_left_out():
     assert build([user("a"), model(" \n"), user("b")]).messages == [Message("user", [Text("a"), Text("b")])]
 

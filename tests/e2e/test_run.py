@@ -137,7 +137,7 @@ def test_a_person_sees_the_whole_command_and_approves_it_though_input_was_piped(
 
 
 def test_typing_ahead_and_ctrl_c_at_a_question_decide_nothing_and_it_can_be_answered_elsewhere(kj, keyed, anthropic):
-    events, resume = stream(says("wait for it"), runs("true")), threading.Event()
+    events, resume = stream(says("wait for it"), runs("touch x")), threading.Event()
     anthropic.will([*events[:3], resume, *events[3:]])
     screen = terminal(kj, "exec kj run go")
     screen.expect("wait for it")
@@ -153,6 +153,18 @@ def test_typing_ahead_and_ctrl_c_at_a_question_decide_nothing_and_it_can_be_answ
     kj.json("ledger", "allow", kj.json("ledger", "list")[0]["id"])
     screen.expect("allowed by hajime, from elsewhere")
     assert exit_code(screen) == 0
+
+
+def test_the_question_offers_to_remember_and_a_read_is_shown_without_one(kj, keyed, anthropic):
+    anthropic.will(*(stream(runs(command, f"t{n}")) for n, command in enumerate(['touch "$LANG"', "touch b", "ls"])))
+    screen = terminal(kj, "LANG=C kj run go")
+    screen.expect(r"\$LANG is C.*\[s\]ession.*\[p\]roject.*\[a\]lways.*`touch \.\.\.`.*Run it")
+    screen.sendline("s")
+    screen.expect("cannot hold the free variable.*Run it")
+    screen.sendline("pf")
+    screen.expect(r"\$ ls")
+    assert exit_code(screen) == 0
+    assert [(rule["scope"], rule["prefix"]) for rule in kj.json("ledger", "rules")] == [("project", ["touch"])]
 
 
 def test_ctrl_c_cancels_a_streaming_turn(kj, keyed, kernel, anthropic):

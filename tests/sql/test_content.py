@@ -47,9 +47,11 @@ def test_collection_spares_the_recent_and_whatever_any_revision_refers_to(kernel
     kernel.run("select kj.begin_upload()")
     kernel.run("select kj.exclude_block('main', kj.create_block('main', '', content_hash => %s))", media)
     kernel.run("select kj.edit_block('main', %s, 'edited')", kernel.say(f"see sha256:{mentioned}"))
+    staged = put(kernel, b"staged")
+    kernel.run("select kj.push_drift('main', kj.create_context('other')::text, %s, stage => true)", staged)
     assert kernel.value("select objects from kj.collect_objects()") == 0
     assert collect(kernel) == 2
-    assert set(kernel.column("select hash from kj.objects")) == {media, mentioned}
+    assert set(kernel.column("select hash from kj.objects")) == {media, mentioned, staged}
     assert (kernel.blocks()[0].kind, kernel.blocks()[0].content_type) == ("media", "image/png")
 
 

@@ -78,7 +78,7 @@ def test_a_window_never_cuts_or_slides_inside_a_turn(kernel):
     kernel.run("select kj.set_window('main', 1)")
     held = kernel.calling("new")
     first = held.began
-    held.finish_call(shell_call("true"))
+    held.finish_call(shell_call("touch x"))
     kernel.say("note")
     kernel.run("select kj.deny(%s)", held.raise_ask())
     step = (held := kernel.claim()).next_step()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.kernel import refused, text
+from tests.support.kernel import refused, shell_call, text
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +96,7 @@ def test_two_first_losses_share_one_lost_and_found(kernel):
         ("pull_drift('other', 'main', budget => 1)", "KJ706"),
         ("merge_drift('main', 'x')", "KJ302"),
         ("compact('main', 'other')", "KJ305"),
+        ("compact('main', 'new', ' ')", "KJ503"),
     ],
 )
 def test_a_refusal_records_nothing(kernel, call, code):
@@ -128,6 +129,26 @@ def test_a_summary_is_bounded_by_whole_turns(kernel):
     assert states(kernel) == ["staged"]
 
 
+def test_a_summary_drops_an_excluded_calls_result_and_cuts_nothing_that_fits(kernel):
+    held = kernel.calling("goal " * 300)
+    held.finish_call(*[shell_call("x")] * 12)
+    kernel.run("select kj.interrupt('main')")
+    kernel.run("select kj.exclude_block('main', id) from kj.blocks('main') where kind = 'tool_call' limit 11")
+    kernel.run("select kj.push_drift('main', 'other', budget => 20000)")
+    prompt = scribe_writes(kernel)
+    assert prompt.count("Nothing ran") == 1 and "goal " * 300 in prompt
+
+
+def test_a_model_can_report_on_its_own_turn_and_facts_alone_are_nothing_to_report(kernel):
+    kernel.run("select kj.post_fact('main', 'date', 'today')")
+    kernel.asking()
+    with refused("KJ707"):
+        kernel.run("select kj.push_drift('main', 'other')")
+    with kernel.acting():
+        kernel.run("select kj.push_drift('.', 'other')")
+    assert "\ngo\n" in scribe_writes(kernel)
+
+
 def test_a_merge_summarises_only_what_the_fork_added(kernel):
     kernel.play("before the fork")
     kernel.play("after the fork", context=kernel.fork())
@@ -157,8 +178,9 @@ def test_compaction_keeps_instructions_open_tasks_a_continuation_and_the_newest_
     kernel.run("select kj.set_task('main', (kj.add_task('main', 'finished')).id, 'done'), kj.add_task('main', 'to do')")
     kernel.play("old", "old reply")
     kernel.play("new", "new reply")
-    kernel.run("select kj.compact('main', 'small')")
+    kernel.run("select kj.set_window('main', 1), kj.compact('main', 'small')")
     assert "old reply" in scribe_writes(kernel, "so far")
+    assert kernel.play("on", context=kernel.fork("windowed", "small")) == ["to do", "so far", "on"]
     assert kernel.contents("small") == ["rules", "to do", "so far", "new", "new reply"]
     assert kernel.value("select child_id from kj.summaries") == kernel.value("select id from kj.context('small')")
 

@@ -73,6 +73,10 @@ def test_a_fork_takes_on_set_up_that_was_unfinished_at_its_version(kernel):
         held.call("finish_rc")
     kernel.run("select kj.fork('new', 'late') a, kj.fork('new', 'past', at_version => 1) b")
     assert (steps_of(kernel, "late"), steps_of(kernel, "past")) == (["fork"], ["create", "fork"])
+    set_up = kernel.version("new")
+    kernel.say("later", "new")
+    kernel.run("select kj.fork(kj.fork('new', 'child')::text, 'grandchild', at_version => %s)", set_up)
+    assert steps_of(kernel, "grandchild") == ["fork"]
 
 
 @pytest.mark.parametrize("options", [{}, {"exclude": ["0:1"]}])

@@ -92,7 +92,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(kernel):
         lambda: stale.finish_call(text("whole", block)),
         lambda: stale.redeem(uuid.uuid4()),
         lambda: stale.call("finish_action", uuid.uuid4(), 0, ""),
-        lambda: stale.call("raise_ask", block, "shell", "true", "/"),
+        lambda: stale.review({"block": block, "cwd": "/"}, "true"),
         lambda: stale.call("reject_call", block, ""),
         lambda: stale.call("fail_job", "", ""),
     ):

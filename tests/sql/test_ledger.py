@@ -132,7 +132,8 @@ def test_what_runs_is_what_was_asked_though_the_block_and_folder_change(kernel):
     ask = kernel.asking("harmless")
     kernel.run("""select kernel.revise_block(1, %s, 1, '{"command": "harmful"}')""", kernel.ask(ask).call_block_id)
     kernel.run("select kj.set_context('main', cwd => '/elsewhere'), kj.allow(%s)", ask)
-    step = kernel.claim().next_step()
+    [held] = kernel.skip_rc()
+    step = held.next_step()
     assert (step["source"], step["cwd"]) == ("harmless", "/project")
 
 
@@ -146,16 +147,16 @@ def test_a_performer_cannot_answer_its_own_ask(kernel, stranger):
 
 def test_a_performer_who_is_the_reviewer_raises_no_ask(kernel):
     kernel.create("own", performer="hajime")
-    assert kernel.asking(context="own") is None
-    assert "nobody could decide" in kernel.contents("own")[-1]
+    assert kernel.ask(kernel.asking(context="own")).state == "undecided"
+    assert "could not decide: its reviewer would be nobody, since hajime is the performer" in kernel.contents("own")[-1]
 
 
 def test_a_soft_interrupt_just_before_an_ask_is_not_lost(kernel):
     held = kernel.calling()
-    held.finish_call(shell_call("true"))
+    held.finish_call(shell_call("touch x"))
     step = held.next_step()
     kernel.run("select kj.interrupt('main', soft => true)")
-    assert held.call("raise_ask", step["block"], "shell", "true", "/") is True
+    assert held.review(step, "touch x") is True
     assert held.next_step() is None
     assert kernel.turn().state == "cancelled"
 
@@ -166,7 +167,8 @@ def test_an_ask_is_never_guessed_from_too_little(kernel):
         with refused("KJ601"):
             kernel.run("select kj.allow(%s)", ref)
     kernel.run(
-        "insert into kernel.ask select %s, turn_id, 1, 1, 3, 1, now(), '', '', '' from kernel.ask",
+        """insert into kernel.ask
+        select %s, turn_id, 1, 1, 3, 1, '', now(), '', '', '', '{}', '{}', false, '', '[]', '' from kernel.ask""",
         ask[:9] + "0000-" * 3 + "0" * 12,
     )
     with refused("KJ602"):

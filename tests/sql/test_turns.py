@@ -49,7 +49,7 @@ def test_a_note_never_splits_a_round(kernel):
     kernel.say("early")
     block = held.append("reply")
     kernel.say("late")
-    held.finish_call(text("reply", block), shell_call("true"))
+    held.finish_call(text("reply", block), shell_call("touch x"))
     kernel.run("select kj.deny(%s)", held.raise_ask())
     assert [b.kind if b.role != "user" else b.content for b in kernel.blocks()] == [
         *("go", "text", "tool_call", "tool_result", "early", "late")
@@ -138,7 +138,7 @@ def test_an_interrupt_that_loses_the_lock_changes_nothing(kernel):
 def test_a_soft_interrupt_keeps_the_reply_and_runs_none_of_its_calls(kernel):
     held = kernel.calling()
     kernel.run("select kj.interrupt('main', soft => true)")
-    held.finish_call(text("kept"), shell_call("true"))
+    held.finish_call(text("kept"), shell_call("touch x"))
     assert held.next_step() is None
     assert kernel.turn().state == "cancelled"
     assert [block.status for block in kernel.blocks()] == ["done", "done", "error", "error"]
@@ -170,6 +170,5 @@ def test_a_past_request_outlives_an_edit_and_a_rename(kernel):
 
 
 def test_a_context_with_no_folder_is_offered_no_tools(kernel):
-    kernel.run("select kj_worker.offer_tools('{shell}', array['{}'])")
     kernel.create("log", cwd=None)
     assert kernel.calling(context="log").sent()["tools"] == []

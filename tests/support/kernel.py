@@ -3,12 +3,21 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+import msgspec
 import psycopg
 import pytest
 from psycopg.rows import namedtuple_row
 from psycopg.types.json import Jsonb
 
+from kaijutsu.gate.policy import read_policy
+from kaijutsu.gate.shell import plan_shell
+from kaijutsu.gate.world import World
+from kaijutsu.host.workspace import Workspace
+from kaijutsu.verbs.planner import kj_verb
 from tests.support.waiting import eventually
+
+SHELL = '{"name": "shell", "description": "", "schema": {}}'
+ENVIRONMENT = {"HOME": "/home/someone", "PATH": "/usr/bin"}
 
 
 @contextmanager
@@ -48,9 +57,9 @@ class Kernel(ExitStack):
     def another(self, url=None):
         return self.enter_context(Kernel(url or self.url))
 
-    def race(self, first, second):
+    def race(self, first, second, rival=None):
         """Run `second` until it really blocks on `first`'s open transaction, then commit. Gives both results."""
-        rival = self.another()
+        rival = rival or self.another()
         with ThreadPoolExecutor(1) as pool:
             with self.connection.transaction():
                 won = first(self)
@@ -59,6 +68,15 @@ class Kernel(ExitStack):
                 eventually(lambda: lost.done() or self.value("select pg_blocking_pids(%s) <> '{}'", pid))
                 assert not lost.done(), "the second call did not wait for the first"
             return won, lost.result()
+
+    @contextmanager
+    def acting(self, context="main"):
+        """One transaction as a context's shell would make it."""
+        with self.connection.transaction():
+            self.run(
+                "select kj_worker.act_as(performer_id, uid, 'hajime') from kernel.context where label = %s", context
+            )
+            yield
 
     def set_clock_ahead(self, interval):
         self.run(
@@ -70,7 +88,11 @@ class Kernel(ExitStack):
         """A context whose set-up is done and added nothing."""
         if model == "fake/model":
             self.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
-        self.run("select kj.create_context(%s, 'coder', %s, %s, %s)", label, model, cwd, more.get("performer"))
+        self.run("select kj_worker.offer_tools('{shell}', %s)", [SHELL])
+        made = "kj.create_context(%s, 'coder', %s, %s, %s, %s)::text"
+        more.get("by", self).run(
+            f"select kj.bind({made}, 'shell')", label, model, cwd, more.get("performer"), more.get("sandbox", False)
+        )
         self.skip_rc()
         return label
 
@@ -119,11 +141,11 @@ class Kernel(ExitStack):
         assert held.began["step"] == "call"
         return held
 
-    def asking(self, *commands, context="main"):
+    def asking(self, *commands, context="main", **how):
         """The ask of a turn whose model has called the shell."""
         held = self.calling(context=context)
-        held.finish_call(*map(shell_call, commands or ["true"]))
-        return held.raise_ask()
+        held.finish_call(*map(shell_call, commands or ["touch x"]))
+        return held.raise_ask(**how)
 
     def blocks(self, context="main", at=None):
         return self.rows("select * from kj.blocks(%s, %s)", context, at)
@@ -194,9 +216,16 @@ class Held:
     def fail_call(self, fault="transient", retry_after=None):
         return self.call("fail_call", fault, "it broke", "try again", retry_after, Jsonb({}))
 
-    def raise_ask(self):
+    def review(self, step, command, policy=b"", **options):
+        world = World(Workspace(step["cwd"], ENVIRONMENT, []), ENVIRONMENT, kj_verb)
+        planned = [options, plan_shell(command, world), read_policy(policy, "policy.toml")]
+        jsons = [Jsonb(msgspec.to_builtins(value)) for value in planned]
+        return self.call("review_call", step["block"], "shell", command, step["cwd"], *jsons, None)
+
+    def raise_ask(self, **how):
+        """Put the next call through the gate."""
         step = self.next_step()
-        self.call("raise_ask", step["block"], "shell", json.loads(step["input"])["command"], step["cwd"])
+        self.review(step, json.loads(step["input"])["command"], **how)
         sql = "select id::text from kj.asks where call_block_id = %s"
         return next(iter(self.kernel.column(sql, step["block"])), None)
 

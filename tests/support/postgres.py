@@ -27,7 +27,9 @@ class Postgres:
         postgres = [self.programs / "postgres", "-D", data, "-k", self.folder, "-h", "", "-p", "5432", "-F"]
         self.process = subprocess.Popen([*prefix, *postgres], stderr=subprocess.DEVNULL)
         self.admin = eventually(self._connect)
-        self.admin.execute("create role owner login; create role guest login")
+        self.admin.execute(
+            "".join(f"create role {role} login;" for role in ("owner", "guest", "lead", "coder", "judge"))
+        )
         return self
 
     def __exit__(self, *_):

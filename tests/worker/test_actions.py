@@ -58,7 +58,7 @@ def test_a_malformed_call_goes_back_to_the_model_unasked(kj, anthropic, call):
 def test_a_folder_that_is_gone_costs_one_tool_error(kj, anthropic, project, monkeypatch):
     monkeypatch.chdir(project.parent)
     shutil.rmtree(project)
-    approve(kj, anthropic, "true")
+    approve(kj, anthropic, "make")
     assert kj.wait().code == 0
     assert "Nothing ran" in anthropic.last_results()[0] and str(project) in anthropic.last_results()[0]
 

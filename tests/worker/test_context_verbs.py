@@ -79,9 +79,7 @@ def test_a_model_forks_and_drifts_from_its_shell_under_its_own_name(kj, kernel, 
     anthropic.will(
         stream(runs("kj fork . --name idea && kj drift push . idea hello && kj context info idea.parent --json"))
     )
-    kj.turn("go")
-    kj.allow()
-    assert kj.wait().code == 0
+    assert kj.turn("go").code == 0
     assert '"label":"main"' in anthropic.last_results()[0]
     assert (kernel.blocks("idea")[-1].author, kernel.contents("idea")[-1]) == ("coder", "hello")
     assert kernel.value("select creator from kj.context('idea')") == "coder"

@@ -36,7 +36,7 @@ def test_a_reply_is_readable_while_it_streams_and_its_usage_is_kept(kj, kernel, 
 
 def test_a_reply_goes_back_exactly_as_it_came(kj, kernel, anthropic):
     redacted = ({"type": "redacted_thinking", "data": "opaque"}, [])
-    events = stream(thinks("", "s1"), redacted, says("hi"), calls('{"z": 1, "command": "true"}'), thinks("late", "s2"))
+    events = stream(thinks("", "s1"), redacted, says("hi"), calls('{"z": 1, "command": "make"}'), thinks("late", "s2"))
     answer, resume = paused(events, at=-1)
     anthropic.will(answer)
     kernel.drive()
@@ -52,7 +52,7 @@ def test_a_reply_goes_back_exactly_as_it_came(kj, kernel, anthropic):
             {"type": "thinking", "thinking": "", "signature": "s1"},
             {"type": "redacted_thinking", "data": "opaque"},
             {"type": "text", "text": "hi"},
-            {"type": "tool_use", "id": "toolu_1", "name": "shell", "input": {"z": 1, "command": "true"}},
+            {"type": "tool_use", "id": "toolu_1", "name": "shell", "input": {"z": 1, "command": "make"}},
             {"type": "thinking", "thinking": "late", "signature": "s2"},
         ]
     )
