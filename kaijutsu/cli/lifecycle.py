@@ -67,7 +67,6 @@ async def up(
     if not await launch.bring_up(caller, settings):
         caller.notify("The kernel is already up." + (" To change its settings, `kj down` first." if asked else ""))
     elif not detach:
-        caller.notify(_show(await status.run(caller)) + "\nCtrl+C stops the kernel.")
         await _show_log(caller)
         return await down.run(caller)
     return await status.run(caller)
@@ -101,6 +100,7 @@ async def _show_log(caller: Caller) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    caller.notify(_show(await status.run(caller)) + "\nCtrl+C stops the kernel.")
     with caller.home.kernel_log.open(errors="replace") as log:
         log.seek(0, 2)
         while control.supervisor_pid(caller.home) and not stop.is_set():

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from kaijutsu.cli import launch
+from kaijutsu.cli import attachments, launch
+from kaijutsu.host.environment import toolchain
 from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import backends, contexts, turns
 from kaijutsu.kernel.database import Database
@@ -26,7 +27,9 @@ _INPUT_SECONDS = 3
 @verb("run", Effect.WRITE, side=Side.CALLER, show=lambda _: "", judge=judge)
 async def run(
     caller: Caller,
-    prompt: Annotated[Sequence[str], Arg('what to do; piped input joins it, and "-" waits for that input')] = (),
+    prompt: Annotated[
+        Sequence[str], Arg('what to do; @FILE and piped input join it, and "-" waits for that input')
+    ] = (),
     *,
     resume: Annotated[bool, Arg("go on in this folder's latest context", flag="--continue")] = False,
     context: Annotated[str | None, Arg("go on in this context", "CONTEXT", is_context=True)] = None,
@@ -35,7 +38,7 @@ async def run(
 ) -> Outcome:
     """Give a coder a job in this folder, and watch it work.
 
-    It starts the kernel if need be, streams the reply, and asks before all but reads. With no terminal
+    It starts the kernel if need be, streams the reply, and asks before risky commands. With no terminal
     to ask at, it exits with 3 and prints the command that approves. Ctrl+C stops the turn. With
     --continue or --context and no prompt, it rejoins a turn that is under way.
     """
@@ -47,10 +50,13 @@ async def run(
 
     await launch.bring_up(caller)
     db = await caller.db()
+    # Only what was typed: piped text may come from anyone, and must not pull in files.
+    attached, pictures = await attachments.gather(caller, " ".join(prompt))
+    text = "\n\n".join([text, *attached])
     if resume or context:
-        turn = await _go_on(db, await _chosen(caller, context), model, sandbox, text)
+        turn = await _go_on(db, await _chosen(caller, context), model, sandbox, text, pictures)
     elif model or await backends.default_model(db):
-        turn = await start_coder(db, Path(caller.folder()).name, model, caller.folder(), text, sandbox)
+        turn = await start_coder(db, Path(caller.folder()).name, model, caller.folder(), text, sandbox, pictures)
     else:
         raise KjError(
             "no model is configured",
@@ -61,14 +67,25 @@ async def run(
     return await outcome_of(db, await watch(caller, turn))
 
 
-async def start_coder(db: Database, name: str, model: str | None, cwd: str, prompt: str, sandbox: bool = False) -> Turn:
+async def start_coder(
+    db: Database,
+    name: str,
+    model: str | None,
+    cwd: str,
+    prompt: str,
+    sandbox: bool = False,
+    pictures: Sequence[str] = (),
+) -> Turn:
     if sandbox:
         require_confinement(cwd, os.environ)
     stem = re.sub(r"\W+", "-", name).strip("-")[:40] or "coder"
     while True:
         try:
             label = f"{stem}-{secrets.token_hex(2)}"
-            return await turns.find(db, await turns.drive_new(db, label, "coder", model, cwd, sandbox, prompt))
+            return await turns.find(
+                db,
+                await turns.drive_new(db, label, "coder", model, cwd, sandbox, prompt, pictures, toolchain(os.environ)),
+            )
         except Refusal as refusal:
             if refusal.code != Code.LABEL_TAKEN:
                 raise
@@ -82,7 +99,9 @@ async def _chosen(caller: Caller, ref: str | None) -> Context:
     return found
 
 
-async def _go_on(db: Database, context: Context, model: str | None, sandbox: bool, prompt: str) -> Turn:
+async def _go_on(
+    db: Database, context: Context, model: str | None, sandbox: bool, prompt: str, pictures: Sequence[str]
+) -> Turn:
     if not prompt and context.turn_state not in ("queued", "running", "waiting"):
         raise UsageError(
             f"{context.label} has no turn under way", "give a prompt, or read its last reply with `kj wait`"
@@ -91,7 +110,7 @@ async def _go_on(db: Database, context: Context, model: str | None, sandbox: boo
         await contexts.change(db, context.id, model, None, sandbox or None)
     await contexts.run_rc(db, context.id, "attach")
     if prompt:
-        return await turns.find(db, await turns.drive(db, context.id, prompt))
+        return await turns.find(db, await turns.drive(db, context.id, prompt, pictures))
     return await turns.latest(db, context.id)
 
 

@@ -67,7 +67,8 @@ class _Draft:
         """Add the user message: a result for each open call, then all else that came in."""
         results = {entry.parent: entry for entry in self.inbound if entry.kind == "tool_result"}
         parts: list[Part] = [_result(call_id, results.get(block)) for block, call_id in self._open_calls.items()]
-        parts += [self._note(entry) for entry in self.inbound if _is_note(entry)]
+        for entry in filter(_is_note, self.inbound):
+            parts += [self._note(entry), entry.image] if entry.image else [self._note(entry)]
         message = Message("user", parts or [Text(_NUDGE)])
         self.messages.append(message)
         self.digest = fold(self.digest, message)
@@ -124,4 +125,6 @@ def _heading(entry: Entry) -> str:
 def _result(call_id: str, entry: Entry | None) -> ToolResult:
     if entry is None:
         return ToolResult(call_id, _NO_RESULT, True)
-    return ToolResult(call_id, entry.content if entry.content.strip() else "[No output.]", entry.status == "error")
+    return ToolResult(
+        call_id, entry.content if entry.content.strip() else "[No output.]", entry.status == "error", entry.image
+    )

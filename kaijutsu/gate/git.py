@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from posixpath import join
 
-from kaijutsu.gate.finding import Finding, Word, literals, reads, unknown
+from kaijutsu.gate.finding import LISTED, Finding, Word, literals, reads, unknown
 from kaijutsu.gate.options import Flags, NotUnderstood
 
 # Each with the short flags that make it read a named file or start a program.
@@ -45,8 +45,8 @@ def git(words: Sequence[Word]) -> Finding:
     scanned = Flags("PC/", "no-pager no-optional-locks version").scan(words, stops=True)
     if not scanned.rest:
         return reads(summary="prints")
-    if len(scanned.paths) > 1:
-        raise NotUnderstood("more than one -C")
+    if len(scanned.paths) > 1 or LISTED.text in scanned.paths:
+        raise NotUnderstood("a folder that is hard to know")
     name, arguments = scanned.rest[0].text or "", scanned.rest[1:]
     texts = literals(arguments)
     if texts is not None and (operands := _read_operands(name, texts)) is not None:
@@ -82,6 +82,8 @@ def _read_operands(name: str, texts: list[str]) -> list[str] | None:
             return [] if _only_lists(name, texts) else None
     if name not in _READERS:
         return None
+    if any(re.search(r"%[-+ ]?G|%\(\*?signature", text) for text in texts):
+        raise NotUnderstood("a format that checks signatures")
     end = texts.index("--") if "--" in texts else len(texts)
     # Flags are checked past "--" too, since that may be another flag's value.
     for flag in (text for text in texts if text.startswith("-") and text != "--"):
@@ -89,7 +91,9 @@ def _read_operands(name: str, texts: list[str]) -> list[str] | None:
             long = flag.partition("=")[0]
             is_unsafe = long not in _SAFE_FLAGS and any(unsafe.startswith(long) for unsafe in _UNSAFE_FLAGS)
         else:
-            is_unsafe = bool(set(flag) & set(_READERS[name]))
+            # In a log, what follows -S or -G is the text to look for.
+            letters = "" if name == "log" and flag[1:2] in "SG" else flag
+            is_unsafe = bool(set(letters) & set(_READERS[name]))
         if is_unsafe:
             raise NotUnderstood(f"the flag {flag}")
     return [text for text in texts[:end] if not text.startswith("-")] + texts[end + 1 :]

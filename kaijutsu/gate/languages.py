@@ -16,6 +16,9 @@ _FIND_VALUED = frozenset(
 )
 
 
+FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
 def find(words: Sequence[Word]) -> Finding:
     texts = literals(words)
     if texts is None:
@@ -33,7 +36,7 @@ def find(words: Sequence[Word]) -> Finding:
             waiting.pop()
         elif word == "-newer" and waiting:
             finding.paths.append(waiting.pop())
-        elif word in ("-exec", "-execdir", "-ok", "-okdir"):
+        elif word in FIND_RUNS:
             finding.commands.append(_command_of(waiting))
             finding.is_harmless &= word == "-exec"
             follows = True
@@ -55,7 +58,7 @@ def _command_of(waiting: list[str]) -> list[Word]:
 
 # A delimiter inside brackets is refused, since versions of sed disagree on whether it ends the pattern.
 def _sed_pattern(delimiter: str) -> str:
-    return rf"(?:[^{delimiter}\\\[\n]|\\[^\n]|\[\^?(?:[^{delimiter}\]\[\\\n]|\[:\w+:\])++\])*+"
+    return rf"(?:[^{delimiter}\\\[\n]|\\[^\n]|\[\^?+(?:[^{delimiter}\]\[\\\n]|\\t|\[:\w+:\])++\])*+"
 
 
 _ADDRESS = rf"(?:\d+(?:~\d+)?|\$|\+\d+|/{_sed_pattern('/')}/I?)"
@@ -89,8 +92,10 @@ def sed(words: Sequence[Word]) -> Finding:
 
 def awk(words: Sequence[Word]) -> Finding:
     program, *files = literals(Flags("F:v:").scan(words, stops=True).rest) or [""]
-    # Before the first brace, ">" can only compare.
-    if not program or re.search(r"system|getline|ARG[VC]|SYMTAB|[@\\]\n|@|(?<!\|)\|(?!\|)|\{.*>", program, re.S):
+    # Before the first brace nothing is printed, so there ">" only compares and "|" only alternates.
+    actions = program.partition("{")[2]
+    is_risky = re.search(r"system|getline|ARG[VC]|SYMTAB|\\\n|@", program) or re.search(r">|(?<!\|)\|(?!\|)", actions)
+    if program in ("", LISTED.text) or is_risky:
         raise NotUnderstood("a program that may write or run something")
     if any(re.match(r"-.|\w+=", file) for file in files):
         raise NotUnderstood("a flag or an assignment after the program")
@@ -110,6 +115,6 @@ def jq(words: Sequence[Word]) -> Finding:
             raise NotUnderstood("those arguments")
         del rest[place : place + 3]
     program, *files = _JQ.scan(rest).operands or ["."]
-    if re.search(r"(?<![.\w])(import|include|modulemeta)\b", program):
+    if program == LISTED.text or re.search(r"(?<![.\w])(import|include|modulemeta)\b", program):
         raise NotUnderstood("a program that loads other files")
     return reads(files)

@@ -19,7 +19,8 @@ _MOST_FOLDERS = 8
 _DEEPEST_WRAPPING = 12
 # Enough for any rule to match; a glob can give thousands.
 _KEPT_WORDS = 200
-_DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+_OUTPUTS = ("/dev/stdout", "/dev/stderr")
+_DEVICES = ("/dev/null", "/dev/stdin")
 # bash sets these itself, so the environment does not say what they will hold.
 _BASH_SETS = re.compile(
     r"_|BASH\w*|COMP_\w*|EPOCH\w+|HIST\w+|S?RANDOM|(OLD)?PWD|PPID|E?UID|GROUPS|HOST(NAME|TYPE)|(OS|MACH)TYPE|IFS|LINENO|"
@@ -92,10 +93,15 @@ class Planning:
 
     def redirect(self, text: str, operator: str, targets: list[Word]) -> None:
         target = targets[0].text if len(targets) == 1 else None
-        if target in _DEVICES or (operator in (">&", "<&") and re.fullmatch(r"\d|-", target or "")):
+        # Through /dev/stdin, or a descriptor that was opened for reading, a file can be opened again for writing.
+        if (
+            target == "/dev/null"
+            or (operator != "<" and target in _OUTPUTS)
+            or (operator == ">&" and target in ("1", "2", "-"))
+        ):
             return
         shown = target or "a file that is known only at run time"
-        if operator != "<":
+        if operator != "<" or not text.startswith(("<", "0<")):
             self.add(
                 text, f"{'appends to' if operator.endswith('>>') else 'writes'} {shown}", "write", [operator, target]
             )
@@ -145,14 +151,14 @@ class Planning:
             self.count_step(500)
             if path not in _DEVICES and not files.is_plain(path):
                 return "may follow a link or a file's name out of the workspace"
-        # A bare repository can be checked in as plain files, and git obeys its config.
+        # git obeys the settings of whatever repository it finds, and a model or a clone may have put one there.
         if basename(program) == "git" and any(
-            files.is_in_bare_repository(join(folder, path))
+            files.is_in_doubtful_repository(join(folder, path))
             for folder in self._folders
             if folder
             for path in finding.paths[:1]
         ):
-            return "runs git in a bare repository, whose settings can start programs"
+            return "runs git in a repository whose settings could start programs"
         return None
 
     def _descend(self, finding: Finding, fed: str | None) -> None:

@@ -22,7 +22,7 @@ def read_policy(raw: bytes, name: str) -> list[PolicyRule]:
         line = raw.count(b"\n", 0, error.start) + 1
         raise KjError(f"{name} line {line} is not UTF-8", "save it as UTF-8") from error
     except tomllib.TOMLDecodeError as error:
-        where = str(error).replace("end of document", f"line {max(1, len(text.splitlines()))}, its end")
+        where = str(error).replace("at end of document", f"at line {max(1, len(text.splitlines()))}, its end")
         raise KjError(f"{name} is not valid TOML: {where}", _FORM) from error
 
 

@@ -53,8 +53,10 @@ _HARMLESS_VARIABLE = re.compile(r"LC_[A-Z]+|LANG|TZ|NO_COLOR|FORCE_COLOR|CI|COLU
 
 
 def is_harmless_setting(name: str, value: str | None) -> bool:
+    if name in ("PAGER", "GIT_PAGER"):
+        return value == "cat"
     return bool(
-        _HARMLESS_VARIABLE.fullmatch(name) and value is not None and re.fullmatch(r"([\w-]+[./@]?)*", value[:80])
+        _HARMLESS_VARIABLE.fullmatch(name) and value is not None and re.fullmatch(r"(?:[\w+-]++[./@]?)*+", value)
     )
 
 
@@ -67,6 +69,10 @@ def examine(program: str, arguments: Sequence[Word], fed: str | None, listing: l
         finding = unknown(f"runs {name} with {problem}")
         if name in (*_WRAPPERS, "env", "xargs"):
             finding.commands = _suspects(arguments)
+        elif name == "find":
+            finding.commands = [
+                list(arguments[n + 1 :]) for n, w in enumerate(arguments[:200]) if w.text in languages.FIND_RUNS
+            ]
     if program not in (name, f"/bin/{name}", f"/usr/bin/{name}") and finding.is_harmless:
         finding.effect, finding.summary, finding.is_harmless = "unknown", f"runs {program}", False
     return finding
@@ -75,6 +81,8 @@ def examine(program: str, arguments: Sequence[Word], fed: str | None, listing: l
 def _examine(name: str, arguments: Sequence[Word], fed: str | None, listing: list[str] | None) -> Finding:
     texts = literals(arguments)
     if texts == ["--version"] and (_TOOLCHAINS.fullmatch(name) or name in _KNOWN):
+        return reads(summary="prints its version")
+    if (name.rstrip("0123456789."), texts) in (("python", ["-V"]), ("node", ["-v"]), ("npm", ["-v"])):
         return reads(summary="prints its version")
     if name in _KNOWN:
         return _KNOWN[name](arguments)
@@ -96,15 +104,24 @@ def _examine(name: str, arguments: Sequence[Word], fed: str | None, listing: lis
     finding = unknown(f"runs {name}")
     if name in _RUNNERS:
         finding.commands = _suspects(arguments)
-    elif name == "eval":
-        finding.scripts, finding.commands = ([" ".join(texts)], []) if texts is not None else ([], [[ANYTHING]])
-    elif name in _SHELLS and len(arguments) > 1 and re.fullmatch(r"-\w*c", arguments[0].text or ""):
+    elif name in ("eval", "trap"):
+        _add_script(finding, " ".join(texts if name == "eval" else texts[:1]) if texts is not None else None)
+    elif name in _SHELLS and (
+        places := [n for n, w in enumerate(arguments[:-1]) if re.fullmatch(r"-\w*c", w.text or "")]
+    ):
         if name == "bash" and texts and texts[0] == "-c" and len(texts) == 2:
             finding = reads(summary="runs a command")
-        finding.scripts, finding.commands = ([arguments[1].text], []) if arguments[1].text else ([], [[ANYTHING]])
+        _add_script(finding, arguments[places[0] + 1].text)
     elif name in _SHELLS and fed:
         finding.scripts = [fed]
     return finding
+
+
+def _add_script(finding: Finding, script: str | None) -> None:
+    if script is None:
+        finding.commands.append([ANYTHING])
+    else:
+        finding.scripts.append(script)
 
 
 def _wraps(name: str, command: list[Word]) -> Finding:

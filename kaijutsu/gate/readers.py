@@ -24,6 +24,18 @@ def _files(short: str, long: str = "", most: int | None = None, filters: bool = 
     return read
 
 
+def _unclustered(reader: Reader, flag: str) -> Reader:
+    """For programs that do not read their words as getopt would. Some take @FILE for a file of more arguments."""
+
+    def read(words: Sequence[Word]) -> Finding:
+        for text in (word.text or "" for word in words):
+            if text.startswith("@") or (text.startswith("-") and not re.fullmatch(flag, text)):
+                raise NotUnderstood(f"the argument {text}")
+        return reader(words)
+
+    return read
+
+
 def _text(short: str = "", long: str = "") -> Reader:
     """Its operands are only text."""
     flags = Flags(short, long)
@@ -35,6 +47,8 @@ def _any_words(_: Sequence[Word]) -> Finding:
 
 
 def _printf(words: Sequence[Word]) -> Finding:
+    if words[:1] == [Word("--")] and len(words) > 1 and words[1].text is not None:
+        words = [Word(words[1].text.lstrip("-")), *words[2:]]
     # -v and %n assign to a variable, and a variable's subscript can run a command.
     if words and (
         words[0].text is None or words[0].text.startswith("-") or re.search(r"%[^a-zA-Z%]*[hjlLtz]*n", words[0].text)
@@ -188,16 +202,21 @@ READERS: dict[str, Reader] = {
         "bcdfghiMnrRsuVzk:t:", "numeric-sort human-numeric-sort reverse unique version-sort key:", filters=True
     ),
     "stat": _files("Ltc:", "dereference terse format: printf:"),
-    "strings": _files("an:t:"),
+    "strings": _unclustered(_files("an:t:"), r"-.*"),
+    "base64": _files("dw:", "decode", most=1),
+    "shasum": _files("a:bt"),
     "tac": _files(""),
     "tail": _files("#qvc:n:", "bytes: lines: quiet verbose", filters=True),
     "test": _test,
-    "tree": _files("adfFhiCnprstDL:I:P:", "dirsfirst gitignore noreport prune du charset: filelimit:"),
+    "tree": _unclustered(
+        _files("adfFhiCnprstDL:I:P:", "dirsfirst gitignore noreport prune du charset: filelimit:"),
+        r"--.*|-[LIP]|-[adfFhiCnprstD]+",
+    ),
     "type": _text("aptP"),
     "uname": _text("amnoprsvi"),
     "uniq": _files("cdiuf:s:w:", "count repeated unique ignore-case", most=1, filters=True),
     "wc": _files("clLmw", "bytes chars lines words max-line-length"),
     "which": _text("a"),
     "whoami": _text(),
-    "xxd": _files("bipuc:g:l:s:", most=1),
+    "xxd": _unclustered(_files("bipuc:g:l:s:", most=1), r"-[bipucgls]"),
 }

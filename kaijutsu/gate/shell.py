@@ -23,7 +23,7 @@ _SEQUENCES = ("program", "compound_statement", "do_group", "negated_command", "v
 _BRANCHING = ("pipeline", "if_statement", "elif_clause", "else_clause")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 _STATEMENTS = ("command", "redirected_statement", "file_redirect", "variable_assignment", *_SUBSHELLS)
-_PIPE = re.compile(rb"(\s*2>(&1|/dev/null))?\s*\|\s*")
+_PIPE = re.compile(rb"(\s*2>/dev/null)?\s*\|\s*")
 _MOST_ITERATIONS = 200
 
 
@@ -90,7 +90,7 @@ class _Walker:
     def _as_placed(self, node: Node) -> Iterator[None]:
         """tree-sitter may group pipes and lists wrongly, so whether a change surely holds is read from the text."""
         before = self._source[max(0, node.start_byte - 200) : node.start_byte].rstrip(b" \t\n\\")
-        follows = re.compile(rb"[ \t]*(&&|[;\n)]|\Z)").match(self._source, node.end_byte)
+        follows = re.compile(rb"[ \t]*(&&|[;\n)]|\Z|\|\| exit\n)").match(self._source, node.end_byte)
         with self._planning.maybe(not follows or before.endswith((b"|", b"&")) or b"#" in before.rpartition(b"\n")[2]):
             yield
 

@@ -27,7 +27,7 @@ class Files(Protocol):
     def is_plain(self, path: str) -> bool:
         """Whether nothing under a path links outside the workspace or has a name that could be misread."""
 
-    def is_in_bare_repository(self, path: str) -> bool: ...
+    def is_in_doubtful_repository(self, path: str) -> bool: ...
 
     def shadows(self, program: str) -> bool:
         """Whether PATH would find a program of this name in the workspace."""

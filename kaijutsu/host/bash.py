@@ -14,13 +14,20 @@ from kaijutsu.types.work import ProcessGroup
 
 # The shell exists before it is told its command, so its process group can be on record first. The
 # command ends with a NUL; if the worker dies before sending all of it, nothing runs.
-_AWAIT_COMMAND = 'IFS= read -r -d "" KJ_COMMAND || exit 125; exec </dev/null; eval "unset KJ_COMMAND; $KJ_COMMAND"'
+# Its input is a socket, on which it says as it exits which folder it is in.
+_AWAIT_COMMAND = (
+    'IFS= read -r -d "" KJ_COMMAND || exit 125; exec 97>&0 </dev/null; '
+    "trap '{ pwd -P >&97; } 2>/dev/null' EXIT; "
+    'eval "unset KJ_COMMAND; $KJ_COMMAND"'
+)
 _DRAIN_SECONDS = 0.2
 _MARK = "KJ_ACTION"
 
 
 class Bash:
-    def __init__(self, process: asyncio.subprocess.Process, output: int, mark: str) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, line: socket.socket, output: int, mark: str) -> None:
+        self.last_folder: str | None = None
+        self._line = line
         self.group = ProcessGroup(socket.gethostname(), process.pid, mark)
         self._process = process
         self._output = output
@@ -40,9 +47,8 @@ class Bash:
     async def run(self, command: str, write: Callable[[bytes], None], seconds: float) -> int | None:
         """The exit code, as bash would report it; or None if time ran out and the group was ended."""
         self._write = write
-        assert self._process.stdin
-        self._process.stdin.write(command.encode() + b"\0")
-        self._process.stdin.close()
+        with suppress(ConnectionError):
+            await asyncio.get_running_loop().sock_sendall(self._line, command.encode() + b"\0")
         try:
             code = await asyncio.wait_for(self._process.wait(), seconds)
         except TimeoutError:
@@ -52,6 +58,8 @@ class Bash:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._drained.wait(), _DRAIN_SECONDS)
         self._write = None
+        with suppress(OSError):
+            self.last_folder = os.fsdecode(self._line.recv(8192)).removesuffix("\n") or None
         return code if code is None or code >= 0 else 128 - code
 
 
@@ -60,24 +68,29 @@ async def standing_by(cwd: str, environment: Mapping[str, str], prefix: Sequence
     """A shell that has run nothing yet. Leaving while it is alive ends its whole group."""
     mark = secrets.token_hex(8)
     reader, writer = os.pipe()
+    line, its_end = socket.socketpair()
+    line.setblocking(False)
     try:
         process = await asyncio.create_subprocess_exec(
             *(*prefix, "bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
             cwd=cwd,
             env={**environment, _MARK: mark},
-            stdin=asyncio.subprocess.PIPE,
+            stdin=its_end.fileno(),
             stdout=writer,
             stderr=writer,
             start_new_session=True,
         )
     except BaseException:
         os.close(reader)
+        line.close()
         raise
     finally:
+        its_end.close()
         os.close(writer)
     try:
-        yield Bash(process, reader, mark)
+        yield Bash(process, line, reader, mark)
     finally:
+        line.close()
         if process.returncode is None:
             _kill(process.pid)
             await process.wait()

@@ -23,6 +23,10 @@ class Output:
             self._head += text
             self._show(text)
 
+    @property
+    def is_cut(self) -> bool:
+        return self._size > 2 * KEPT_BYTES
+
     def text(self) -> str:
         unfinished, _ = self._decoder.getstate()
         left_out = self._size - 2 * KEPT_BYTES

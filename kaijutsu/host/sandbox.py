@@ -60,7 +60,9 @@ def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[st
         if Path(path).exists() and not within(workspace, os.path.realpath(path))
     ]
     # Git would later run what is written there, outside the sandbox.
-    frozen = [path for name in ("config", "hooks") if Path(path := f"{workspace}/.git/{name}").exists()]
+    frozen = (
+        [f"{workspace}/.git"] if Path(workspace, ".git").exists() and not Path(workspace, ".git").is_symlink() else []
+    )
     if sys.platform == "darwin":
         return [program, "-p", _seatbelt(workspace, shown, secret, frozen, environment)]
 
@@ -76,9 +78,6 @@ def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[st
     for path in shown:
         arguments += ["--ro-bind-try", path, path]
     arguments += ["--bind", workspace, workspace]
-    # As a mount of its own, .git cannot be moved aside and replaced.
-    for path in [f"{workspace}/.git"] * bool(frozen):
-        arguments += ["--bind", path, path]
     for path in frozen:
         arguments += ["--ro-bind", path, path]
     for path in secret:

@@ -10,7 +10,10 @@ from pathlib import Path
 
 _MOST_MATCHES = 2000
 _MOST_ENTRIES = 20_000
-_ODD_NAME = re.compile(r"^-|[\s'\"\\]")
+_STARTS_PROGRAMS = re.compile(
+    rb"(?i)\[\s*(include|filter(?! \"lfs\"\])|gpg)|(?<![\w/-])(fsmonitor|external|textconv|command)\s*="
+)
+_ODD_NAME = re.compile(r"^[-@]|[\s'\"\\]")
 
 
 def within(path: str, folder: str) -> bool:
@@ -72,9 +75,27 @@ class Workspace:
             return False
         return not any(within(private, os.path.realpath(path)) for private in self._private)
 
-    def is_in_bare_repository(self, path: str) -> bool:
+    def is_in_doubtful_repository(self, path: str) -> bool:
         real = Path(os.path.realpath(path))
-        return any((folder / "HEAD").is_file() for folder in (real, *real.parents) if within(str(folder), self.root))
+        try:
+            return any(self._is_doubtful(folder) for folder in (real, *real.parents) if within(str(folder), self.root))
+        except OSError:
+            return True
+
+    def _is_doubtful(self, folder: Path) -> bool:
+        """A bare repository, or one whose settings name a program or are kept among the workspace's own files."""
+        store = folder / ".git"
+        if store.is_file():
+            store = folder / store.read_text(errors="replace").removeprefix("gitdir:").strip()
+        if (store / "commondir").is_file():
+            store /= (store / "commondir").read_text(errors="replace").strip()
+        real = os.path.realpath(store)
+        if (folder / "HEAD").is_file() or (within(real, self.root) and ".git" not in Path(real).parts):
+            return True
+        return any(
+            file.is_file() and _STARTS_PROGRAMS.search(file.read_bytes())
+            for file in (store / "config", store / "config.worktree")
+        )
 
     def shadows(self, program: str) -> bool:
         return any(

@@ -54,6 +54,10 @@ async def include(db: Database, ref: str, block: int) -> Revised:
     return await db.row(Revised, "select * from kj.include_block($1, $2)", ref, block)
 
 
+async def set_instruction(db: Database, ref: str, topic: str, content: str) -> int:
+    return await db.value(int, "select kj.set_instruction($1, $2, $3)", ref, topic, content)
+
+
 async def tasks(db: Database, ref: str) -> list[Task]:
     return await db.rows(Task, "select * from kj.tasks($1)", ref)
 

@@ -29,9 +29,10 @@ async def create(
     performer: str | None,
     sandbox: bool = False,
     reviewer: str | None = None,
+    environment: dict[str, str] | None = None,
 ) -> str:
-    sql = "select kj.create_context($1, $2, $3, $4, $5, $6, $7)"
-    return await db.value(str, sql, label, type, model, cwd, performer, sandbox, reviewer)
+    sql = "select kj.create_context($1, $2, $3, $4, $5, $6, $7, $8)"
+    return await db.value(str, sql, label, type, model, cwd, performer, sandbox, reviewer, environment)
 
 
 async def change(db: Database, ref: str, model: str | None, cwd: str | None, sandbox: bool | None) -> Context:

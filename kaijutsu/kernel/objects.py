@@ -41,5 +41,11 @@ async def get(db: Database, whole_hash: str, write: Callable[[bytes], object]) -
         raise KjError(f"the stored object {whole_hash} is damaged", "put the same file again, or restore a backup")
 
 
+async def get_whole(db: Database, whole_hash: str) -> bytes:
+    chunks: list[bytes] = []
+    await get(db, whole_hash, chunks.append)
+    return b"".join(chunks)
+
+
 async def collect(db: Database, older_than: timedelta) -> Collected:
     return await db.row(Collected, "select * from kj.collect_objects($1)", older_than)

@@ -1,25 +1,35 @@
+from collections.abc import Sequence
+
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.records import Turn, Worker
 
 
-async def drive(db: Database, ref: str, prompt: str) -> int:
-    return await db.value(int, "select kj.drive($1, $2)", ref, prompt)
+async def drive(db: Database, ref: str, prompt: str, attachments: Sequence[str] = ()) -> int:
+    return await db.value(int, "select kj.drive($1, $2, $3)", ref, prompt, attachments)
 
 
 async def drive_new(
-    db: Database, label: str, type: str, model: str | None, cwd: str, sandbox: bool, prompt: str
+    db: Database,
+    label: str,
+    type: str,
+    model: str | None,
+    cwd: str,
+    sandbox: bool,
+    prompt: str,
+    attachments: Sequence[str] = (),
+    environment: dict[str, str] | None = None,
 ) -> int:
     """Create a context and prompt it. A refused prompt leaves no context behind."""
-    return await db.value(
-        int,
-        "select kj.drive(kj.create_context($1, $2, $3, $4, sandbox => $5)::text, $6)",
-        label,
-        type,
-        model,
-        cwd,
-        sandbox,
-        prompt,
-    )
+    sql = "select kj.drive(kj.create_context($1, $2, $3, $4, sandbox => $5, environment => $6)::text, $7, $8)"
+    return await db.value(int, sql, label, type, model, cwd, sandbox, environment, prompt, attachments)
+
+
+async def needing_attention(db: Database) -> list[Turn]:
+    return await db.rows(Turn, "select * from kj.ps()")
+
+
+async def mark_read(db: Database, turn_id: int) -> None:
+    await db.values("select kj.mark_read($1)", turn_id)
 
 
 async def find(db: Database, turn_id: int) -> Turn:

@@ -10,16 +10,21 @@ from typing import Any
 import msgspec
 
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.errors import Code, KjError, Refusal
+from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.messages import Conversation, ProviderFault, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
-from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
+from kaijutsu.types.work import Delta, Job, Lease, PlannedChange, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
 
 _LOCKED_OUT_SECONDS = 0.5
 
 
 class InDoubt(KjError):
     """A commit drew a warning, such as a cancelled wait for a standby, so it may not last."""
+
+
+def is_beyond_us(error: Exception) -> bool:
+    """Whether a job can no longer be finished or failed by this worker, and must be left to a takeover."""
+    return isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code == Code.LEASE_LOST)
 
 
 async def claim(db: Database, worker: str, lease: timedelta, most: int) -> list[Job]:
@@ -124,7 +129,7 @@ class Holder:
         sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
         return bool(await self._write(sql, call.block, call.tool, source, call.cwd, options, plan, policy, problem))
 
-    async def redeem(self, ask: str, process: ProcessGroup | None) -> int:
+    async def redeem(self, ask: str, process: ProcessGroup | None, change: PlannedChange | None) -> int:
         """Use up an approval and return the block for its output. If this raises, nothing may start."""
 
         async def commit() -> int:
@@ -137,8 +142,8 @@ class Holder:
             async with self._db.connection() as connection:
                 connection.add_log_listener(heard)
                 try:
-                    sql = "select kj_worker.redeem($1, $2, $3, $4)"
-                    block = await connection.fetchval(sql, self.lease.context, self.lease.fence, ask, process)
+                    sql = "select kj_worker.redeem($1, $2, $3, $4, $5)"
+                    block = await connection.fetchval(sql, self.lease.context, self.lease.fence, ask, process, change)
                     await asyncio.sleep(0)  # asyncpg calls listeners on the loop's next pass.
                 finally:
                     connection.remove_log_listener(heard)
@@ -148,8 +153,8 @@ class Holder:
 
         return int(await self._when_unlocked(commit))
 
-    async def finish_action(self, ask: str, exit_code: int | None, output: str) -> None:
-        await self._write("select kj_worker.finish_action($1, $2, $3, $4, $5)", ask, exit_code, output)
+    async def finish_action(self, ask: str, exit_code: int | None, output: str, detail: dict[str, Any]) -> None:
+        await self._write("select kj_worker.finish_action($1, $2, $3, $4, $5, $6)", ask, exit_code, output, detail)
 
     async def _write(self, sql: str, *arguments: object) -> Any:
         [result] = await self._when_unlocked(

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from kaijutsu.types.messages import Part, Request, Text, Thinking, ToolCall, ToolResult
+from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
 
 _BREAKPOINT = {"type": "ephemeral"}
 # Before 4.6, Claude knows only thinking with a budget. From 4.7 on it knows only adaptive thinking.
@@ -54,5 +54,8 @@ def _block(part: Part) -> dict[str, Any]:
             return {"type": "thinking", "thinking": part.text, "signature": part.signature}
         case ToolCall():
             return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.input}
+        case Image():
+            return {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.data}}
         case ToolResult():
-            return {"type": "tool_result", "tool_use_id": part.call_id, "content": part.text, "is_error": part.is_error}
+            content = [_block(Text(part.text)), _block(part.image)] if part.image else part.text
+            return {"type": "tool_result", "tool_use_id": part.call_id, "content": content, "is_error": part.is_error}

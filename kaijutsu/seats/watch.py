@@ -60,7 +60,7 @@ class _Seat:
                 if change.change == "ask" and detail["state"] != "pending" and "outcome" not in detail:
                     decided = await ledger.find(self._db, detail["ask"])
                     if decided.reviewer is None:
-                        self._show_source(decided)
+                        self._show_source(decided, is_brief=decided.tool != "shell")
                 if change.change != "turn" or detail["turn"] != turn.id:
                     continue
                 if detail["state"] in _ENDED:
@@ -93,8 +93,9 @@ class _Seat:
         self._transcript.note(f"{ask.state} by {ask.decided_by}")
         return True
 
-    def _show_source(self, ask: Ask) -> None:
-        self._transcript.note("  $ " + ask.source.replace("\n", "\n  > "), BOLD)
+    def _show_source(self, ask: Ask, is_brief: bool = False) -> None:
+        source = ask.source.partition("\n")[0] if is_brief else ask.source
+        self._transcript.note("  $ " + source.replace("\n", "\n  > "), BOLD)
 
     async def _answer(self, ask: Ask, is_ours: bool) -> bool:
         if self._keyboard is None:

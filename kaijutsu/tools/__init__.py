@@ -1,6 +1,8 @@
-"""What a model can call: one module for each tool."""
+"""What a model can call."""
 
-from kaijutsu.tools import shell
+from kaijutsu.tools import edit, read, search, shell, write
 from kaijutsu.tools.tool import Tool
 
-TOOLS: dict[str, Tool] = {tool.definition.name: tool for tool in (shell.TOOL,)}
+TOOLS: dict[str, Tool] = {
+    tool.definition.name: tool for tool in (shell.TOOL, read.TOOL, write.TOOL, edit.TOOL, search.GLOB, search.GREP)
+}

@@ -1,43 +1,52 @@
-from contextlib import AsyncExitStack
-from typing import Any
+import os
+import re
+import shlex
+import tempfile
+from pathlib import Path
+from typing import IO, Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
 
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.output import Output
-from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool
+from kaijutsu.host.workspace import within
+from kaijutsu.kernel import objects
+from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.work import RunStep
 from kaijutsu.verbs.planner import plan_command
 
-LIMIT_SECONDS = 30 * 60
+_DEFAULT_SECONDS = 10 * 60
+_MOST_STORED = 256 * 1024 * 1024
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
-_DEFINITION = ToolDefinition(
+_DEFINITION = define(
     "shell",
-    "Run a bash command in the project's folder and get its output. Each call is a new shell with no input. "
-    "Long output is cut to its start and end. Plain reads inside the project run at once; anything else may wait "
-    "for a reviewer.",
-    {
-        "type": "object",
-        "properties": {
-            "command": {"type": "string"},
-            "outside_sandbox": {
-                "type": "boolean",
-                "description": "Ask to run unconfined, if a sandbox kept it from the network or a path that it needs.",
-            },
-        },
-        "required": ["command"],
-    },
+    "Run a bash command and get its output. Each call is a new shell with no input, starting in the project's "
+    "folder or wherever in it the last one ended. Plain reads inside the project run at once; anything else may "
+    "wait for a reviewer.",
+    ["command"],
+    command="string",
+    timeout=f"integer: seconds, {_DEFAULT_SECONDS} unless given",
+    outside_sandbox="boolean: ask to run unconfined, if a sandbox kept it from the network or a path that it needs",
 )
 
 
-def _intent(arguments: dict[str, Any]) -> Intent:
-    command, outside = arguments.get("command"), arguments.get("outside_sandbox")
-    if not isinstance(command, str) or not command.strip():
-        raise ValueError('it needs "command", a string that is not empty')
-    if not isinstance(outside, bool | None):
-        raise ValueError('"outside_sandbox" is true or false')
-    return Intent(command, {"outside_sandbox": True} if outside else {})
+class _Arguments(Struct):
+    command: Annotated[str, Meta(pattern=r"\S")]
+    timeout: Annotated[int, Meta(ge=1, le=4 * 3600)] | None = None
+    outside_sandbox: bool | None = None
+
+
+def _intent(arguments: dict[str, Any], site: Site) -> Intent:
+    given = msgspec.convert(arguments, _Arguments, strict=False)
+    options = {name: value for name in ("timeout", "outside_sandbox") if (value := getattr(given, name))}
+    # As part of the command, the folder is seen by the reviewer, followed by the gate and held by an exact rule.
+    if site.shell_folder and Path(site.cwd, site.shell_folder).is_dir():
+        return Intent(f"cd {shlex.quote('./' + site.shell_folder)} || exit\n{given.command}", options)
+    return Intent(given.command, options)
 
 
 def _plan(intent: Intent, site: Site) -> Plan:
@@ -48,22 +57,49 @@ def _plan(intent: Intent, site: Site) -> Plan:
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     environment = {name: value for name, value in (site.environment | step.variables).items() if value is not None}
-    async with AsyncExitStack() as stack:
-        try:
-            hidden = [*site.home.private, *step.key_files]
-            prefix = sandbox.command_prefix(site.cwd, environment, hidden) if site.is_sandboxed else []
-            shell = await stack.enter_async_context(bash.standing_by(site.cwd, environment, prefix))
-        except (OSError, KjError) as error:
-            await begin(None)
-            return Result(f"[Nothing ran: bash could not start: {error}]", None)
-        output = Output(await begin(shell.group))
-        code = await shell.run(step.source, output.write, LIMIT_SECONDS)
-    text = output.text()
+    seconds = step.options.get("timeout", _DEFAULT_SECONDS)
+    prefix = (
+        sandbox.command_prefix(site.cwd, environment, [*site.home.private, *step.key_files])
+        if site.is_sandboxed
+        else []
+    )
+    with tempfile.SpooledTemporaryFile(1024 * 1024) as whole:
+
+        def write(chunk: bytes) -> None:
+            output.write(chunk)
+            whole.write(chunk[: _MOST_STORED - whole.tell()])
+
+        async with bash.standing_by(site.cwd, environment, prefix) as shell:
+            output = Output(await begin(shell.group))
+            code = await shell.run(step.source, write, seconds)
+        notes = [await _stored(site, whole)] if output.is_cut else []
     if code != 0:
-        ending = f"Stopped after {LIMIT_SECONDS} seconds" if code is None else f"Exit code {code}"
-        where = ", in a sandbox with no network and only this folder writable" if site.is_sandboxed else ""
-        text += ("\n" if text and not text.endswith("\n") else "") + f"[{ending}{where}]"
-    return Result(text, code)
+        ending = f"Stopped after {seconds} seconds" if code is None else f"Exit code {code}"
+        notes.append(
+            ending + (", in a sandbox with no network and only this folder writable" if site.is_sandboxed else "")
+        )
+    text = _COLOURS.sub("", output.text())
+    text += "\n" * bool(notes and text and not text.endswith("\n")) + "\n".join(f"[{note}]" for note in notes)
+    return Result(text, code, _remembered(shell.last_folder, site))
+
+
+async def _stored(site: Site, whole: IO[bytes]) -> str:
+    how_much = "The first 256 MiB" if whole.tell() == _MOST_STORED else "The whole output"
+    whole.seek(0)
+    try:
+        return f"{how_much} is at /v/cas/{(await objects.put(site.db, whole.read, 'text/plain')).hash}"
+    except KjError as error:
+        # The command cannot be run again, so its result must not be lost with the copy.
+        return f"The whole output could not be stored: {error.message}"
+
+
+def _remembered(folder: str | None, site: Site) -> dict[str, Any]:
+    """A command that leaves the project starts the next at its top."""
+    if folder is None:
+        return {}
+    root = os.path.realpath(site.cwd)
+    relative = os.path.relpath(folder, root) if within(folder, root) and folder.isprintable() else "."
+    return {"shell_folder": "" if relative == "." else relative}
 
 
 TOOL = Tool(_DEFINITION, _intent, _plan, _run)

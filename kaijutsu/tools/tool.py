@@ -1,25 +1,34 @@
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from kaijutsu.cluster.home import Home
+from kaijutsu.kernel.database import Database
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
-from kaijutsu.types.work import ProcessGroup, RunStep
+from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep
 
 Show = Callable[[str], None]
-# Redeems the approval and returns where live output goes. A tool causes nothing until this has returned.
-Begin = Callable[[ProcessGroup | None], Awaitable[Show]]
+
+
+class Begin(Protocol):
+    """Redeems the approval and returns where live output goes. A tool changes nothing until this has returned."""
+
+    async def __call__(self, process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show: ...
 
 
 class Site(Struct, frozen=True):
     """Where a call would run."""
 
     home: Home
+    db: Database
+    context_id: str
     cwd: str
     environment: dict[str, str]
     is_sandboxed: bool
+    # Where the context's last command ended up, relative to cwd.
+    shell_folder: str | None = None
 
 
 class Intent(Struct, frozen=True):
@@ -31,13 +40,23 @@ class Intent(Struct, frozen=True):
 
 class Result(Struct, frozen=True):
     output: str
-    exit_code: int | None
+    exit_code: int | None = 0
+    detail: dict[str, Any] = {}
 
 
 class Tool(Struct, frozen=True):
     definition: ToolDefinition
     # Raises ValueError if the model's arguments are wrong.
-    intent: Callable[[dict[str, Any]], Intent]
+    intent: Callable[[dict[str, Any], Site], Intent]
     # Raises KjError if the call cannot be planned. It may block, and runs on a thread.
     plan: Callable[[Intent, Site], Plan]
+    # A KjError or OSError that it raises goes to the model as the result.
     run: Callable[[RunStep, Site, Begin], Awaitable[Result]]
+
+
+def define(name: str, description: str, required: list[str], **properties: str) -> ToolDefinition:
+    """Each property is given as "TYPE" or "TYPE: description"."""
+    described = {
+        key: dict(zip(("type", "description"), text.split(": ", 1), strict=False)) for key, text in properties.items()
+    }
+    return ToolDefinition(name, description, {"type": "object", "properties": described, "required": required})

@@ -20,6 +20,12 @@ class ToolDefinition(Struct, frozen=True):
     schema: dict[str, Any]
 
 
+class Image(Struct, frozen=True, tag="image"):
+    media_type: str
+    # In base64.
+    data: str
+
+
 class Entry(Struct, frozen=True):
     """One revision of a block, as a stored conversation names it."""
 
@@ -33,6 +39,7 @@ class Entry(Struct, frozen=True):
     parent: int | None = None
     call: int | None = None
     detail: dict[str, Any] = {}
+    image: Image | None = None
 
 
 class Conversation(Struct, frozen=True):
@@ -71,9 +78,10 @@ class ToolResult(Struct, frozen=True, tag="tool_result"):
     call_id: str
     text: str
     is_error: bool
+    image: Image | None = None
 
 
-Part = Text | Thinking | ToolCall | ToolResult
+Part = Text | Image | Thinking | ToolCall | ToolResult
 
 
 class Message(Struct, frozen=True):

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 Consequence = Literal["read", "write", "destroy", "unknown"]
+Waiver = Literal["read", "edit", "teamwork"]
 Verdict = Literal["allow", "ask", "deny"]
 
 
@@ -17,7 +18,7 @@ class Statement(Struct, frozen=True):
     # The prefix that a family rule would learn.
     family: list[str] | None = None
     # Why it needs nobody's approval, if it does not.
-    waiver: Literal["read", "teamwork"] | None = field(default=None, name="pass")
+    waiver: Waiver | None = field(default=None, name="pass")
     # Teamwork only if this context is the caller's own or its child.
     target: str | None = None
     target_is_new: bool = False

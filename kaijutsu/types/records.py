@@ -233,6 +233,13 @@ class Ask(Struct, frozen=True):
         return self.id[:8]
 
 
+class FileChange(Struct, frozen=True):
+    turn_id: int
+    path: str
+    before_hash: str | None
+    after_hash: str
+
+
 class Referral(Struct, frozen=True):
     kind: str
     referred_by: str

@@ -22,6 +22,14 @@ class ProcessGroup(Struct, frozen=True):
     mark: str
 
 
+class PlannedChange(Struct, frozen=True):
+    """A file about to be replaced, with the hashes of its stored before-image and of what it will hold."""
+
+    path: str
+    before: str | None
+    after: str
+
+
 class Setting(Struct, frozen=True):
     """The context that a job belongs to."""
 
@@ -32,7 +40,7 @@ class Setting(Struct, frozen=True):
     performer: str
     requester: str
     reviewer: str | None
-    sandbox: bool
+    environment: dict[str, str]
 
 
 class TurnJob(Struct, frozen=True, tag_field="kind", tag="turn"):
@@ -69,6 +77,7 @@ class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     input: str
     cwd: str | None
     sandbox: bool
+    shell_folder: str | None
 
 
 class RunStep(Struct, frozen=True, tag_field="step", tag="run"):

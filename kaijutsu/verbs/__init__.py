@@ -4,6 +4,8 @@ NOUNS = {
     "drive": "kaijutsu.verbs.turn",
     "wait": "kaijutsu.verbs.turn",
     "interrupt": "kaijutsu.verbs.turn",
+    "ps": "kaijutsu.verbs.turn",
+    "undo": "kaijutsu.verbs.undo",
     "say": "kaijutsu.verbs.block",
     "context": "kaijutsu.verbs.context",
     "fork": "kaijutsu.verbs.fork",

@@ -1,10 +1,10 @@
 import difflib
-import re
 import sys
 from typing import Annotated
 
 from msgspec import Struct
 
+from kaijutsu.host.text_file import lines_of
 from kaijutsu.kernel import blocks, objects
 from kaijutsu.types.calls import Display, Table, Verbatim
 from kaijutsu.types.errors import KjError, UsageError
@@ -130,6 +130,14 @@ async def create(
     )
 
 
+@verb("block instruct", Effect.WRITE, show=lambda added: f"instruction {added.id} is up to date")
+async def instruct(
+    caller: Caller, context: ContextRef, topic: Annotated[str, Arg("a name for it")], *, content: Content
+) -> Added:
+    """Add an instruction, or bring the one on this topic up to date."""
+    return Added(await blocks.set_instruction(await caller.db(), context, topic, content))
+
+
 @verb("block append", Effect.WRITE, show=_revised)
 async def append(caller: Caller, context: ContextRef, block: BlockId, *, content: Content) -> Revised:
     """Add text to the end of a block."""
@@ -199,10 +207,8 @@ async def diff(
         earlier = [r for r in await blocks.history(db, context, block) if r.version < new.version]
         since = max((r.version for r in earlier if r.content != new.content), default=new.version)
     old = await blocks.find(db, context, block, since)
-    lines = difflib.unified_diff(_lines(old), _lines(new), f"{block}@{old.version}", f"{block}@{new.version}")
+    lines = difflib.unified_diff(
+        lines_of(old.content), lines_of(new.content), f"{block}@{old.version}", f"{block}@{new.version}"
+    )
     text = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
     return Diff(block, old.version, new.version, text)
-
-
-def _lines(block: Block) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", block.content)

@@ -6,6 +6,7 @@ import msgspec
 
 from kaijutsu.cluster import rc
 from kaijutsu.conversation.build import build_request
+from kaijutsu.host.environment import toolchain
 from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import contexts
 from kaijutsu.providers.anthropic_request import wire_request
@@ -110,7 +111,10 @@ async def create(
     db = await caller.db()
     await contexts.register_types(db, rc.types(caller.home.rc))
     return await waiting.until_set_up(
-        caller, await contexts.create(db, label, type, model, folder, performer, sandbox, reviewer)
+        caller,
+        await contexts.create(
+            db, label, type, model, folder, performer, sandbox, reviewer, toolchain(caller.environ) or None
+        ),
     )
 
 

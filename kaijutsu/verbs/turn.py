@@ -8,10 +8,13 @@ import msgspec
 
 from kaijutsu.kernel import feed, ledger, turns
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit
 from kaijutsu.types.records import Ask, Turn
+from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Teamwork, Unfinished, verb
+from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.ledger import consequences
 from kaijutsu.verbs.waiting import warn_if_idle
@@ -25,6 +28,8 @@ class Outcome(Turn, frozen=True):
 
 
 async def outcome_of(db: Database, turn: Turn) -> Outcome:
+    """For showing to the caller, who has then seen it."""
+    await turns.mark_read(db, turn.id)
     ask = await ledger.find(db, turn.ask_id) if turn.ask_id else None
     return Outcome(**msgspec.structs.asdict(turn), reply=await turns.reply(db, turn.id), ask=ask)
 
@@ -52,6 +57,22 @@ def judge(outcome: Outcome) -> Unfinished | None:
 
 def _state(turn: Turn) -> str:
     return f"turn {turn.id} in {turn.context} is {turn.state}"
+
+
+def _table(found: list[Turn]) -> Table:
+    def state(turn: Turn) -> str:
+        return {"completed": "finished, unread", "waiting": f"waiting on {(turn.ask_id or '')[:8]}"}.get(
+            turn.state, turn.state
+        )
+
+    rows = [(t.context, state(t), t.ended_at or t.created_at, one_line(t.error or "", 80)) for t in found]
+    return table(["context", "state", "since", "error"], rows, "Nothing is running, waiting, failed or unread.")
+
+
+@verb("ps", Effect.READ, show=_table)
+async def ps(caller: Caller) -> list[Turn]:
+    """List the contexts that are waiting, failed, finished but unread, or running. `kj wait` reads one."""
+    return await turns.needing_attention(await caller.db())
 
 
 @verb("drive", Effect.WRITE, show=_state, teamwork=Teamwork(on="context"))

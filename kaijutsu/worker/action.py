@@ -2,60 +2,67 @@
 
 import asyncio
 
-from kaijutsu.cluster.home import Home
+import msgspec
+
 from kaijutsu.conversation.arguments import read_arguments
-from kaijutsu.kernel.work import Holder, InDoubt
+from kaijutsu.kernel.work import Holder, is_beyond_us
 from kaijutsu.tools import TOOLS
 from kaijutsu.tools.tool import Result, Show, Site
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.plans import Plan
-from kaijutsu.types.work import ProcessGroup, ReviewStep, RunStep, Setting
+from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting
 from kaijutsu.verbs.planner import load_policy
-from kaijutsu.worker.deltas import DeltaWriter, Stream
+from kaijutsu.worker.deltas import Stream
 from kaijutsu.worker.desk import Desk
+from kaijutsu.worker.stage import Stage
 
 
-async def review(home: Home, holder: Holder, setting: Setting, step: ReviewStep) -> bool:
+async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewStep) -> bool:
     """Returns whether the turn goes on without waiting for a reviewer."""
     if step.tool not in TOOLS or step.cwd is None:
         await holder.reject_call(step.block, f"this context has no tool named {step.tool!r}")
         return True
-    tool = TOOLS[step.tool]
+    tool, environment = TOOLS[step.tool], Desk(stage.home, setting, str(step.block)).environment
+    site = Site(stage.home, stage.db, setting.id, step.cwd, environment, step.sandbox, step.shell_folder)
     try:
-        intent = tool.intent(read_arguments(step.input))
-    except ValueError as problem:
+        intent = tool.intent(read_arguments(step.input), site)
+    except (ValueError, OSError, msgspec.ValidationError) as problem:
         await holder.reject_call(step.block, f"the input is not valid: {problem}")
         return True
-    site = Site(home, step.cwd, Desk(home, setting, str(step.block)).environment, step.sandbox)
     try:
-        policy = load_policy(home)
+        policy = load_policy(stage.home)
         plan = await asyncio.to_thread(tool.plan, intent, site)
-    except KjError as error:
-        return await holder.review_call(
-            step, intent.source, intent.options, Plan(), [], f"{error.message}; {error.hint}"
-        )
+    except (KjError, OSError) as error:
+        return await holder.review_call(step, intent.source, intent.options, Plan(), [], _told(error))
     return await holder.review_call(step, intent.source, intent.options, plan, policy, None)
 
 
-async def run_action(home: Home, deltas: DeltaWriter, holder: Holder, setting: Setting, step: RunStep) -> None:
+async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunStep) -> None:
     stream = Stream(holder.lease, "tool_result")
 
-    async def begin(process: ProcessGroup | None) -> Show:
-        stream.block = await holder.redeem(step.ask, process)
-        return lambda text: deltas.append(stream, text)
+    async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
+        stream.block = await holder.redeem(step.ask, process, change)
+        return lambda text: stage.deltas.append(stream, text)
 
     # A confined script that nobody read must not reach through kj what would have asked.
-    desk = Desk(home, setting, str(step.block), is_gated=step.sandboxed and not step.is_reviewed)
+    desk = Desk(stage.home, setting, str(step.block), is_gated=step.sandboxed and not step.is_reviewed)
+    site = Site(stage.home, stage.db, setting.id, step.cwd, desk.environment, step.sandboxed)
     try:
         async with desk.serving():
-            result = await TOOLS[step.tool].run(step, Site(home, step.cwd, desk.environment, step.sandboxed), begin)
-    except InDoubt as doubt:
-        result = Result(f"[Nothing ran: {doubt}]", None)
+            result = await TOOLS[step.tool].run(step, site, begin)
+    except (KjError, OSError) as error:
+        if is_beyond_us(error):
+            raise
+        result = Result(f"[{'Nothing ran' if stream.block is None else 'Failed'}: {_told(error)}]", None)
     finally:
-        await deltas.close([stream])
+        await stage.deltas.close([stream])
     # The action cannot be repeated, so its result is offered for as long as the lease might be ours.
     while True:
         try:
-            return await holder.finish_action(step.ask, result.exit_code, result.output)
+            return await holder.finish_action(step.ask, result.exit_code, result.output, result.detail)
         except Unreachable:
             await asyncio.sleep(1)
+
+
+def _told(error: KjError | OSError) -> str:
+    return "; ".join(filter(None, [error.message, error.hint])) if isinstance(error, KjError) else str(error)

@@ -25,7 +25,9 @@ class Conversations:
         whole = msgspec.structs.replace(newer, entries=entries + newer.entries)
 
         self._forget(conversation)
-        size = (size or len(whole.instructions)) + sum(len(entry.content) + _OVERHEAD for entry in newer.entries)
+        size = (size or len(whole.instructions)) + sum(
+            len(entry.content) + len(entry.image.data if entry.image else "") + _OVERHEAD for entry in newer.entries
+        )
         self._recent[conversation] = whole, size
         self._size += size
         while self._size > _BUDGET_CHARACTERS:

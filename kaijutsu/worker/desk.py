@@ -46,7 +46,7 @@ class Desk:
         self._is_gated = is_gated
         # The same for review and run, so that PATH is what the reviewer saw. TMPDIR may be too long for a socket.
         self._folder = Path(f"/tmp/kj-{hashlib.sha256(f'{setting.id} {action}'.encode()).hexdigest()[:20]}")
-        inherited = command_environment(os.environ)
+        inherited = command_environment(os.environ, setting.environment)
         self.environment = inherited | {
             "PATH": os.pathsep.join([str(self._folder), inherited.get("PATH", os.defpath)]),
             VARIABLE: str(self._folder / "socket"),

@@ -11,13 +11,14 @@ from kaijutsu.kernel import contexts, release, work
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import POLL_SECONDS, WORK_CHANNEL, Doorbell, pause
 from kaijutsu.tools import TOOLS
-from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.errors import KjError, Refusal, Unreachable
 from kaijutsu.types.work import Job, Lease, RcJob, SummaryJob, TurnJob
 from kaijutsu.worker.conversations import Conversations
 from kaijutsu.worker.deltas import DeltaWriter
 from kaijutsu.worker.rc import run_rc
 from kaijutsu.worker.ringer import Ringer
-from kaijutsu.worker.turn import Stage, play_turn
+from kaijutsu.worker.stage import Stage
+from kaijutsu.worker.turn import play_turn
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ class _Worker:
         self._beat_due = 0.0
         self._is_claiming = True
         self._ringer = Ringer(db)
-        self._stage = Stage(home, DeltaWriter(db, self._ringer.changed), Conversations(db), self._wake_in)
+        self._stage = Stage(home, db, DeltaWriter(db, self._ringer.changed), Conversations(db), self._wake_in)
 
     async def serve(self, doorbell: Doorbell, stop: asyncio.Event) -> None:
         with doorbell.hearing("", self._wake.set), doorbell.hearing("revoked", self._beat_now):
@@ -128,7 +129,7 @@ class _Worker:
                 case SummaryJob():
                     await holder.finish_summary()
         except KjError as error:
-            if isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code == Code.LEASE_LOST):
+            if work.is_beyond_us(error):
                 raise
             return error
         except Exception as error:

@@ -8,8 +8,8 @@ from kaijutsu.cluster.home import Home
 from kaijutsu.gate.rc_sql import check_rc_sql
 from kaijutsu.host import bash
 from kaijutsu.host.output import Output
-from kaijutsu.kernel.work import Holder
-from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.kernel.work import Holder, is_beyond_us
+from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import RcJob
 from kaijutsu.worker.desk import Desk
 
@@ -27,7 +27,7 @@ async def run_rc(home: Home, holder: Holder, job: RcJob) -> None:
         try:
             await _run_file(home, holder, job, file)
         except KjError as error:
-            if isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code == Code.LEASE_LOST):
+            if is_beyond_us(error):
                 raise
             await holder.finish_rc_file(file.name, error=error.message + (f" ({error.hint})" if error.hint else ""))
     await holder.finish_rc()

@@ -17,7 +17,7 @@ _TRY_AGAIN = "prompt again; the context is intact"
 _FINISHED = ("end_turn", "tool_use", "stop_sequence")
 _CUT_SHORT = {
     "max_tokens": KjError(
-        "the reply reached its output limit", "prompt it to continue, or raise the backend's --max-tokens"
+        "four replies in a row reached the output limit", "prompt it to continue, or raise the backend's --max-tokens"
     ),
     "model_context_window_exceeded": KjError("the conversation has filled the model's window", SHRINK),
 }

@@ -1,13 +1,9 @@
 """The turn loop. The kernel says what comes next, and this does it."""
 
 import logging
-from collections.abc import Callable
 from contextlib import aclosing
 
-from msgspec import Struct
-
 from kaijutsu import providers
-from kaijutsu.cluster.home import Home
 from kaijutsu.conversation.build import build_request
 from kaijutsu.conversation.seals import seal
 from kaijutsu.conversation.validate import validate
@@ -16,20 +12,10 @@ from kaijutsu.kernel.work import Holder
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.work import CallStep, ReviewStep, RunStep, TurnJob
 from kaijutsu.worker.action import review, run_action
-from kaijutsu.worker.conversations import Conversations
-from kaijutsu.worker.deltas import DeltaWriter
 from kaijutsu.worker.reply import Reply
+from kaijutsu.worker.stage import Stage
 
 log = logging.getLogger(__name__)
-
-
-class Stage(Struct, frozen=True):
-    """What all the turns of one worker share."""
-
-    home: Home
-    deltas: DeltaWriter
-    conversations: Conversations
-    wake_in: Callable[[float], object]
 
 
 async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
@@ -42,9 +28,9 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
             case CallStep():
                 goes_on = await _call_model(stage, holder, step)
             case ReviewStep():
-                goes_on = await review(stage.home, holder, job.context, step)
+                goes_on = await review(stage, holder, job.context, step)
             case RunStep():
-                await run_action(stage.home, stage.deltas, holder, job.context, step)
+                await run_action(stage, holder, job.context, step)
 
 
 async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:

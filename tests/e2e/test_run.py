@@ -116,6 +116,16 @@ def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj,
     assert kj("run", "--continue", "more").failed_with("no context has worked in")
 
 
+def test_a_typed_mention_attaches_its_file_and_a_piped_one_does_not(kj, keyed, anthropic, project):
+    (project / "notes.txt").write_text("the notes")
+    (project / "private.txt").write_text("not for the model")
+    (project / "a shot.png").write_bytes(b"\x89PNG\r\n\x1a\npixels")
+    ran = kj("run", 'see @notes.txt, @"a shot.png", @someone and @gone.txt', input="@private.txt")
+    sent = json.dumps(anthropic.requests[0])
+    assert "the notes" in sent and '"media_type": "image/png"' in sent and "not for the model" not in sent
+    assert "no file gone.txt" in ran.err and "someone" not in ran.err
+
+
 def test_an_open_pipe_that_stays_silent_does_not_hang(kj, keyed):
     with kj.start("run", "--json", "go", stdin=subprocess.PIPE) as process:
         assert process.wait(60) == 0

@@ -46,6 +46,11 @@ bash -c 'ls | wc -l'
 set -euo pipefail; wc -l < README.md
 cat <<< "a b"
 ls # a comment; rm x
+awk '/foo|bar/ {print $1}' README.md; sed 's/[ \t]*$//' README.md
+GIT_PAGER=cat git log -SOld; node -v; printf -- '--- %s\n' a
+TZ=America/Argentina/ComodRivadavia_x+ date; echo oops >&2
+xxd -l 16 README.md; tree -L 2
+cd ./src || exit
 kj context list --json | jq length
 kj block cat . 3; kj ledger list; kj --help
 """.strip().splitlines()
@@ -57,6 +62,18 @@ ls >x
 ls 2>&1 >>x
 ls &>x
 ls >&x
+echo gone < README.md > /dev/stdin
+echo gone 2<README.md >/dev/stderr
+echo gone < README.md 1>&0 >/dev/stdout
+sed 's/[^]/x/;s#]/Y/w out#z#' README.md
+xxd -ps ../secret
+tree -Po x out
+strings @../secret
+rg -l '( ../secret ' src 2>&1 | xargs cat
+cd src && ls | xargs awk
+find src -type d -exec git -C {} log \;
+git log --format=%G?
+LANG=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa: ls
 ls 2>/dev/null /etc
 ls & ls
 echo $(rm x)
@@ -237,6 +254,25 @@ def test_a_program_that_the_workspace_supplies_is_not_the_known_one(plan, worksp
     assert not passes(plan("cat README.md", PATH=f"{workspace}/src/deep:/usr/bin"))
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "is_trusted"),
+    [
+        ("config", '[core]\n\tbare = false\n[filter "lfs"]\n\tclean = git-lfs clean', True),
+        ("config", "[core]\n\tfsmonitor = ./run", False),
+        ("config", "[include]\n\tpath = ../settings", False),
+        ("commondir", "../alt", False),
+    ],
+)
+def test_git_asks_where_the_repositorys_settings_could_start_a_program(
+    plan, workspace, request, name, content, is_trusted
+):
+    folder = workspace / f"repo{request.node.callspec.indices['name']}"
+    (folder / ".git").mkdir(parents=True)
+    (folder / ".git" / name).write_text(content)
+    assert passes(plan(f"git -C {folder} status")) == is_trusted
+    assert not passes(plan(f"git -C {'a' * 300} status"))
+
+
 def test_a_folder_that_holds_the_home_or_is_a_link_is_no_workspace(plan, workspace):
     assert not passes(plan("cat README.md", HOME=f"{workspace}/src"))
     assert not Workspace(f"{workspace}/links/up", {"HOME": "/home/someone"}, []).is_inside(f"{workspace}/README.md")
@@ -252,6 +288,9 @@ def test_a_folder_that_holds_the_home_or_is_a_link_is_no_workspace(plan, workspa
         "find . -exec rm x {} +",
         "bash -lc 'cd src; \\rm x'",
         "eval 'rm x'",
+        "bash -e -c 'rm x'",
+        "trap 'rm x' EXIT",
+        "find $(pwd) -exec rm x {} +",
         "while true; do rm x; done",
         "f() { r''m x; }",
         "sh <<'E'\nrm x\nE",

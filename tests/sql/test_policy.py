@@ -165,6 +165,7 @@ def test_confined_commands_run_unasked_unless_a_rule_or_the_kernel_is_involved(k
         "pending",
         "pending",
     ]
+    assert states(kernel, "git $(cat x)", "touch $(cat x)", policy=POLICY) == ["pending", "allowed"]
     leaving = gated(kernel, "ls", outside_sandbox=True)
     assert (leaving.state, leaving.sandboxed) == ("pending", False)
     with refused("KJ611"):

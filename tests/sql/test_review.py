@@ -101,6 +101,19 @@ def test_nobody_borrows_a_reviewers_name_by_casting_them(team):
         team.person.run("select kj.create_context('x', 'director')")
 
 
+def test_a_performer_cannot_answer_through_a_context_that_it_made_or_prompted(team):
+    held, person = ask(team), team.person
+    with person.acting():
+        person.run("select kj.create_context('puppet', 'director')")
+    person.run("select kj.create_context('real', 'director')")
+    call("escalate", held, "director")(person)
+    for context, requester in (("puppet", "hajime"), ("real", "coder")):
+        with refused("KJ615"), person.acting(context, requester):
+            call("allow", held)(person)
+    with person.acting("real"):
+        assert call("allow", held)(person).decided_by == "director"
+
+
 def test_an_explicit_reviewer_outranks_a_grant_and_a_broken_one_blocks_nothing(team):
     call("delegate", "lead", "lead")(team.person)
     call("set_reviewer", "main", "judge")(team.person)

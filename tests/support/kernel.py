@@ -70,11 +70,13 @@ class Kernel(ExitStack):
             return won, lost.result()
 
     @contextmanager
-    def acting(self, context="main"):
+    def acting(self, context="main", requester="hajime"):
         """One transaction as a context's shell would make it."""
         with self.connection.transaction():
             self.run(
-                "select kj_worker.act_as(performer_id, uid, 'hajime') from kernel.context where label = %s", context
+                "select kj_worker.act_as(performer_id, uid, %s) from kernel.context where label = %s",
+                requester,
+                context,
             )
             yield
 
@@ -230,7 +232,7 @@ class Held:
         return next(iter(self.kernel.column(sql, step["block"])), None)
 
     def redeem(self, ask):
-        return self.call("redeem", ask, Jsonb({"host": "here", "pid": 1, "mark": ""}))
+        return self.call("redeem", ask, Jsonb({"host": "here", "pid": 1, "mark": ""}), None)
 
     def heartbeat(self):
         sql = "select * from kj_worker.heartbeat(%s, 'here', 1, '15 s', %s, %s)"

@@ -6,8 +6,25 @@ import random
 import pytest
 
 from tests.support.anthropic import Status, error, runs, says, stream, thinks
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("coder")
+
+
+def test_ps_lists_what_needs_attention_until_it_is_read(kj, kernel, anthropic):
+    def listed():
+        return [(turn["context"], turn["state"]) for turn in kj.json("ps")]
+
+    for label, answer in (("asks", stream(runs("make"))), ("fails", Status(401, error("authentication_error")))):
+        kj.json("fork", "main", "--name", label)
+        anthropic.will(answer)
+        kj.turn("go", label)
+    kernel.drive()
+    eventually(lambda: listed() == [("asks", "waiting"), ("fails", "failed"), ("main", "completed")])
+    assert "finished, unread" in kj("ps").out
+    kj.wait()
+    kj.json("context", "conclude", "fails")
+    assert listed() == [("asks", "waiting")]
 
 
 def test_prompt_shows_exactly_what_was_sent(kj, anthropic):

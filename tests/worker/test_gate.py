@@ -103,14 +103,14 @@ def test_a_token_acts_as_its_character_until_it_is_revoked(kj, kernel, monkeypat
 
 def test_a_toolie_reads_and_is_refused_the_rest(kj, unasked, project):
     kj.json("context", "create", "look", "--type", "toolie", "--model", "fake/m")
-    assert kj.json("binding", "list", "look") == ["shell:read"]
+    assert kj.json("binding", "list", "look") == ["glob", "grep", "read", "shell:read"]
     assert unasked("pwd", "look") == f"{project}\n"
     assert "allows only reads" in unasked("touch x", "look")
 
 
 @needs_bubblewrap
 def test_a_confined_command_writes_its_folder_and_reaches_nothing_else(
-    sandboxed, unasked, project, home, postgres, tmp_path, monkeypatch
+    kernel, sandboxed, unasked, project, home, postgres, tmp_path, monkeypatch
 ):
     own = tmp_path / "user"
     (own / "tool/bin").mkdir(parents=True)
@@ -120,7 +120,7 @@ def test_a_confined_command_writes_its_folder_and_reaches_nothing_else(
     (own / "tool/bin/mine").chmod(0o755)
     (project / ".git/hooks").mkdir(parents=True)
     monkeypatch.setenv("HOME", str(own))
-    monkeypatch.setenv("PATH", f"{own}/tool/bin:{os.environ['PATH']}")
+    kernel.run("select kj.set_environment('main', %s)", json.dumps({"PATH": f"{own}/tool/bin:{os.defpath}"}))
     assert unasked("echo in > file && mine && kj whoami") == "tool\ncoder\n"
     assert (project / "file").read_text() == "in\n"
 
@@ -133,6 +133,7 @@ def test_a_confined_command_writes_its_folder_and_reaches_nothing_else(
             f"ls {postgres.folder}",
             "touch .git/hooks/pre-commit",
             "mv .git old",
+            "touch .git/commondir",
             "touch /usr/x",
             f"echo > /dev/tcp/127.0.0.1/{listening.getsockname()[1]}",
         ]
@@ -171,10 +172,11 @@ def test_an_interrupt_ends_a_confined_command(kj, sandboxed, anthropic, project)
         assert held.read() == ""
 
 
-def test_without_confinement_nothing_runs_bare(kj, sandboxed, unasked, project, tmp_path, monkeypatch):
+def test_without_confinement_nothing_runs_bare(kj, kernel, sandboxed, unasked, project, tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    kernel.run("select kj.set_environment('main', '{}')")
     assert "the sandbox does not work here: no namespaces" in unasked("touch x")
     assert list(project.iterdir()) == []
     assert kj("context", "create", "new", "--sandbox").failed_with("does not work here")

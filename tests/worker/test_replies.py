@@ -97,7 +97,6 @@ def test_retry_after_reaches_the_schedule(kernel, anthropic):
         (Status(404, error("not_found_error")), "does not know the model claude-sonnet-5-6"),
         (Status(400, error("invalid_request_error", "prompt is too long")), "prompt is too long"),
         (stream(says("no"), stop="refusal"), "the model refused"),
-        (stream(*WANTS_A_COMMAND, stop="max_tokens"), "output limit"),
         (stream(*WANTS_A_COMMAND, stop="model_context_window_exceeded"), "window"),
         (stream(*WANTS_A_COMMAND, stop="something_new"), "something_new"),
     ],
@@ -108,6 +107,16 @@ def test_a_lasting_fault_fails_the_turn_and_leaves_a_context_that_works(kj, kern
     assert (kernel.blocks()[-1].kind, len(anthropic.requests)) == ("error", 1)
     assert kernel.rows("select * from kj.asks") == []
     assert kj.turn("again").out == "ok\n"
+
+
+def test_a_reply_cut_by_its_limit_goes_on_but_not_for_ever(kj, kernel, anthropic):
+    cut = stream(*WANTS_A_COMMAND, stop="max_tokens")
+    anthropic.will(cut)
+    assert kj.turn("go").out == "ok\n"
+    assert "output limit" in json.dumps(anthropic.requests[-1]["messages"][-1])
+    anthropic.will(*[cut] * 4)
+    assert kj.turn("again").failed_with("four replies in a row")
+    assert kernel.rows("select * from kj.asks") == []
 
 
 def test_a_missing_key_is_named_and_no_other_key_is_sent(kj, anthropic, monkeypatch):

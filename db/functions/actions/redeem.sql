@@ -1,4 +1,4 @@
-create or replace function kj_worker.redeem(target bigint, token bigint, ask uuid, process jsonb)
+create or replace function kj_worker.redeem(target bigint, token bigint, ask uuid, process jsonb, change jsonb)
 returns bigint
 language plpgsql security definer set search_path = ''
 as $$
@@ -20,6 +20,9 @@ begin
   perform kernel.revise_block(target, call, turn.performer_id, new_status => 'running');
   result := kernel.add_round_block(turn, 'tool_result', '', 'running', parent => call);
   insert into kernel.redemption (ask_id, result_block_id, worker_id, created_at) values (ask, result, worker, kernel.now());
+  insert into kernel.file_change (ask_id, turn_id, path, before_id, after_hash)
+  select ask, turn.id, change ->> 'path', (select o.id from kernel.object o where o.hash = change ->> 'before'), change ->> 'after'
+  where change is not null;
   return result;
 end $$;
 

@@ -24,7 +24,17 @@ begin
   perform kernel.close_call(turn, 'done', null, stop_reason, usage);
   update kernel.turn t set failures = 0 where t.id = turn.id and failures > 0;
 
-  if error is not null then
+  -- A reply that was cut by its limit goes on, but a model that never stops is not paid for ever.
+  if stop_reason = 'max_tokens' and exists (
+    select from (select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 4) recent
+    having count(*) filter (where recent.stop_reason = 'max_tokens') < 4
+  ) then
+    perform kernel.add_block(
+      target, turn.performer_id, 'system', 'notification',
+      'Your reply reached its output limit, and no tool call in it was run. Go on from where it stopped, in smaller pieces.'
+    );
+    return true;
+  elsif error is not null then
     perform kernel.end_turn(turn, 'failed', error, hint);
     return false;
   end if;

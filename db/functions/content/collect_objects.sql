@@ -16,6 +16,7 @@ begin
   ), gone as (
     delete from kernel.object o
     where o.id = any (unused) and not exists (select from kernel.block b where b.object_id = o.id)
+      and not exists (select from kernel.file_change f where f.before_id = o.id)
       and not exists (select from mentioned m where m.hash = o.hash collate "default")
     returning size
   )

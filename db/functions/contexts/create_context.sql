@@ -1,6 +1,6 @@
 create or replace function kj.create_context(
   label text, type text default 'default', model text default null, cwd text default null,
-  performer text default null, sandbox boolean default false, reviewer text default null
+  performer text default null, sandbox boolean default false, reviewer text default null, environment jsonb default null
 )
 returns uuid
 language plpgsql security definer set search_path = ''
@@ -25,6 +25,7 @@ begin
   fresh.cwd := cwd;
 
   fresh := kernel.insert_context(fresh);
+  perform kj.set_environment(fresh.uid::text, environment) where environment is not null;
   perform kernel.enqueue_rc(fresh.id, 'create');
   return fresh.uid;
 end $$;

@@ -20,12 +20,14 @@ begin
   wanted.sandbox := coalesce(sandbox, wanted.sandbox);
   if cwd is not null then
     wanted.cwd := kernel.require_absolute(cwd);
+    wanted.shell_folder := null;
     wanted := kernel.confine(wanted);
     -- What was approved for the session was approved in the old folder.
     perform kernel.forget_session_rules(target);
     perform kernel.enqueue_rc(target, 'attach');
   end if;
-  update kernel.context c set backend_id = wanted.backend_id, model = wanted.model, cwd = wanted.cwd, sandbox = wanted.sandbox
+  update kernel.context c set backend_id = wanted.backend_id, model = wanted.model, cwd = wanted.cwd, sandbox = wanted.sandbox,
+    shell_folder = wanted.shell_folder
   where c.id = target;
   return kernel.record_change(target, 'changed', jsonb_build_object('model', model, 'cwd', cwd, 'sandbox', sandbox));
 end $$;

@@ -4,6 +4,8 @@ language plpgsql stable
 as $$
 declare
   leaves boolean := here.sandbox and outside;
+  -- Only commands are confined. The other tools run in the worker.
+  is_confined boolean := here.sandbox and not outside and tool = 'shell';
   exact bigint := (
     select min(r.id) from kernel.remembered r
     where r.source = judge.source and r.tool = judge.tool and plan -> 'variables' = '{}'
@@ -14,7 +16,7 @@ declare
 begin
   select coalesce(jsonb_agg(s - '{pass,target,target_is_new,is_kj}'::text[] || to_jsonb(j) order by n), '[]') into statements
   from jsonb_array_elements(plan -> 'statements') with ordinality e (s, n),
-    kernel.judge_statement(here, tool, s, policy, exact, here.sandbox and not outside) j;
+    kernel.judge_statement(here, tool, s, policy, exact, is_confined) j;
   -- What ran confined may have changed the very files that a harmless command would now obey.
   if leaves then
     statements := statements || '{"text": "", "summary": "runs outside the sandbox", "effect": "unknown", "words": [],
@@ -30,7 +32,7 @@ begin
       select s ->> 'effect' from jsonb_array_elements(statements) s
       order by array_position('{destroy,unknown,write,read}', s ->> 'effect') limit 1
     ), 'read'),
-    'statements', statements, 'variables', plan -> 'variables', 'sandboxed', here.sandbox and not outside
+    'statements', statements, 'variables', plan -> 'variables', 'sandboxed', is_confined
   );
 end $$;
 

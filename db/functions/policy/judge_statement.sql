@@ -30,6 +30,8 @@ begin
   is_pinned := false;
   if is_read then
     rule := 'built in: reads in the workspace';
+  elsif statement ->> 'pass' = 'edit' then
+    rule := 'built in: edits in the workspace';
   elsif statement ->> 'pass' = 'teamwork'
     and (statement ->> 'target' is null or kernel.is_own(here, statement ->> 'target', (statement ->> 'target_is_new')::boolean)) then
     rule := 'built in: teamwork';
@@ -41,9 +43,11 @@ begin
   end if;
 
   -- The sandbox does not confine the kernel. And what cannot be read might be what the policy holds back.
-  if rule is null and is_confined and not (statement ->> 'is_kj')::boolean and not (spoken ->> 0 is null and exists (
-    select from jsonb_to_recordset(policy) p (verdict text, type text) where p.verdict <> 'allow' and coalesce(p.type, here.type) = here.type
-  ) and statement ->> 'effect' = 'unknown') then
+  if rule is null and is_confined and not (statement ->> 'is_kj')::boolean and not exists (
+    select from jsonb_to_recordset(policy) p (verdict text, words text[], type text)
+    where p.verdict <> 'allow' and coalesce(p.type, here.type) = here.type
+      and (spoken ->> 0 is null or (spoken @> '[null]' and kernel.resembles(spoken, p.words[:1])))
+  ) then
     rule := 'built in: confined by the sandbox';
   end if;
   verdict := case when rule is null then 'ask' else 'allow' end;

@@ -1,4 +1,4 @@
-create or replace function kj.drive(context text, prompt text)
+create or replace function kj.drive(context text, prompt text, attachments text[] default null)
 returns bigint
 language plpgsql security definer set search_path = ''
 as $$
@@ -8,6 +8,7 @@ declare
   live bigint := (select id from kernel.turn where context_id = target and ended_at is null);
 begin
   perform kernel.require_prompt(prompt);
+  perform kj.create_block(context, '', content_hash => hash) from unnest(attachments) hash;
   if live is not null then
     perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt);
     -- A stop asked for earlier must not swallow this prompt.
@@ -25,4 +26,4 @@ begin
   return live;
 end $$;
 
-comment on function kj.drive is 'Add a prompt and return the id of the turn that will answer it: the live one, or a new one.';
+comment on function kj.drive is 'Add a prompt, after any stored objects as media, and return the id of the turn that will answer it: the live one, or a new one.';

@@ -44,7 +44,7 @@ begin
   end if;
   return jsonb_build_object(
     'step', 'review', 'block', call.block_id, 'tool', call.detail -> 'tool', 'input', kernel.content(call),
-    'cwd', c.cwd, 'sandbox', c.sandbox
+    'cwd', c.cwd, 'sandbox', c.sandbox, 'shell_folder', c.shell_folder
   ) from kernel.context c where c.id = target;
 end $$;
 

@@ -1,1 +1,1 @@
-select kj.bind('.', 'shell:read');
+select kj.bind('.', tool) from unnest(array['shell:read', 'read', 'glob', 'grep']) tool;

@@ -1,0 +1,33 @@
+-- migrate:up
+
+alter table kernel.context
+  -- PATH and the toolchain variables of whoever made it.
+  add column environment jsonb not null default '{}',
+  -- Where its last command ended up, relative to cwd.
+  add column shell_folder text;
+
+-- Recorded with the redemption, before the file is touched, so a crash never loses the before-image.
+create table kernel.file_change (
+  id bigint generated always as identity primary key,
+  ask_id uuid not null references kernel.redemption unique,
+  turn_id bigint not null references kernel.turn,
+  path text not null,
+  -- Null where the file did not exist.
+  before_id bigint references kernel.object,
+  after_hash text not null,
+  undone_at timestamptz
+);
+create index on kernel.file_change (turn_id);
+create index on kernel.file_change (before_id);
+
+-- The newest ended turn of a context that a character has seen.
+create table kernel.reading (
+  context_id bigint not null references kernel.context,
+  character_id integer not null references kernel.character,
+  turn_id bigint not null references kernel.turn,
+  primary key (context_id, character_id)
+);
+
+-- migrate:down
+drop table kernel.reading, kernel.file_change cascade;
+alter table kernel.context drop column shell_folder cascade, drop column environment cascade;

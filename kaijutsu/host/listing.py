@@ -1,0 +1,65 @@
+"""Walks a folder as git would see it: without what .gitignore names, and without following links."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from kaijutsu.host.workspace import within
+from kaijutsu.types.text import decode
+
+_Ignores = list[tuple[Path, GitIgnoreSpec]]
+
+
+def walk(top: Path, root: Path, pattern: str | None, private: Sequence[str]) -> Iterator[Path]:
+    """The files under `top` in name order. The ignore files between `root` and it count too."""
+    wanted = GitIgnoreSpec.from_lines(_without_braces(pattern.removeprefix("./"))) if pattern else None
+    above = [folder for folder in reversed(top.parents) if folder.is_relative_to(root)]
+    waiting = [(top, [rule for folder in above for rule in _ignores(folder)])]
+    while waiting:
+        path, ignores = waiting.pop()
+        if path.is_file():
+            if wanted is None or wanted.match_file(path.relative_to(top) if path != top else path.name):
+                yield path
+            continue
+        ignores = ignores + _ignores(path)
+        with suppress(OSError):
+            entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
+            waiting += [
+                (Path(entry.path), ignores)
+                for entry in entries
+                if entry.name != ".git"
+                and not entry.is_symlink()
+                and not any(within(entry.path, hidden) for hidden in private)
+                and not _is_ignored(entry, ignores)
+            ]
+
+
+def _without_braces(pattern: str) -> list[str]:
+    braces = re.fullmatch(r"(.*?)\{([^{}]*,[^{}]*)\}(.*)", pattern)
+    return [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [pattern]
+
+
+def _ignores(folder: Path) -> _Ignores:
+    file = folder / ".gitignore"
+    if file.is_symlink() or not file.is_file():
+        return []
+    lines = []
+    for line in decode(file.read_bytes(), "replace").splitlines():
+        # git passes over a line that is no pattern.
+        with suppress(ValueError, re.error):
+            GitIgnoreSpec.from_lines([line])
+            lines.append(line)
+    return [(folder, GitIgnoreSpec.from_lines(lines))]
+
+
+def _is_ignored(entry: os.DirEntry[str], ignores: _Ignores) -> bool:
+    """The nearest ignore file that says anything decides."""
+    for folder, spec in reversed(ignores):
+        verdict = spec.check_file(os.path.relpath(entry.path, folder) + "/" * entry.is_dir()).include
+        if verdict is not None:
+            return verdict
+    return False

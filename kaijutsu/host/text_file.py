@@ -1,0 +1,89 @@
+"""A text file's bytes as text, and back, such that whatever an edit does not touch stays identical."""
+
+import codecs
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from kaijutsu.types.errors import KjError
+
+_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
+
+
+def lines_of(text: str) -> list[str]:
+    """With their endings. str.splitlines would also split at form feeds and other characters that editors do not."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def tag(line: str) -> str:
+    return hashlib.sha256(line.rstrip("\r\n").encode(errors="replace")).hexdigest()[:3]
+
+
+@dataclass(frozen=True)
+class TextFile:
+    text: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @classmethod
+    def of(cls, raw: bytes) -> Self | None:
+        """None if it is binary."""
+        mark, encoding = next(((mark, name) for mark, name in _MARKS if raw.startswith(mark)), (b"", "utf-8"))
+        if encoding == "utf-8" and b"\0" in raw[:8192]:
+            return None
+        try:
+            return cls(raw[len(mark) :].decode(encoding), encoding, mark)
+        except UnicodeDecodeError:
+            if encoding != "utf-8":
+                return None
+        # Accents stand alone among ASCII letters. Longer runs are some other encoding, of which only ASCII is known.
+        encoding = (
+            "utf-8" if mark else "ascii" if re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", raw) else "cp1252"
+        )
+        return cls(raw[len(mark) :].decode(encoding, "surrogateescape"), encoding, mark)
+
+    def encoded(self, text: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.encoding, "surrogateescape")
+        except UnicodeEncodeError as error:
+            name = "an encoding of which only ASCII is known" if self.encoding == "ascii" else self.encoding
+            raise KjError(
+                f"the file is in {name}, which cannot hold {text[error.start]!r}", "use other characters"
+            ) from error
+
+    def rewritten(self, content: str) -> bytes:
+        return self.encoded(self._with_own_endings(content, self.text))
+
+    def replaced(self, old: str, new: str, every: bool) -> bytes:
+        pattern = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))))
+        found = list(pattern.finditer(self.text))
+        if not found:
+            raise KjError("old_string is not in the file", "read it again, and copy the text without the line tags")
+        if not every and pattern.search(self.text, found[0].start() + 1):
+            raise KjError(
+                "old_string is in the file more than once", "give more of the text around it, or set replace_all"
+            )
+        return self.encoded(pattern.sub(lambda match: self._with_own_endings(new, match[0]), self.text))
+
+    def spliced(self, start: str, end: str, new: str) -> bytes:
+        """Replace the lines from one anchor to another, both included."""
+        lines = lines_of(self.text)
+        first, last = self._anchored(lines, start), self._anchored(lines, end)
+        if last < first:
+            raise KjError(f"the anchor {end} comes before {start}", "give the first line as start")
+        old = "".join(lines[first : last + 1])
+        ending = old[len(old.rstrip("\r\n")) :][-2:].replace("\n\n", "\n")
+        new = new and self._with_own_endings(re.sub(r"\r?\n\Z", "", new), old) + ending
+        return self.encoded("".join([*lines[:first], new, *lines[last + 1 :]]))
+
+    @staticmethod
+    def _anchored(lines: list[str], anchor: str) -> int:
+        match = re.fullmatch(r"([1-9]\d{0,8}):(\w+)\|?", anchor.strip())
+        if not match or int(match[1]) > len(lines) or tag(lines[int(match[1]) - 1]) != match[2]:
+            raise KjError(f"no line has the anchor {anchor}", "read the file again, and use a tag such as 12:a3f")
+        return int(match[1]) - 1
+
+    def _with_own_endings(self, new: str, replaced: str) -> str:
+        sample = replaced if "\n" in replaced else self.text
+        return re.sub(r"\r?\n", "\r\n", new) if sample.count("\r\n") * 2 > sample.count("\n") else new

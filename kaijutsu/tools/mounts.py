@@ -1,0 +1,90 @@
+"""The one table of what a path means to the file tools, and how each kind of path passes the gate."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from kaijutsu.cluster.home import expanded
+from kaijutsu.host import files
+from kaijutsu.host.workspace import Workspace, within
+from kaijutsu.kernel import blocks, objects
+from kaijutsu.tools.tool import Intent, Site
+from kaijutsu.types.errors import KjError
+from kaijutsu.types.plans import Plan, Statement, Waiver
+from kaijutsu.types.work import RunStep
+
+PathText = Annotated[str, Meta(min_length=1, max_length=4096, pattern=r"\A[^\n\r]*\Z")]
+
+_CONFIG = "/config"
+
+
+async def _stored_object(site: Site, name: str) -> bytes:
+    stored = await objects.find(site.db, name)
+    if stored.size > files.LARGEST:
+        raise files.NotLoaded(
+            f"/v/cas/{name} is {stored.size} bytes, too large to load", "run its command with a filter"
+        )
+    return await objects.get_whole(site.db, stored.hash)
+
+
+async def _block(site: Site, name: str) -> bytes:
+    context, _, block = name.rpartition("/")
+    if not re.fullmatch(r"[0-9]{1,18}", block):
+        raise KjError(f"/v/blocks/{name} names no block", "use /v/blocks/ID or /v/blocks/CONTEXT/ID")
+    found = await blocks.find(site.db, context or site.context_id, int(block))
+    return await _stored_object(site, found.content_hash) if found.content_hash else found.content.encode()
+
+
+# Kept in the kernel, and read-only.
+_VIRTUAL = {"/v/cas": _stored_object, "/v/blocks": _block}
+
+
+def locate(path: str, site: Site) -> str:
+    """A virtual path as it is, and any other as the real path that it now leads to."""
+    normal = os.path.normpath(path)
+    if is_virtual(normal):
+        return normal
+    if within(normal, _CONFIG) and not within(normal, site.cwd):
+        return os.path.realpath(site.home.policy.parent / os.path.relpath(normal, _CONFIG))
+    return os.path.realpath(site.cwd / expanded(path))
+
+
+def is_virtual(path: str) -> bool:
+    return any(within(path, mount) for mount in _VIRTUAL)
+
+
+async def load_virtual(path: str, site: Site) -> bytes:
+    mount = next(mount for mount in _VIRTUAL if within(path, mount))
+    return await _VIRTUAL[mount](site, path[len(mount) + 1 :])
+
+
+def shown(path: Path, site: Site) -> str:
+    return str(path.relative_to(site.cwd) if path.is_relative_to(site.cwd) else path)
+
+
+def planned_path(step: RunStep) -> Path:
+    """The path that the gate judged, provided that no link has been put in its way since."""
+    path = step.options["located"]
+    if is_virtual(path):
+        raise KjError(f"{path} can only be read, with the read tool", "`kj block` and `kj cas` do the rest")
+    if os.path.realpath(path) != path:
+        raise KjError(f"{path} has become a link since it was allowed", "try again")
+    return Path(path)
+
+
+def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
+    path = intent.options["located"]
+    if is_virtual(path) or (not writes and within(path, str(site.home.policy.parent))):
+        where = ""
+    elif not Workspace(site.cwd, site.environment, site.home.private).is_inside(path):
+        where = ", outside the workspace"
+    else:
+        where = ", under .git" if ".git" in os.path.relpath(path, site.cwd).lower().split("/") else ""
+    summary = f"{'writes' if writes else 'reads'} {path}{where}"
+    waiver: Waiver | None = None if where else "edit" if writes else "read"
+    return Plan(
+        [Statement(f"{tool} {path}", summary, "write" if writes else "read", [tool, path], [tool, path], waiver)]
+    )

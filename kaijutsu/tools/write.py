@@ -1,0 +1,42 @@
+from functools import partial
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from kaijutsu.host.text_file import TextFile
+from kaijutsu.tools import mounts
+from kaijutsu.tools.change import change_file
+from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
+from kaijutsu.types.work import RunStep
+
+_DEFINITION = define(
+    "write",
+    "Create a file, or replace one that you have read. To change part of one, use edit.",
+    ["path", "content"],
+    path="string",
+    content="string",
+)
+
+
+class _Arguments(Struct):
+    path: mounts.PathText
+    content: str
+
+
+def _intent(arguments: dict[str, Any], site: Site) -> Intent:
+    given = msgspec.convert(arguments, _Arguments)
+    located = mounts.locate(given.path, site)
+    if "\n" in located:
+        raise ValueError("the path leads to a name with a line break")
+    return Intent(f"write {located}\n{given.content}", {"located": located})
+
+
+async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
+    content = step.source.partition("\n")[2]
+    return await change_file(
+        step, site, begin, lambda file: (file or TextFile("")).rewritten(content), needs_reading=True
+    )
+
+
+TOOL = Tool(_DEFINITION, _intent, partial(mounts.plan_access, "write", True), _run)

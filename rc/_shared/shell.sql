@@ -1,1 +1,0 @@
-select kj.bind('.', 'shell');

@@ -1,0 +1,48 @@
+import pytest
+
+from kaijutsu.host.text_file import TextFile, tag
+from kaijutsu.types.errors import KjError
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("名前\nold\n", "utf-8"),
+        ("a\r\nold\r\nb\n\x0c\r", "utf-8"),
+        ("a\nold", "utf-8-sig"),
+        ("café\nold\n", "cp1252"),
+        ("名前を書く\nold\n", "shift_jis"),
+        ("名前\r\nold\r\n", "utf-16"),
+    ],
+)
+def test_an_edit_leaves_every_other_byte_as_it_was(text, encoding):
+    file, expected = TextFile.of(text.encode(encoding)), text.replace("old", "new").encode(encoding)
+    assert file.replaced("old", "new", every=False) == expected
+    assert file.spliced(f"2:{tag('old')}", f"2:{tag('old')}", "new\n") == expected
+
+
+def test_new_lines_take_the_files_own_endings():
+    file = TextFile.of(b"a\r\nb\r\nc\r\n")
+    assert file.replaced("a\nb", "x\ny\nz", every=False) == b"x\r\ny\r\nz\r\nc\r\n"
+    assert file.rewritten("1\n2\n") == b"1\r\n2\r\n"
+    assert file.spliced(f"1:{tag('a')}", f"2:{tag('b')}", "") == b"c\r\n"
+
+
+@pytest.mark.parametrize(
+    ("raw", "old", "new", "cause"),
+    [
+        ("café".encode("cp1252"), "caf", "会", "cp1252, which cannot hold '会'"),
+        ("名前を書く a".encode("shift_jis"), "a", "é", "only ASCII is known"),
+        (b"aaa", "aa", "b", "more than once"),
+        (b"abc", "x", "y", "not in the file"),
+    ],
+)
+def test_an_edit_that_cannot_be_made_says_why(raw, old, new, cause):
+    with pytest.raises(KjError, match=cause):
+        TextFile.of(raw).replaced(old, new, every=False)
+
+
+@pytest.mark.parametrize("anchor", ["1:zzz", "0:a", "9:" + tag("a"), "one"])
+def test_a_stale_or_malformed_anchor_is_refused(anchor):
+    with pytest.raises(KjError, match="no line has the anchor"):
+        TextFile.of(b"a\n").spliced(anchor, anchor, "b")
