@@ -6,6 +6,9 @@ alter table kernel.context
   -- Where its last command ended up, relative to cwd.
   add column shell_folder text;
 
+-- A job that waits for another turn is not claimed until that turn ends or asks, or the time has come.
+alter table kernel.job add column awaits_id bigint references kernel.turn, add column awaits_until timestamptz;
+
 -- Recorded with the redemption, before the file is touched, so a crash never loses the before-image.
 create table kernel.file_change (
   id bigint generated always as identity primary key,
@@ -29,5 +32,6 @@ create table kernel.reading (
 );
 
 -- migrate:down
+alter table kernel.job drop column awaits_until, drop column awaits_id;
 drop table kernel.reading, kernel.file_change cascade;
 alter table kernel.context drop column shell_folder cascade, drop column environment cascade;

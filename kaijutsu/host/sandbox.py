@@ -75,7 +75,7 @@ def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[st
         )
     if _home(environment) != "/":
         arguments += ["--tmpfs", _home(environment)]
-    for path in shown:
+    for path in [*shown, *_repository_above(workspace)]:
         arguments += ["--ro-bind-try", path, path]
     arguments += ["--bind", workspace, workspace]
     for path in frozen:
@@ -84,6 +84,14 @@ def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[st
         if any(within(path, folder) for folder in (workspace, *shown, *_SYSTEM)):
             arguments += ["--tmpfs", path] if Path(path).is_dir() else ["--ro-bind", "/dev/null", path]
     return [*arguments, "--setenv", "TMPDIR", "/tmp", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", workspace, "--"]
+
+
+def _repository_above(workspace: str) -> list[str]:
+    """A fork's worktree keeps its history in the repository that holds it. What its .git file says is not believed."""
+    above = Path(workspace).parents
+    is_worktree = "/.kj/worktrees/" in workspace and Path(workspace, ".git").is_file()
+    stores = [folder / ".git" for folder in above if is_worktree and (folder / ".git").is_dir()]
+    return [str(store) for store in stores[:1] if not store.is_symlink()]
 
 
 def _home(environment: Mapping[str, str]) -> str:

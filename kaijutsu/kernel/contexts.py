@@ -104,14 +104,20 @@ async def fork(
     exclude: list[str],
     prompt: str | None,
     model: str | None,
+    cwd: str | None = None,
 ) -> str:
-    sql = "select kj.fork($1, $2, $3, $4, $5, $6, $7)"
-    return await db.value(str, sql, ref, label, at_version, include, exclude, prompt, model)
+    sql = "select kj.fork($1, $2, $3, $4, $5, $6, $7, cwd => $8)"
+    return await db.value(str, sql, ref, label, at_version, include, exclude, prompt, model, cwd)
 
 
 async def compact(db: Database, ref: str, label: str, prompt: str | None, model: str | None, budget: int | None) -> str:
     """Returns the id of the summary that the fork waits for."""
     return await db.value(str, "select kj.compact($1, $2, $3, $4, $5)", ref, label, prompt, model, budget)
+
+
+async def rotate(db: Database, ref: str, budget: int | None) -> str:
+    """Returns the id of the summary that the rotation waits for."""
+    return await db.value(str, "select kj.rotate($1, $2)", ref, budget)
 
 
 async def summary(db: Database, summary_id: str) -> Summary:

@@ -129,6 +129,11 @@ class Holder:
         sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
         return bool(await self._write(sql, call.block, call.tool, source, call.cwd, options, plan, policy, problem))
 
+    async def await_turn(self, ref: str, seconds: float | None) -> bool:
+        """Returns whether the job has been put back to wait."""
+        timeout = None if seconds is None else timedelta(seconds=seconds)
+        return bool(await self._write("select kj_worker.await_turn($1, $2, $3, $4)", ref, timeout))
+
     async def redeem(self, ask: str, process: ProcessGroup | None, change: PlannedChange | None) -> int:
         """Use up an approval and return the block for its output. If this raises, nothing may start."""
 

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.calls import Answer
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep
@@ -27,6 +28,8 @@ class Site(Struct, frozen=True):
     cwd: str
     environment: dict[str, str]
     is_sandboxed: bool
+    # Runs a verb as the context's performer.
+    kj: Callable[[list[str]], Awaitable[Answer]]
     # Where the context's last command ended up, relative to cwd.
     shell_folder: str | None = None
 
@@ -44,6 +47,11 @@ class Result(Struct, frozen=True):
     detail: dict[str, Any] = {}
 
 
+class Awaited(Struct, frozen=True):
+    context: str
+    seconds: float | None
+
+
 class Tool(Struct, frozen=True):
     definition: ToolDefinition
     # Raises ValueError if the model's arguments are wrong.
@@ -52,6 +60,8 @@ class Tool(Struct, frozen=True):
     plan: Callable[[Intent, Site], Plan]
     # A KjError or OSError that it raises goes to the model as the result.
     run: Callable[[RunStep, Site, Begin], Awaitable[Result]]
+    # The turn that must come to rest before it runs. No worker is held meanwhile.
+    awaits: Callable[[RunStep, Site], Awaited | None] = lambda _step, _site: None
 
 
 def define(name: str, description: str, required: list[str], **properties: str) -> ToolDefinition:

@@ -9,6 +9,7 @@ NOUNS = {
     "say": "kaijutsu.verbs.block",
     "context": "kaijutsu.verbs.context",
     "fork": "kaijutsu.verbs.fork",
+    "worktree": "kaijutsu.verbs.worktree",
     "block": "kaijutsu.verbs.block",
     "stage": "kaijutsu.verbs.block",
     "drift": "kaijutsu.verbs.drift",

@@ -15,8 +15,9 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Teamwork, verb
+from kaijutsu.verbs.declare import Arg, Budget, ContextRef, Effect, ModelRef, Sandbox, Teamwork, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.rc import RcRun, judge_rc, run_step, show_rc
 
 _DEEPEST_INDENT = 12
@@ -219,6 +220,17 @@ async def archive(caller: Caller, context: ContextRef) -> Context:
     It needs --confirm. Its children are untouched, and `kj context promote` revives it.
     """
     return await contexts.archive(await caller.db(), context)
+
+
+@verb("context rotate", Effect.DESTROY, show=lambda context: f"{context.label} starts afresh from its handoff note")
+async def rotate(caller: Caller, context: ContextRef, *, budget: Budget = None) -> Context:
+    """Archive a context, and start a thin successor under its label from a note that its model writes.
+
+    It needs --confirm. The successor keeps the instructions, unfinished tasks, settings and seat.
+    """
+    await offer_keys(caller)
+    summary = await waiting.for_summary(caller, await contexts.rotate(await caller.db(), context, budget))
+    return await waiting.until_set_up(caller, str(summary.child_id))
 
 
 @verb("context rename", Effect.WRITE, show=lambda context: f"renamed to {context.label}")

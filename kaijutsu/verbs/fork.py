@@ -1,9 +1,11 @@
+import asyncio
 import secrets
 from collections.abc import Sequence
 from typing import Annotated
 
+from kaijutsu.host.worktrees import Worktree
 from kaijutsu.kernel import contexts
-from kaijutsu.types.errors import UsageError
+from kaijutsu.types.errors import Refusal, UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
@@ -29,6 +31,7 @@ async def fork(
     budget: Budget = None,
     prompt: Annotated[str | None, Arg('start the child with this; "-" reads input', "TEXT", reads_input=True)] = None,
     model: ModelRef = None,
+    worktree: Annotated[bool, Arg("give the child its own git worktree, from the last commit")] = False,
 ) -> Context:
     """Branch a context. The child has its parent's settings, and sees none of its later changes.
 
@@ -36,8 +39,8 @@ async def fork(
     Repeat the flag, or use commas. A fork that would lose an included block is refused.
     --preset full, window (the last 20 blocks) and spawn (only the instructions) ship.
     """
-    if compact and (at is not None or include or exclude):
-        raise UsageError("--compact chooses the blocks itself", "fork with --at or a filter first, then compact that")
+    if compact and (at is not None or include or exclude or worktree):
+        raise UsageError("--compact takes no --at, filter or --worktree", "make that fork first, then compact it")
     if budget is not None and not compact:
         raise UsageError("--budget limits a summary", "use it with --compact")
     db = await caller.db()
@@ -49,5 +52,19 @@ async def fork(
         summary = await waiting.for_summary(caller, await contexts.compact(db, context, name, prompt, model, budget))
         child = str(summary.child_id)
     else:
-        child = await contexts.fork(db, context, name, at, list(include), list(exclude), prompt, model)
+        tree = await _add_worktree(caller, context, name) if worktree else None
+        try:
+            folder = str(tree.folder) if tree else None
+            child = await contexts.fork(db, context, name, at, list(include), list(exclude), prompt, model, folder)
+        except Refusal:
+            if tree:
+                await asyncio.to_thread(tree.remove)
+            raise
     return await waiting.until_set_up(caller, child)
+
+
+async def _add_worktree(caller: Caller, context: str, name: str) -> Worktree:
+    tree = await asyncio.to_thread(Worktree.add, (await contexts.find(await caller.db(), context)).cwd, name)
+    if await asyncio.to_thread(tree.home_has_uncommitted_work):
+        caller.notify(f"The worktree starts from the last commit, without the uncommitted changes in {tree.home}.")
+    return tree

@@ -61,9 +61,10 @@ def _state(turn: Turn) -> str:
 
 def _table(found: list[Turn]) -> Table:
     def state(turn: Turn) -> str:
-        return {"completed": "finished, unread", "waiting": f"waiting on {(turn.ask_id or '')[:8]}"}.get(
-            turn.state, turn.state
-        )
+        return {
+            "completed": "finished, unread",
+            "waiting": f"waiting on {turn.ask_id[:8] if turn.ask_id else 'another turn'}",
+        }.get(turn.state, turn.state)
 
     rows = [(t.context, state(t), t.ended_at or t.created_at, one_line(t.error or "", 80)) for t in found]
     return table(["context", "state", "since", "error"], rows, "Nothing is running, waiting, failed or unread.")

@@ -19,8 +19,8 @@ async def warn_if_idle(caller: Caller) -> None:
 async def for_rc(caller: Caller, context_id: str, after: int | None) -> list[str]:
     """The errors that a context's rc left after a version, or ever. With no worker running it does not wait."""
     db = await caller.db()
-    # A context's jobs run in order, so its own command or script would be waiting for itself.
-    if caller.acting and caller.acting.id == context_id:
+    # A command or script holds a worker's slot, and may hold the very one that the rc needs.
+    if caller.acting:
         return []
     with suppress(TimeoutError):
         async with asyncio.timeout(_RC_SECONDS):

@@ -8,6 +8,7 @@ from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.kernel.work import Holder, is_beyond_us
 from kaijutsu.tools import TOOLS
 from kaijutsu.tools.tool import Result, Show, Site
+from kaijutsu.types.calls import Call
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting
@@ -22,8 +23,8 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     if step.tool not in TOOLS or step.cwd is None:
         await holder.reject_call(step.block, f"this context has no tool named {step.tool!r}")
         return True
-    tool, environment = TOOLS[step.tool], Desk(stage.home, setting, str(step.block)).environment
-    site = Site(stage.home, stage.db, setting.id, step.cwd, environment, step.sandbox, step.shell_folder)
+    tool, desk = TOOLS[step.tool], Desk(stage.home, setting, str(step.block))
+    site = _site(stage, desk, setting, step.cwd, step.sandbox, step.shell_folder)
     try:
         intent = tool.intent(read_arguments(step.input), site)
     except (ValueError, OSError, msgspec.ValidationError) as problem:
@@ -37,7 +38,8 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     return await holder.review_call(step, intent.source, intent.options, plan, policy, None)
 
 
-async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunStep) -> None:
+async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunStep) -> bool:
+    """Returns whether the turn goes on without waiting for another."""
     stream = Stream(holder.lease, "tool_result")
 
     async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
@@ -46,10 +48,12 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
 
     # A confined script that nobody read must not reach through kj what would have asked.
     desk = Desk(stage.home, setting, str(step.block), is_gated=step.sandboxed and not step.is_reviewed)
-    site = Site(stage.home, stage.db, setting.id, step.cwd, desk.environment, step.sandboxed)
+    tool, site = TOOLS[step.tool], _site(stage, desk, setting, step.cwd, step.sandboxed)
     try:
+        if (awaited := tool.awaits(step, site)) and await holder.await_turn(awaited.context, awaited.seconds):
+            return False
         async with desk.serving():
-            result = await TOOLS[step.tool].run(step, site, begin)
+            result = await tool.run(step, site, begin)
     except (KjError, OSError) as error:
         if is_beyond_us(error):
             raise
@@ -59,9 +63,23 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
     # The action cannot be repeated, so its result is offered for as long as the lease might be ours.
     while True:
         try:
-            return await holder.finish_action(step.ask, result.exit_code, result.output, result.detail)
+            await holder.finish_action(step.ask, result.exit_code, result.output, result.detail)
+            return True
         except Unreachable:
             await asyncio.sleep(1)
+
+
+def _site(stage: Stage, desk: Desk, setting: Setting, cwd: str, is_sandboxed: bool, folder: str | None = None) -> Site:
+    return Site(
+        stage.home,
+        stage.db,
+        setting.id,
+        cwd,
+        desk.environment,
+        is_sandboxed,
+        lambda words: desk.answer(Call(words, cwd)),
+        folder,
+    )
 
 
 def _told(error: KjError | OSError) -> str:

@@ -82,7 +82,7 @@ class Desk:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             try:
-                answer = await self._answer(msgspec.json.decode(await reader.readline(), type=Call))
+                answer = await self.answer(msgspec.json.decode(await reader.readline(), type=Call))
             except KjError as error:
                 answer = Answer(failure=failure(error))
             except msgspec.DecodeError:
@@ -96,7 +96,7 @@ class Desk:
         finally:
             writer.close()
 
-    async def _answer(self, call: Call) -> Answer:
+    async def answer(self, call: Call) -> Answer:
         words, wants_json = take_flag(call.argv, "--json")
         notices: list[str] = []
         environ = {"KJ_CONTEXT": self._setting.id}

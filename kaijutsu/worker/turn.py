@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
-    """Returns when the turn ends, waits on an ask, or is put back for a retry."""
+    """Returns when the turn ends, waits on an ask or another turn, or is put back for a retry."""
     if job.stray:
         end_stray(job.stray)
     goes_on = True
@@ -30,7 +30,7 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
             case ReviewStep():
                 goes_on = await review(stage, holder, job.context, step)
             case RunStep():
-                await run_action(stage, holder, job.context, step)
+                goes_on = await run_action(stage, holder, job.context, step)
 
 
 async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:

@@ -161,4 +161,4 @@ def test_the_projects_guide_and_skills_become_instructions_once(kj, anthropic, p
 
 def test_a_coders_first_request_is_small(kj, anthropic):
     kj.turn("hello")
-    assert len(json.dumps(anthropic.requests[0])) <= 12_000 and len(anthropic.requests[0]["tools"]) == 6
+    assert len(json.dumps(anthropic.requests[0])) <= 12_000 and len(anthropic.requests[0]["tools"]) == 7

@@ -1,4 +1,4 @@
-create or replace function kernel.branch(source bigint, at_version bigint, label text, kept bigint[], model text)
+create or replace function kernel.branch(source bigint, at_version bigint, label text, kept bigint[], model text, cwd text default null)
 returns kernel.context
 language plpgsql
 as $$
@@ -11,6 +11,7 @@ declare
 begin
   child.label := label;
   child.parent_id := source;
+  child.cwd := coalesce(cwd, parent.cwd);
   child.base_id := source;
   child.base_version := at_version;
   if model is not null then

@@ -1,6 +1,6 @@
 create or replace function kj.fork(
   context text, label text, at_version bigint default null, include text[] default null, exclude text[] default null,
-  prompt text default null, model text default null, preset text default null
+  prompt text default null, model text default null, preset text default null, cwd text default null
 )
 returns uuid
 language plpgsql security definer set search_path = ''
@@ -22,7 +22,7 @@ begin
   child := kernel.branch(
     source, at_version, label,
     case when cardinality(include || exclude) > 0 then kernel.select_blocks(source, at_version, include, exclude) end,
-    coalesce(model, saved ->> 'model')
+    coalesce(model, saved ->> 'model'), cwd
   );
   -- A block that was asked for by id is meant to be seen, even if the parent had excluded it.
   perform kj.include_block(child.uid::text, word::bigint)

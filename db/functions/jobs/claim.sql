@@ -11,6 +11,9 @@ begin
     select j.* from kernel.head h join kernel.job j using (context_id)
     where j.available_at <= moment
       and not exists (select from kernel.job earlier where earlier.context_id = j.context_id and earlier.id < j.id)
+      and not exists (
+        select from kernel.turn t where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > moment
+      )
     order by j.available_at
     limit most
     -- A context that someone holds open is passed over, never waited for.

@@ -18,6 +18,8 @@ begin
       coalesce(turn.hint, 'try again')
     );
     return;
+  elsif asked.arguments ? 'rotate' then
+    child := kernel.finish_rotation(asked, written);
   elsif asked.drift_id is null then
     child := kernel.finish_compaction(asked, written);
   else
@@ -32,4 +34,4 @@ begin
   perform kernel.archive(target);
 end $$;
 
-comment on function kj_worker.finish_summary is 'Use what a scribe wrote, for a drift or a compacted fork, and archive the scribe.';
+comment on function kj_worker.finish_summary is 'Use what a scribe wrote, for a drift, a compacted fork or a rotation, and archive the scribe.';

@@ -15,7 +15,7 @@ begin
   elsif turn.stop_requested then
     perform kernel.end_turn(turn, 'cancelled');
     return null;
-  elsif turn.state = 'queued' then
+  elsif turn.state <> 'running' then
     perform kernel.move_turn(turn, 'running');
   -- A worker asks only between steps, so a step still running is one that an earlier worker left.
   elsif kernel.abandon_step(turn, 'its worker stopped') then

@@ -1,0 +1,129 @@
+"""Git worktrees for forks. They live inside the parent's folder, which is as far as a model may hand one out."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from kaijutsu.host.environment import command_environment
+from kaijutsu.host.workspace import Workspace
+from kaijutsu.types.errors import KjError
+
+_PLACE = Path(".kj", "worktrees")
+# These run outside any sandbox, and a model may have written the project's hooks.
+_NO_PROGRAMS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false")
+
+
+def _git(folder: Path, *arguments: str, allowed: tuple[int, ...] = (0,), author: str = "kj") -> tuple[int, str]:
+    identity = {
+        f"GIT_{role}_{part}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for part, value in (("NAME", author), ("EMAIL", ""))
+    }
+    environment = command_environment(os.environ) | identity
+    try:
+        done = subprocess.run(
+            ["git", *_NO_PROGRAMS, "-C", folder, *arguments],
+            env=environment,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+    except FileNotFoundError as error:
+        raise KjError("worktrees need git, which is not installed", "install git 2.38 or newer") from error
+    if done.returncode not in allowed:
+        raise KjError(f"git {arguments[0]} failed: {(done.stderr or done.stdout).strip()}", "no work was discarded")
+    return done.returncode, done.stdout
+
+
+def _require_trusted(home: Path, folder: Path) -> None:
+    if os.path.realpath(folder) != str(folder) or Workspace(str(home), {}, []).is_in_doubtful_repository(str(folder)):
+        raise KjError(
+            f"{folder} is behind a link, or its git settings could start programs", "use git itself, in the shell"
+        )
+
+
+@dataclass(frozen=True)
+class Worktree:
+    # The folder of the context that it was forked from.
+    home: Path
+    name: str
+
+    @classmethod
+    def at(cls, cwd: str | None) -> Self:
+        folder = Path(cwd or "/")
+        if folder.parent.parts[-2:] != _PLACE.parts or not (folder / ".git").is_file():
+            raise KjError("that context has no worktree", "make one with `kj fork --worktree`")
+        _require_trusted(folder.parents[2], folder)
+        return cls(folder.parents[2], folder.name)
+
+    @classmethod
+    def add(cls, cwd: str | None, label: str) -> Self:
+        """On a new branch from the parent's last commit."""
+        if cwd is None or not Path(cwd, ".git").exists():
+            raise KjError(
+                "a worktree needs a context at the top of a git repository", "set one with `kj context set --cwd`"
+            )
+        tree = cls(Path(cwd), re.sub(r"\W+", "-", label).strip("-") or "fork")
+        _require_trusted(tree.home, tree.folder)
+        tree.folder.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(ignore := tree.folder.parent / ".gitignore"):
+            ignore.write_text("*\n")
+        _git(tree.home, "worktree", "add", "--quiet", "-b", tree.branch, str(tree.folder), "HEAD")
+        return tree
+
+    @property
+    def folder(self) -> Path:
+        return self.home / _PLACE / self.name
+
+    @property
+    def branch(self) -> str:
+        return f"kj/{self.name}"
+
+    def home_has_uncommitted_work(self) -> bool:
+        return bool(_git(self.home, "status", "--porcelain")[1])
+
+    def diff(self) -> str:
+        """All that it has changed since it parted from its home, committed or not, and new files too."""
+        base = _git(self.folder, "merge-base", "HEAD", _git(self.home, "rev-parse", "HEAD")[1].strip())[1].strip()
+        plain = ("diff", "--no-ext-diff", "--no-textconv", "--no-color")
+        new = _git(self.folder, "ls-files", "-z", "--others", "--exclude-standard")[1].split("\0")[:-1]
+        added = [_git(self.folder, *plain, "--no-index", "--", "/dev/null", name, allowed=(0, 1))[1] for name in new]
+        return "".join([_git(self.folder, *plain, base)[1], *added])
+
+    def merge(self, author: str, message: str) -> list[str]:
+        """Commit its work and merge that home. Returns the files in conflict, in which case the home is untouched."""
+        if _git(self.folder, "status", "--porcelain")[1]:
+            _git(self.folder, "add", "--all")
+            _git(self.folder, "commit", "--quiet", "--message", message, author=author)
+        tip = _git(self.folder, "rev-parse", "HEAD")[1].strip()
+        # Tried in memory first, since aborting a merge can lose uncommitted changes.
+        code, tried = _git(
+            self.home, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", "HEAD", tip, allowed=(0, 1)
+        )
+        if code:
+            return [name for name in tried.split("\0")[1:] if name]
+        _git(
+            self.home,
+            "merge",
+            "--quiet",
+            "--no-overwrite-ignore",
+            "--message",
+            f"Merge {self.branch}",
+            tip,
+            author=author,
+        )
+        return []
+
+    def remove(self) -> bool:
+        """Returns whether its branch went too, which it does only if it was merged."""
+        if _git(self.folder, "status", "--porcelain")[1]:
+            raise KjError(
+                f"{self.folder} holds uncommitted work", "land it with `kj worktree merge`, or discard it with git"
+            )
+        if _git(self.folder, "symbolic-ref", "--quiet", "HEAD", allowed=(0, 1))[0]:
+            raise KjError(f"{self.folder} is on no branch, so its commits could be lost", f"switch it to {self.branch}")
+        _git(self.home, "worktree", "remove", str(self.folder))
+        return _git(self.home, "branch", "--delete", self.branch, allowed=(0, 1))[0] == 0

@@ -1,0 +1,87 @@
+"""The verb tree as a tool. Unlike `kj` in the shell, its `wait` holds no worker."""
+
+import shlex
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from kaijutsu.tools.tool import Awaited, Begin, Intent, Result, Site, Tool, define
+from kaijutsu.types.calls import Display, Table, Verbatim
+from kaijutsu.types.errors import Exit, UsageError
+from kaijutsu.types.plans import Plan
+from kaijutsu.types.work import RunStep
+from kaijutsu.verbs import NOUNS
+from kaijutsu.verbs.declare import Side
+from kaijutsu.verbs.dispatch import needs_own_machine
+from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_flag, take_presets
+from kaijutsu.verbs.planner import plan_command
+
+_MOST_CHARACTERS = 32_000
+
+_DEFINITION = define(
+    "kj",
+    'Run a kj verb, to work with other contexts; "." is this one, and "--help" lists them all. For example: '
+    "fork . --name fix --worktree --prompt '...'; wait fix; ledger allow ID; worktree merge fix; task add . TITLE; "
+    "drift push . OTHER TEXT; handoff note TEXT. wait returns a context's reply, or the ask that it is stopped at.",
+    ["command"],
+    command="string: one verb and its arguments, quoted as in a shell but with no pipes or variables",
+)
+
+
+class _Arguments(Struct):
+    command: str
+
+
+def _intent(arguments: dict[str, Any], _: Site) -> Intent:
+    words = shlex.split(msgspec.convert(arguments, _Arguments).command)
+    words = words[words[:1] == ["kj"] :]
+    # A mistyped verb goes back to the model instead of to a reviewer.
+    try:
+        named = find_verb(NOUNS, take_flag(take_flag(words, "--json")[0], "--confirm")[0])
+        if isinstance(named, Help):
+            return Intent(shlex.join(["kj", *words]))
+        if named.verb.side is Side.CALLER:
+            raise ValueError(needs_own_machine(named.verb.name).message)
+        given = parse_arguments(named.verb, take_presets(named.words)[0])
+    except UsageError as error:
+        raise ValueError(f"{error.message}; {error.hint}") from error
+    waits = {"awaits": given["context"], "timeout": given["timeout"]} if named.verb.name == "wait" else {}
+    return Intent(shlex.join(["kj", *words]), waits)
+
+
+def _plan(intent: Intent, site: Site) -> Plan:
+    return plan_command(site.home, intent.source, site.cwd, site.environment)
+
+
+def _awaits(step: RunStep, site: Site) -> Awaited | None:
+    if (ref := step.options.get("awaits")) is None:
+        return None
+    is_relative = ref == "." or ref.startswith(".parent")
+    return Awaited(site.context_id + ref.removesuffix(".") if is_relative else ref, step.options["timeout"])
+
+
+async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
+    await begin()
+    words = shlex.split(step.source)[1:]
+    # The kernel has already done the waiting.
+    answer = await site.kj([*words, "--timeout=0"] if "awaits" in step.options and "--" not in words else words)
+    lines = [*answer.notices, _text(answer.display)]
+    if answer.failure:
+        lines += [answer.failure.message, f"hint: {answer.failure.hint}" if answer.failure.hint else ""]
+    text = "\n".join(filter(None, lines))
+    if len(text) > _MOST_CHARACTERS:
+        text = f"{text[:_MOST_CHARACTERS]}\n[... {len(text) - _MOST_CHARACTERS} more characters]"
+    # A child that stops to ask is an answer, not a failure.
+    return Result(text, 0 if answer.failure is None or answer.failure.exit is Exit.WAITING else answer.failure.exit)
+
+
+def _text(display: Display) -> str:
+    if isinstance(display, Table):
+        return (
+            "\n".join("\t".join(row) for row in (display.columns, *display.rows)) if display.rows else display.if_empty
+        )
+    return display.text if isinstance(display, Verbatim) else display
+
+
+TOOL = Tool(_DEFINITION, _intent, _plan, _run, _awaits)

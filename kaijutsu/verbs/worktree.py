@@ -1,0 +1,79 @@
+import asyncio
+from typing import Annotated
+
+from msgspec import Struct
+
+from kaijutsu.host.worktrees import Worktree
+from kaijutsu.kernel import contexts
+from kaijutsu.types.calls import Verbatim
+from kaijutsu.types.errors import Exit, KjError
+from kaijutsu.types.records import Context
+from kaijutsu.verbs.caller import Caller
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
+
+
+class Diff(Struct, frozen=True):
+    diff: str
+
+
+class Merged(Struct, frozen=True):
+    branch: str
+    into: str
+    conflicts: list[str]
+
+
+class Removed(Struct, frozen=True):
+    folder: str
+    kept_branch: str | None
+
+
+def _judge(merged: Merged) -> Unfinished | None:
+    if not merged.conflicts:
+        return None
+    return Unfinished(
+        Exit.FAILED,
+        f"nothing was merged, because these conflict: {', '.join(merged.conflicts)}",
+        f"the work is safe on {merged.branch}; have its context merge your branch and resolve them, then try again",
+    )
+
+
+async def _at_rest(caller: Caller, ref: str) -> tuple[Context, Worktree]:
+    found = await contexts.find(await caller.db(), ref)
+    if found.turn_state in ("queued", "running", "waiting"):
+        raise KjError(f"{found.label} is still working there", "see it out with `kj wait`, or use `kj interrupt`")
+    return found, Worktree.at(found.cwd)
+
+
+@verb("worktree diff", Effect.READ, show=lambda found: Verbatim(found.diff))
+async def diff(caller: Caller, context: ContextRef) -> Diff:
+    """Show all that a fork has changed in its worktree, committed or not."""
+    return Diff(await asyncio.to_thread(Worktree.at((await contexts.find(await caller.db(), context)).cwd).diff))
+
+
+@verb(
+    "worktree merge",
+    Effect.WRITE,
+    show=lambda m: "" if m.conflicts else f"merged {m.branch} into {m.into}",
+    judge=_judge,
+)
+async def merge(
+    caller: Caller, context: ContextRef, *, message: Annotated[str | None, Arg("for the commit", "TEXT")] = None
+) -> Merged:
+    """Commit a fork's work and merge it into the folder that it was forked from.
+
+    On a conflict that folder is left untouched. Git's hooks do not run.
+    """
+    found, tree = await _at_rest(caller, context)
+    conflicts = await asyncio.to_thread(tree.merge, found.performer, message or f"Work of {found.label}")
+    return Merged(tree.branch, str(tree.home), conflicts)
+
+
+@verb(
+    "worktree remove",
+    Effect.WRITE,
+    show=lambda r: f"removed {r.folder}" + (f"; {r.kept_branch} is unmerged, and stays" if r.kept_branch else ""),
+)
+async def remove(caller: Caller, context: ContextRef) -> Removed:
+    """Remove a fork's worktree, with the files that git ignores there. Uncommitted work refuses it."""
+    _, tree = await _at_rest(caller, context)
+    return Removed(str(tree.folder), None if await asyncio.to_thread(tree.remove) else tree.branch)
