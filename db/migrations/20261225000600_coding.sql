@@ -1,10 +1,32 @@
 -- migrate:up
 
+create table kernel.workspace (
+  name text collate "C" constraint workspace_names_are_unique primary key,
+  host text not null,
+  writable text[] not null,
+  read_only text[] not null
+);
+
+create table kernel.background (
+  ask_id uuid primary key references kernel.redemption,
+  process jsonb not null,
+  exit_code integer,
+  ended_at timestamptz
+);
+
+alter table kernel.backend add column context_window integer not null default 200000;
+-- The turn that is writing the summary with which this one will go on.
+alter table kernel.turn add column scribe_turn_id bigint references kernel.turn;
+
 alter table kernel.context
+  add column workspace text collate "C" references kernel.workspace,
+  add column planning boolean not null default false,
+  add column janitor boolean not null default false,
   -- PATH and the toolchain variables of whoever made it.
   add column environment jsonb not null default '{}',
   -- Where its last command ended up, relative to cwd.
   add column shell_folder text;
+create index on kernel.context (id) where janitor and state = 'open';
 
 -- A job that waits for another turn is not claimed until that turn ends or asks, or the time has come.
 alter table kernel.job add column awaits_id bigint references kernel.turn, add column awaits_until timestamptz;
@@ -33,5 +55,8 @@ create table kernel.reading (
 
 -- migrate:down
 alter table kernel.job drop column awaits_until, drop column awaits_id;
-drop table kernel.reading, kernel.file_change cascade;
-alter table kernel.context drop column shell_folder cascade, drop column environment cascade;
+drop table kernel.reading, kernel.file_change, kernel.background, kernel.workspace cascade;
+alter table kernel.context drop column shell_folder cascade, drop column environment cascade, drop column janitor cascade,
+  drop column planning cascade, drop column workspace cascade;
+alter table kernel.turn drop column scribe_turn_id;
+alter table kernel.backend drop column context_window cascade;

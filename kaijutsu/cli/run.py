@@ -2,6 +2,7 @@ import os
 import re
 import secrets
 import select
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,6 +36,8 @@ async def run(
     context: Annotated[str | None, Arg("go on in this context", "CONTEXT", is_context=True)] = None,
     model: ModelRef = None,
     sandbox: Sandbox = False,
+    plan: Annotated[bool, Arg("let it only read, and reply with a plan")] = False,
+    edit: Annotated[bool, Arg("end plan mode; with no prompt, carry out the plan")] = False,
 ) -> Outcome:
     """Give a coder a job in this folder, and watch it work.
 
@@ -44,7 +47,9 @@ async def run(
     """
     if resume and context:
         raise UsageError("--continue and --context each choose the context", "give one of them")
-    text = _whole_prompt(caller, prompt)
+    if edit and (plan or not (resume or context)):
+        raise UsageError("--edit goes on from a plan", "use it with --continue or --context, and without --plan")
+    text = _whole_prompt(caller, prompt) or ("Carry out the plan." if edit else "")
     if not text and not (resume or context):
         raise UsageError("there is no prompt", 'say what to do: kj run "fix the failing test"')
 
@@ -54,17 +59,24 @@ async def run(
     attached, pictures = await attachments.gather(caller, " ".join(prompt))
     text = "\n\n".join([text, *attached])
     if resume or context:
-        turn = await _go_on(db, await _chosen(caller, context), model, sandbox, text, pictures)
+        chosen = await _chosen(caller, context)
+        if plan or edit:
+            await contexts.set_planning(db, chosen.id, plan)
+        turn = await _go_on(db, chosen, model, sandbox, text, pictures)
     elif model or await backends.default_model(db):
-        turn = await start_coder(db, Path(caller.folder()).name, model, caller.folder(), text, sandbox, pictures)
+        turn = await start_coder(db, Path(caller.folder()).name, model, caller.folder(), text, sandbox, pictures, plan)
     else:
         raise KjError(
             "no model is configured",
             "export ANTHROPIC_API_KEY, or see `kj backend set --help` and `kj backend default`",
         )
-    caller.notify(f"context {turn.context} · {model_of(await contexts.find(db, turn.context_id))}")
+    playing = await contexts.find(db, turn.context_id)
+    caller.notify(f"context {turn.context} · {model_of(playing)}" + " · plan mode" * playing.planning)
     await warn_if_idle(caller)
-    return await outcome_of(db, await watch(caller, turn))
+    outcome = await outcome_of(db, await watch(caller, turn))
+    if playing.planning and outcome.state == "completed":
+        caller.notify(f"To go ahead: kj run --context {shlex.quote(turn.context)} --edit")
+    return outcome
 
 
 async def start_coder(
@@ -75,6 +87,7 @@ async def start_coder(
     prompt: str,
     sandbox: bool = False,
     pictures: Sequence[str] = (),
+    planning: bool = False,
 ) -> Turn:
     if sandbox:
         require_confinement(cwd, os.environ)
@@ -84,7 +97,9 @@ async def start_coder(
             label = f"{stem}-{secrets.token_hex(2)}"
             return await turns.find(
                 db,
-                await turns.drive_new(db, label, "coder", model, cwd, sandbox, prompt, pictures, toolchain(os.environ)),
+                await turns.drive_new(
+                    db, label, "coder", model, cwd, sandbox, prompt, pictures, toolchain(os.environ), planning
+                ),
             )
         except Refusal as refusal:
             if refusal.code != Code.LABEL_TAKEN:

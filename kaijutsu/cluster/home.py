@@ -61,6 +61,9 @@ class Home(Struct, frozen=True):
     def kernel_log(self) -> Path:
         return self.path / "logs" / "kernel.log"
 
+    def job_log(self, job: int) -> Path:
+        return self.path / "logs" / "jobs" / f"{job}.log"
+
     @property
     def postgres_log(self) -> Path:
         return self.path / "logs" / "postgres.log"

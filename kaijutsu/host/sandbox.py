@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import kaijutsu
-from kaijutsu.host.workspace import within
+from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.types.errors import KjError
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
@@ -49,9 +49,12 @@ def require_confinement(cwd: str, environment: Mapping[str, str]) -> str:
     return program
 
 
-def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[str]) -> list[str]:
+def command_prefix(
+    cwd: str, environment: Mapping[str, str], hidden: Sequence[str], folders: Mapping[str, bool]
+) -> list[str]:
     program = require_confinement(cwd, environment)
     workspace = os.path.realpath(cwd)
+    mounted = {workspace: True} | {path: mode for path, mode in folders.items() if is_fit(path, environment)}
     shown = [path for path in _toolchains(environment, workspace) if not within(os.path.realpath(path), workspace)]
     secret = [*hidden, *(f"{prefix}/{name}" for prefix in shown for name in _TOOLCHAIN_SECRETS)]
     secret = [
@@ -60,11 +63,10 @@ def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[st
         if Path(path).exists() and not within(workspace, os.path.realpath(path))
     ]
     # Git would later run what is written there, outside the sandbox.
-    frozen = (
-        [f"{workspace}/.git"] if Path(workspace, ".git").exists() and not Path(workspace, ".git").is_symlink() else []
-    )
+    stores = [Path(folder, ".git") for folder in mounted]
+    frozen = [str(store) for store in stores if store.exists() and not store.is_symlink()]
     if sys.platform == "darwin":
-        return [program, "-p", _seatbelt(workspace, shown, secret, frozen, environment)]
+        return [program, "-p", _seatbelt(mounted, shown, secret, frozen, environment)]
 
     arguments = [program, *_ISOLATE, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for path in _SYSTEM:
@@ -77,11 +79,13 @@ def command_prefix(cwd: str, environment: Mapping[str, str], hidden: Sequence[st
         arguments += ["--tmpfs", _home(environment)]
     for path in [*shown, *_repository_above(workspace)]:
         arguments += ["--ro-bind-try", path, path]
-    arguments += ["--bind", workspace, workspace]
+    # Outer folders first, so that the innermost decides.
+    for path, is_writable in sorted(mounted.items()):
+        arguments += ["--bind-try" if is_writable else "--ro-bind-try", path, path]
     for path in frozen:
         arguments += ["--ro-bind", path, path]
     for path in secret:
-        if any(within(path, folder) for folder in (workspace, *shown, *_SYSTEM)):
+        if any(within(path, folder) for folder in (*mounted, *shown, *_SYSTEM)):
             arguments += ["--tmpfs", path] if Path(path).is_dir() else ["--ro-bind", "/dev/null", path]
     return [*arguments, "--setenv", "TMPDIR", "/tmp", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", workspace, "--"]
 
@@ -126,7 +130,7 @@ def _is_system(path: str) -> bool:
 
 
 def _seatbelt(
-    workspace: str, shown: list[str], secret: list[str], frozen: list[str], environment: Mapping[str, str]
+    mounted: dict[str, bool], shown: list[str], secret: list[str], frozen: list[str], environment: Mapping[str, str]
 ) -> str:
     def paths(listed: Sequence[str]) -> str:
         quoted = (os.path.realpath(path).replace("\\", "\\\\").replace('"', '\\"') for path in listed)
@@ -137,7 +141,7 @@ def _seatbelt(
     return f"""(version 1) (allow default) (deny network*) (deny appleevent-send) (deny lsopen) (deny file-write*)
         (allow network-outbound {paths(own_socket)})
         (deny file-read-data {paths([_home(environment)])})
-        (allow file-read-data {paths([workspace, *shown])})
-        (allow file-write* {paths([workspace, "/dev", environment.get("TMPDIR", "/tmp")])})
-        (deny file-write* {paths(frozen)})
+        (allow file-read-data {paths([*mounted, *shown])})
+        (allow file-write* {paths([*filter(mounted.get, mounted), "/dev", environment.get("TMPDIR", "/tmp")])})
+        (deny file-write* {paths([*frozen, *(path for path in mounted if not mounted[path])])})
         (deny file-read-data file-write* {paths(secret)})"""

@@ -5,7 +5,7 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 _MOST_MATCHES = 2000
@@ -20,23 +20,31 @@ def within(path: str, folder: str) -> bool:
     return (path + "/").startswith(folder.rstrip("/") + "/")
 
 
+def is_fit(folder: str, environment: Mapping[str, str]) -> bool:
+    """A folder that holds the user's home holds their keys, and one behind a link could be any other."""
+    real = os.path.realpath(folder)
+    return real == os.path.normpath(folder) and not within(os.path.realpath(environment.get("HOME") or "/"), real)
+
+
 class Workspace:
-    def __init__(self, folder: str, environment: Mapping[str, str], private: Sequence[str]) -> None:
+    def __init__(
+        self, folder: str, environment: Mapping[str, str], private: Sequence[str], others: Iterable[str] = ()
+    ) -> None:
         """`private` paths count as outside even where the folder holds them."""
         self.root = os.path.realpath(folder)
         self._private = [os.path.realpath(path) for path in private]
         self._path = environment.get("PATH", os.defpath).split(os.pathsep)
-        # A folder that holds the user's home holds their keys, so it is no workspace.
-        self._is_too_wide = within(os.path.realpath(environment.get("HOME") or "/"), self.root)
-        # Nor is one that has been swapped for a link to somewhere else.
-        self._is_too_wide |= self.root != os.path.normpath(folder)
+        self._folders = [os.path.normpath(path) for path in (folder, *others) if is_fit(path, environment)]
 
     def is_inside(self, path: str) -> bool:
-        if self._is_too_wide or "\0" in path or len(path) > 4096:
+        if "\0" in path or len(path) > 4096:
             return False
         real = os.path.realpath(path)
         # /proc/self is this process here, and another when the command runs.
-        return within(real, self.root) and not within(path, "/proc") and not any(within(real, p) for p in self._private)
+        return self._holds(real) and not within(path, "/proc") and not any(within(real, p) for p in self._private)
+
+    def _holds(self, path: str) -> bool:
+        return any(within(path, folder) for folder in self._folders)
 
     def is_folder(self, path: str) -> bool:
         return os.access(f"{path}/.", os.X_OK)
@@ -78,7 +86,7 @@ class Workspace:
     def is_in_doubtful_repository(self, path: str) -> bool:
         real = Path(os.path.realpath(path))
         try:
-            return any(self._is_doubtful(folder) for folder in (real, *real.parents) if within(str(folder), self.root))
+            return any(self._is_doubtful(folder) for folder in (real, *real.parents) if self._holds(str(folder)))
         except OSError:
             return True
 
@@ -90,7 +98,7 @@ class Workspace:
         if (store / "commondir").is_file():
             store /= (store / "commondir").read_text(errors="replace").strip()
         real = os.path.realpath(store)
-        if (folder / "HEAD").is_file() or (within(real, self.root) and ".git" not in Path(real).parts):
+        if (folder / "HEAD").is_file() or (self._holds(real) and ".git" not in Path(real).parts):
             return True
         return any(
             file.is_file() and _STARTS_PROGRAMS.search(file.read_bytes())
@@ -99,6 +107,6 @@ class Workspace:
 
     def shadows(self, program: str) -> bool:
         return any(
-            not folder.startswith("/") or (within(folder, self.root) and os.path.lexists(f"{folder}/{program}"))
+            not folder.startswith("/") or (self._holds(folder) and os.path.lexists(f"{folder}/{program}"))
             for folder in self._path
         )

@@ -21,9 +21,10 @@ async def store(
     api_key_file: str | None = None,
     script: str | None = None,
     max_tokens: int | None = None,
+    window: int | None = None,
 ) -> Backend:
-    sql = "select * from kj.set_backend($1, $2, $3, $4, $5, $6, $7)"
-    return await db.row(Backend, sql, name, kind, base_url, api_key_env, api_key_file, script, max_tokens)
+    sql = "select * from kj.set_backend($1, $2, $3, $4, $5, $6, $7, $8)"
+    return await db.row(Backend, sql, name, kind, base_url, api_key_env, api_key_file, script, max_tokens, window)
 
 
 async def set_default(db: Database, model: str) -> Backend:

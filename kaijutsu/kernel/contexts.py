@@ -1,6 +1,6 @@
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.messages import StoredRequest
-from kaijutsu.types.records import Context, Routing, Summary
+from kaijutsu.types.records import Context, NamedWorkspace, Routing, Summary
 
 
 async def every(db: Database, with_archived: bool) -> list[Context]:
@@ -115,9 +115,33 @@ async def compact(db: Database, ref: str, label: str, prompt: str | None, model:
     return await db.value(str, "select kj.compact($1, $2, $3, $4, $5)", ref, label, prompt, model, budget)
 
 
-async def rotate(db: Database, ref: str, budget: int | None) -> str:
+async def workspaces(db: Database) -> list[NamedWorkspace]:
+    return await db.rows(NamedWorkspace, "select * from kj.workspaces order by name")
+
+
+async def set_workspace(
+    db: Database, name: str, host: str, writable: list[str], read_only: list[str]
+) -> NamedWorkspace:
+    return await db.row(
+        NamedWorkspace, "select * from kj.set_workspace($1, $2, $3, $4)", name, host, writable, read_only
+    )
+
+
+async def use_workspace(db: Database, ref: str, name: str | None) -> Context:
+    return await db.row(Context, "select * from kj.use_workspace($1, $2)", ref, name)
+
+
+async def set_planning(db: Database, ref: str, planning: bool) -> Context:
+    return await db.row(Context, "select * from kj.set_planning($1, $2)", ref, planning)
+
+
+async def set_janitor(db: Database, ref: str, janitor: bool) -> Context:
+    return await db.row(Context, "select * from kj.set_janitor($1, $2)", ref, janitor)
+
+
+async def rotate(db: Database, ref: str) -> str:
     """Returns the id of the summary that the rotation waits for."""
-    return await db.value(str, "select kj.rotate($1, $2)", ref, budget)
+    return await db.value(str, "select kj.rotate($1)", ref)
 
 
 async def summary(db: Database, summary_id: str) -> Summary:

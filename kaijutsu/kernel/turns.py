@@ -18,10 +18,12 @@ async def drive_new(
     prompt: str,
     attachments: Sequence[str] = (),
     environment: dict[str, str] | None = None,
+    planning: bool = False,
 ) -> int:
     """Create a context and prompt it. A refused prompt leaves no context behind."""
-    sql = "select kj.drive(kj.create_context($1, $2, $3, $4, sandbox => $5, environment => $6)::text, $7, $8)"
-    return await db.value(int, sql, label, type, model, cwd, sandbox, environment, prompt, attachments)
+    sql = """select kj.drive(made.id::text, $7, $8)
+        from kj.set_planning(kj.create_context($1, $2, $3, $4, sandbox => $5, environment => $6)::text, $9) made"""
+    return await db.value(int, sql, label, type, model, cwd, sandbox, environment, prompt, attachments, planning)
 
 
 async def needing_attention(db: Database) -> list[Turn]:

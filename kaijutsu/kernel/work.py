@@ -50,6 +50,10 @@ async def ring(db: Database, contexts: list[int]) -> None:
     await db.values("select kj_worker.ring_contexts($1)", contexts)
 
 
+async def offer_rotations(db: Database) -> None:
+    await db.values("select kj_worker.offer_rotations()")
+
+
 async def prune_deltas(db: Database) -> int:
     return await db.value(int, "select kj.prune_deltas()")
 

@@ -37,6 +37,8 @@ class Transcript:
         if change.block_id is None:
             if "retry_in" in detail:
                 self.note(f"{detail['error']}; trying again in {detail['retry_in']} s", YELLOW)
+            elif "compacting" in detail:
+                self.note("The window is nearly full, so a summary will stand in for what came before.", YELLOW)
             return
         if change.change == "created":
             self._created(change.block_id, change)

@@ -77,9 +77,12 @@ def planned_path(step: RunStep) -> Path:
 
 def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     path = intent.options["located"]
+    innermost = max((folder for folder in site.folders if within(path, folder)), key=len, default=None)
+    if writes and innermost and not site.folders[innermost]:
+        raise KjError(f"{innermost} is read-only in this workspace", "say what you need to change there")
     if is_virtual(path) or (not writes and within(path, str(site.home.policy.parent))):
         where = ""
-    elif not Workspace(site.cwd, site.environment, site.home.private).is_inside(path):
+    elif not Workspace(site.cwd, site.environment, site.home.private, site.folders).is_inside(path):
         where = ", outside the workspace"
     else:
         where = ", under .git" if ".git" in os.path.relpath(path, site.cwd).lower().split("/") else ""

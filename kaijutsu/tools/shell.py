@@ -12,6 +12,7 @@ from kaijutsu.host import bash, sandbox
 from kaijutsu.host.output import Output
 from kaijutsu.host.workspace import within
 from kaijutsu.kernel import objects
+from kaijutsu.tools import background
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan
@@ -19,6 +20,7 @@ from kaijutsu.types.work import RunStep
 from kaijutsu.verbs.planner import plan_command
 
 _DEFAULT_SECONDS = 10 * 60
+_MOST_SECONDS = 4 * 3600
 _MOST_STORED = 256 * 1024 * 1024
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -30,46 +32,52 @@ _DEFINITION = define(
     ["command"],
     command="string",
     timeout=f"integer: seconds, {_DEFAULT_SECONDS} unless given",
+    background="boolean: leave it running, as for a server; you are told when it ends",
     outside_sandbox="boolean: ask to run unconfined, if a sandbox kept it from the network or a path that it needs",
 )
 
 
 class _Arguments(Struct):
     command: Annotated[str, Meta(pattern=r"\S")]
-    timeout: Annotated[int, Meta(ge=1, le=4 * 3600)] | None = None
+    timeout: Annotated[int, Meta(ge=1, le=_MOST_SECONDS)] | None = None
+    background: bool | None = None
     outside_sandbox: bool | None = None
 
 
 def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     given = msgspec.convert(arguments, _Arguments, strict=False)
-    options = {name: value for name in ("timeout", "outside_sandbox") if (value := getattr(given, name))}
-    # As part of the command, the folder is seen by the reviewer, followed by the gate and held by an exact rule.
+    options = {name: value for name in ("timeout", "background", "outside_sandbox") if (value := getattr(given, name))}
+    # As part of the command, these are seen by the reviewer and held by an exact rule.
+    lines = ["# in the background"] if given.background else []
     if site.shell_folder and Path(site.cwd, site.shell_folder).is_dir():
-        return Intent(f"cd {shlex.quote('./' + site.shell_folder)} || exit\n{given.command}", options)
-    return Intent(given.command, options)
+        lines.append(f"cd {shlex.quote('./' + site.shell_folder)} || exit")
+    return Intent("\n".join([*lines, given.command]), options)
 
 
 def _plan(intent: Intent, site: Site) -> Plan:
     if site.is_sandboxed and not intent.options.get("outside_sandbox"):
         sandbox.require_confinement(site.cwd, site.environment)
-    return plan_command(site.home, intent.source, site.cwd, site.environment)
+    return plan_command(site.home, intent.source, site.cwd, site.environment, site.folders)
 
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     environment = {name: value for name, value in (site.environment | step.variables).items() if value is not None}
     seconds = step.options.get("timeout", _DEFAULT_SECONDS)
     prefix = (
-        sandbox.command_prefix(site.cwd, environment, [*site.home.private, *step.key_files])
+        sandbox.command_prefix(site.cwd, environment, [*site.home.private, *step.key_files], site.folders)
         if site.is_sandboxed
         else []
     )
+    standing_by = bash.standing_by(site.cwd, environment, prefix)
+    if step.options.get("background"):
+        return await background.start(standing_by, step, site, begin, step.options.get("timeout", _MOST_SECONDS))
     with tempfile.SpooledTemporaryFile(1024 * 1024) as whole:
 
         def write(chunk: bytes) -> None:
             output.write(chunk)
             whole.write(chunk[: _MOST_STORED - whole.tell()])
 
-        async with bash.standing_by(site.cwd, environment, prefix) as shell:
+        async with standing_by as shell:
             output = Output(await begin(shell.group))
             code = await shell.run(step.source, write, seconds)
         notes = [await _stored(site, whole)] if output.is_cut else []

@@ -1,4 +1,5 @@
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -30,6 +31,10 @@ class Site(Struct, frozen=True):
     is_sandboxed: bool
     # Runs a verb as the context's performer.
     kj: Callable[[list[str]], Awaitable[Answer]]
+    # Its workspace's, each with whether it is writable.
+    folders: dict[str, bool]
+    # Keeps work going after the call has ended, for as long as the worker lives.
+    detach: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
     # Where the context's last command ended up, relative to cwd.
     shell_folder: str | None = None
 

@@ -49,6 +49,7 @@ class Backend(Struct, frozen=True):
     api_key_file: str | None = None
     script: str | None = None
     default_model: str | None = None
+    context_window: int | None = None
 
 
 class Context(Struct, frozen=True):
@@ -74,6 +75,16 @@ class Context(Struct, frozen=True):
     sandbox: bool
     bindings: list[str]
     explicit_reviewer: str | None
+    workspace: str | None
+    planning: bool
+    janitor: bool
+
+
+class NamedWorkspace(Struct, frozen=True):
+    name: str
+    host: str
+    writable: list[str]
+    read_only: list[str]
 
 
 class Block(Struct, frozen=True):

@@ -22,6 +22,14 @@ class ProcessGroup(Struct, frozen=True):
     mark: str
 
 
+class BackgroundJob(Struct, frozen=True):
+    id: int
+    source: str
+    state: str
+    exit_code: int | None
+    process: ProcessGroup
+
+
 class PlannedChange(Struct, frozen=True):
     """A file about to be replaced, with the hashes of its stored before-image and of what it will hold."""
 
@@ -78,6 +86,8 @@ class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     cwd: str | None
     sandbox: bool
     shell_folder: str | None
+    # Its workspace's, each with whether it is writable.
+    folders: dict[str, bool]
 
 
 class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
@@ -92,6 +102,7 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     # False where a rule allowed it.
     is_reviewed: bool
     key_files: list[str]
+    folders: dict[str, bool]
 
 
 Step = CallStep | ReviewStep | RunStep

@@ -10,6 +10,8 @@ NOUNS = {
     "context": "kaijutsu.verbs.context",
     "fork": "kaijutsu.verbs.fork",
     "worktree": "kaijutsu.verbs.worktree",
+    "workspace": "kaijutsu.verbs.workspace",
+    "job": "kaijutsu.verbs.job",
     "block": "kaijutsu.verbs.block",
     "stage": "kaijutsu.verbs.block",
     "drift": "kaijutsu.verbs.drift",

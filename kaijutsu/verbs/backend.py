@@ -45,6 +45,7 @@ async def store(
     api_key_file: Annotated[str | None, Arg("the file that holds its key", "FILE")] = None,
     script: Annotated[str | None, Arg("the replies that a scripted backend plays", "FILE")] = None,
     max_tokens: Annotated[int | None, Arg("the longest reply, 32000 unless given", "N", least=1)] = None,
+    window: Annotated[int | None, Arg("the tokens that its models hold, 200000 unless given", "N")] = None,
 ) -> Backend:
     """Create or replace a model endpoint.
 
@@ -66,6 +67,7 @@ async def store(
         api_key_file=_file(api_key_file),
         script=_file(script),
         max_tokens=max_tokens,
+        window=window,
     )
 
 

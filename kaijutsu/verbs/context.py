@@ -15,7 +15,7 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Budget, ContextRef, Effect, ModelRef, Sandbox, Teamwork, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Teamwork, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.rc import RcRun, judge_rc, run_step, show_rc
@@ -223,14 +223,28 @@ async def archive(caller: Caller, context: ContextRef) -> Context:
 
 
 @verb("context rotate", Effect.DESTROY, show=lambda context: f"{context.label} starts afresh from its handoff note")
-async def rotate(caller: Caller, context: ContextRef, *, budget: Budget = None) -> Context:
+async def rotate(caller: Caller, context: ContextRef) -> Context:
     """Archive a context, and start a thin successor under its label from a note that its model writes.
 
     It needs --confirm. The successor keeps the instructions, unfinished tasks, settings and seat.
     """
     await offer_keys(caller)
-    summary = await waiting.for_summary(caller, await contexts.rotate(await caller.db(), context, budget))
+    summary = await waiting.for_summary(caller, await contexts.rotate(await caller.db(), context))
     return await waiting.until_set_up(caller, str(summary.child_id))
+
+
+@verb("context janitor", Effect.WRITE, show=lambda c: f"the janitor {'watches' if c.janitor else 'ignores'} {c.label}")
+async def janitor(
+    caller: Caller, context: ContextRef, *, off: Annotated[bool, Arg("stop offering")] = False
+) -> Context:
+    """Have `kj ps` offer a rotation when this context is large and its cache is about to go cold."""
+    return await contexts.set_janitor(await caller.db(), context, not off)
+
+
+@verb("context plan", Effect.WRITE, show=lambda c: f"{c.label} may {'only read' if c.planning else 'make changes'}")
+async def plan(caller: Caller, context: ContextRef, *, off: Annotated[bool, Arg("let it go ahead")] = False) -> Context:
+    """Put a context in plan mode, in which it may only read."""
+    return await contexts.set_planning(await caller.db(), context, not off)
 
 
 @verb("context rename", Effect.WRITE, show=lambda context: f"renamed to {context.label}")

@@ -33,9 +33,15 @@ async def check(
     """Say whether a command would run unasked, ask or be denied, and which rule decides. It runs nothing."""
     source = caller.read_input() if command == ["-"] else command[0] if len(command) == 1 else shlex.join(command)
     db = await caller.db()
-    folder = (await contexts.find(db, context)).cwd if context else caller.folder(cwd)
+    found = await contexts.find(db, context) if context else None
+    folder = found.cwd if found else caller.folder(cwd)
+    others = (
+        [p for w in await contexts.workspaces(db) if w.name == found.workspace for p in w.writable + w.read_only]
+        if found
+        else []
+    )
     if folder is None:
         raise KjError(f"{context} has no folder, and so no shell", "give it one with `kj context set --cwd`")
     policy = load_policy(caller.home)
-    plan = plan_command(caller.home, source, folder, command_environment(os.environ))
+    plan = plan_command(caller.home, source, folder, command_environment(os.environ), others)
     return await ledger.check(db, source, plan, policy, context, type, folder, sandbox)

@@ -1,7 +1,7 @@
 """Hands the gate what it needs from this machine: the files, the policy, and what each `kj` verb does."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from kaijutsu.cluster.home import Home
@@ -28,8 +28,10 @@ def load_policy(home: Home) -> list[PolicyRule]:
         raise KjError(f"cannot read {home.policy}: {error.strerror}", "fix it, or remove it") from error
 
 
-def plan_command(home: Home, source: str, cwd: str, environment: Mapping[str, str]) -> Plan:
-    return plan_shell(source, World(Workspace(cwd, environment, home.private), environment, kj_verb))
+def plan_command(
+    home: Home, source: str, cwd: str, environment: Mapping[str, str], folders: Iterable[str] = ()
+) -> Plan:
+    return plan_shell(source, World(Workspace(cwd, environment, home.private, folders), environment, kj_verb))
 
 
 def kj_verb(argv: Sequence[str]) -> KjVerb | None:

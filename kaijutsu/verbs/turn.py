@@ -66,8 +66,8 @@ def _table(found: list[Turn]) -> Table:
             "waiting": f"waiting on {turn.ask_id[:8] if turn.ask_id else 'another turn'}",
         }.get(turn.state, turn.state)
 
-    rows = [(t.context, state(t), t.ended_at or t.created_at, one_line(t.error or "", 80)) for t in found]
-    return table(["context", "state", "since", "error"], rows, "Nothing is running, waiting, failed or unread.")
+    rows = [(t.context, state(t), t.ended_at or t.created_at, one_line(t.error or t.hint or "", 120)) for t in found]
+    return table(["context", "state", "since", "note"], rows, "Nothing is running, waiting, failed or unread.")
 
 
 @verb("ps", Effect.READ, show=_table)

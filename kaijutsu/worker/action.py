@@ -24,7 +24,7 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
         await holder.reject_call(step.block, f"this context has no tool named {step.tool!r}")
         return True
     tool, desk = TOOLS[step.tool], Desk(stage.home, setting, str(step.block))
-    site = _site(stage, desk, setting, step.cwd, step.sandbox, step.shell_folder)
+    site = _site(stage, desk, setting, step.cwd, step.sandbox, step.folders, step.shell_folder)
     try:
         intent = tool.intent(read_arguments(step.input), site)
     except (ValueError, OSError, msgspec.ValidationError) as problem:
@@ -48,7 +48,7 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
 
     # A confined script that nobody read must not reach through kj what would have asked.
     desk = Desk(stage.home, setting, str(step.block), is_gated=step.sandboxed and not step.is_reviewed)
-    tool, site = TOOLS[step.tool], _site(stage, desk, setting, step.cwd, step.sandboxed)
+    tool, site = TOOLS[step.tool], _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
     try:
         if (awaited := tool.awaits(step, site)) and await holder.await_turn(awaited.context, awaited.seconds):
             return False
@@ -69,7 +69,15 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
             await asyncio.sleep(1)
 
 
-def _site(stage: Stage, desk: Desk, setting: Setting, cwd: str, is_sandboxed: bool, folder: str | None = None) -> Site:
+def _site(
+    stage: Stage,
+    desk: Desk,
+    setting: Setting,
+    cwd: str,
+    is_sandboxed: bool,
+    folders: dict[str, bool],
+    folder: str | None = None,
+) -> Site:
     return Site(
         stage.home,
         stage.db,
@@ -78,6 +86,8 @@ def _site(stage: Stage, desk: Desk, setting: Setting, cwd: str, is_sandboxed: bo
         desk.environment,
         is_sandboxed,
         lambda words: desk.answer(Call(words, cwd)),
+        folders,
+        stage.detach,
         folder,
     )
 

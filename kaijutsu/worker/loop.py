@@ -1,6 +1,7 @@
 """One worker: claims jobs, keeps their leases alive, and runs them all on one event loop."""
 
 import asyncio
+import itertools
 import logging
 import time
 from datetime import timedelta
@@ -25,7 +26,8 @@ log = logging.getLogger(__name__)
 SLOTS = 256
 _CONNECTIONS = 6
 _GRACE_SECONDS = 5
-_PRUNE_SECONDS = 600
+_SWEEP_SECONDS = 15
+_SWEEPS_BETWEEN_PRUNINGS = 40
 
 
 async def serve(home: Home, worker_id: str, lease_seconds: float, stop: asyncio.Event, slots: int = SLOTS) -> None:
@@ -62,7 +64,7 @@ class _Worker:
                 self._tend(),
                 self._ringer.run(),
                 self._stage.deltas.run(),
-                self._prune(),
+                self._keep_house(),
                 self._watch_types(),
                 stop.wait(),
             ]
@@ -74,7 +76,7 @@ class _Worker:
                 if self._jobs:
                     await asyncio.wait(self._jobs.values(), timeout=_GRACE_SECONDS)
             finally:
-                tasks += self._jobs.values()
+                tasks += [*self._jobs.values(), *self._stage.detached]
                 for task in tasks:
                     task.cancel()
                 await asyncio.wait(tasks)
@@ -148,14 +150,15 @@ class _Worker:
                 log.warning("could not register the rc folders as types: %s", error)
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _prune(self) -> None:
-        while True:
+    async def _keep_house(self) -> None:
+        for sweep in itertools.count():
             try:
-                while await work.prune_deltas(self._db):
+                await work.offer_rotations(self._db)
+                while sweep % _SWEEPS_BETWEEN_PRUNINGS == 0 and await work.prune_deltas(self._db):
                     pass
             except KjError as error:
-                log.warning("could not prune deltas: %s", error)
-            await asyncio.sleep(_PRUNE_SECONDS)
+                log.warning("housekeeping failed: %s", error)
+            await asyncio.sleep(_SWEEP_SECONDS)
 
     def _wake_in(self, seconds: float) -> None:
         asyncio.get_running_loop().call_later(seconds, self._wake.set)

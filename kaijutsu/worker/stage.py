@@ -1,4 +1,6 @@
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from msgspec import Struct
 
@@ -16,3 +18,9 @@ class Stage(Struct, frozen=True):
     deltas: DeltaWriter
     conversations: Conversations
     wake_in: Callable[[float], object]
+    detached: set[asyncio.Task[None]] = set()
+
+    def detach(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self.detached.add(task := asyncio.create_task(work))
+        task.add_done_callback(self.detached.discard)
+        return task

@@ -1,1 +1,1 @@
-select kj.bind('.', tool) from unnest(array['shell', 'read', 'write', 'edit', 'glob', 'grep', 'kj']) tool;
+select kj.bind('.', tool) from unnest(array['shell', 'read', 'write', 'edit', 'glob', 'grep', 'kj', 'fetch']) tool;

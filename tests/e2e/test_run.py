@@ -8,7 +8,7 @@ import pexpect
 import psutil
 import pytest
 
-from tests.support.anthropic import Status, error, runs, says, stream
+from tests.support.anthropic import Status, calls, error, runs, says, stream
 
 
 @pytest.fixture
@@ -124,6 +124,13 @@ def test_a_typed_mention_attaches_its_file_and_a_piped_one_does_not(kj, keyed, a
     sent = json.dumps(anthropic.requests[0])
     assert "the notes" in sent and '"media_type": "image/png"' in sent and "not for the model" not in sent
     assert "no file gone.txt" in ran.err and "someone" not in ran.err
+
+
+def test_a_plan_is_made_without_changes_and_then_carried_out(kj, keyed, anthropic, project):
+    write = stream(calls('{"path": "f", "content": "x"}', name="write"))
+    anthropic.will(write, stream(says("the plan")), write)
+    assert "--edit" in kj("run", "--plan", "go").err and not (project / "f").exists()
+    assert kj("run", "--continue", "--edit").code == 0 and (project / "f").exists()
 
 
 def test_an_open_pipe_that_stays_silent_does_not_hang(kj, keyed):

@@ -14,21 +14,6 @@ from tests.support.anthropic import calls, stream
 pytestmark = pytest.mark.usefixtures("coder")
 
 
-@pytest.fixture
-def use(kj, anthropic):
-    def call(tool, context="main", asks=False, meanwhile=lambda: None, **arguments):
-        anthropic.will(stream(calls(json.dumps(arguments), name=tool)))
-        ran = kj.turn("go", context)
-        assert ran.code == (3 if asks else 0), ran
-        if asks:
-            meanwhile()
-            kj.allow(context)
-            assert kj.wait(context).code == 0
-        return anthropic.last_results()[0]
-
-    return call
-
-
 def test_a_read_tags_its_lines_and_an_edit_by_those_shows_a_diff_and_keeps_the_mode(use, project):
     file = project / "run.sh"
     file.write_text("one\ntwo\nthree\nfour\n")
@@ -161,4 +146,4 @@ def test_the_projects_guide_and_skills_become_instructions_once(kj, anthropic, p
 
 def test_a_coders_first_request_is_small(kj, anthropic):
     kj.turn("hello")
-    assert len(json.dumps(anthropic.requests[0])) <= 12_000 and len(anthropic.requests[0]["tools"]) == 7
+    assert len(json.dumps(anthropic.requests[0])) <= 12_000 and len(anthropic.requests[0]["tools"]) == 8

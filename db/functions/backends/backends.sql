@@ -1,5 +1,5 @@
 create or replace view kj.backends as
-select b.name, b.kind, b.base_url, b.api_key_env, b.api_key_file, b.script, b.max_tokens, s.default_model
+select b.name, b.kind, b.base_url, b.api_key_env, b.api_key_file, b.script, b.max_tokens, s.default_model, b.context_window
 from kernel.backend b
 left join kernel.setting s on s.default_backend_id = b.id;
 

@@ -1,5 +1,5 @@
 create or replace view kernel.casting as
-select c.id as context_id, b.id as backend_id, b.name as backend, b.kind, b.max_tokens,
+select c.id as context_id, b.id as backend_id, b.name as backend, b.kind, b.max_tokens, b.context_window,
   coalesce(c.model, s.default_model) as model
 from kernel.context c
 cross join kernel.setting s

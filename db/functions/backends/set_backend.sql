@@ -1,6 +1,7 @@
 create or replace function kj.set_backend(
   name text, kind text, base_url text default null, api_key_env text default null,
-  api_key_file text default null, script text default null, max_tokens integer default null
+  api_key_file text default null, script text default null, max_tokens integer default null,
+  context_window integer default null
 )
 returns kj.backends
 language plpgsql security definer set search_path = ''
@@ -26,18 +27,20 @@ begin
   elsif (kind = 'scripted') <> (script is not null) then
     raise 'a scripted backend needs a script, and no other kind takes one'
       using errcode = 'KJ206', hint = 'use --kind scripted together with --script FILE';
-  elsif max_tokens < 1 then
-    raise 'a reply cannot be limited to % tokens', max_tokens using errcode = 'KJ207', hint = 'give 1 or more';
+  elsif max_tokens < 1 or context_window not between 1000 and 100000000 then
+    raise 'that limit on tokens is out of range'
+      using errcode = 'KJ207', hint = 'give a reply 1 or more, and a window 1000 to 100000000';
   end if;
 
-  insert into kernel.backend (name, kind, base_url, api_key_env, api_key_file, script, max_tokens)
+  insert into kernel.backend (name, kind, base_url, api_key_env, api_key_file, script, max_tokens, context_window)
   values (
     name, kind, base_url, api_key_env, kernel.require_absolute(api_key_file), kernel.require_absolute(script),
-    coalesce(max_tokens, 32000)
+    coalesce(max_tokens, 32000), coalesce(context_window, 200000)
   )
   on conflict on constraint backend_names_are_unique do update
   set kind = excluded.kind, base_url = excluded.base_url, api_key_env = excluded.api_key_env,
-    api_key_file = excluded.api_key_file, script = excluded.script, max_tokens = excluded.max_tokens;
+    api_key_file = excluded.api_key_file, script = excluded.script, max_tokens = excluded.max_tokens,
+    context_window = excluded.context_window;
   return (select v from kj.backends v where v.name = set_backend.name);
 end $$;
 

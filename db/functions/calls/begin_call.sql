@@ -13,6 +13,13 @@ begin
       'export ANTHROPIC_API_KEY, or choose one with `kj backend default BACKEND/MODEL`; then prompt again'
     );
     return null;
+  elsif turn.scribe_turn_id is not null then
+    if not kernel.finish_compacting(turn, casting) then
+      return null;
+    end if;
+  elsif kernel.is_nearly_full(turn, casting) then
+    perform kernel.begin_compacting(turn, casting);
+    return null;
   end if;
   conversation := kernel.extend_conversation(casting);
 

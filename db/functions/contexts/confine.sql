@@ -13,7 +13,11 @@ begin
       using errcode = 'KJ315', hint = 'use a folder inside your own, or say what you need so that a person can set it up';
   end if;
   wanted.sandbox := coalesce(wanted.sandbox, false) or coalesce(here.sandbox, false);
+  wanted.planning := coalesce(wanted.planning, false) or coalesce(here.planning, false);
+  if here.id is not null then
+    wanted.workspace := here.workspace;
+  end if;
   return wanted;
 end $$;
 
-comment on function kernel.confine is 'Hold what a model''s shell or rc sets up to that context''s own folder and sandbox.';
+comment on function kernel.confine is 'Hold what a model''s shell or rc sets up to that context''s own folders, sandbox and plan mode.';

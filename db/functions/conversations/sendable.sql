@@ -9,9 +9,16 @@ begin
     from kernel.revisions(target, at_version) r,
       lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
     where kernel.is_sent(b, r)
+  ), continuation as (
+    select (r).detail from included where (r).detail ? 'covers' order by position desc limit 1
   ), sent as (
-    -- A result goes only with its call.
-    select * from included where (b).kind <> 'tool_result' or (b).parent_id in (select (call.b).id from included call)
+    -- A result goes only with its call, and a compaction's summary stands in for what it covers.
+    select * from included i
+    where ((b).kind <> 'tool_result' or (b).parent_id in (select (call.b).id from included call)) and not exists (
+      select from continuation c
+      where i.position <= (c.detail ->> 'covers') and not c.detail -> 'keeps' @> to_jsonb((i.b).id)
+        and (i.r).detail ->> 'fact' is null and coalesce((i.r).detail ->> 'task', '') not in ('open', 'in_progress')
+    )
   ), counted as (
     select *, count(*) filter (where prompts) over (order by position) as turn from sent
   ), marked as (

@@ -14,6 +14,10 @@ begin
       and not exists (
         select from kernel.turn t where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > moment
       )
+      and not exists (
+        select from kernel.context c join kernel.workspace w on w.name = c.workspace
+        where c.id = j.context_id and w.host is distinct from (select k.host from kernel.worker k where k.id = claim.worker)
+      )
     order by j.available_at
     limit most
     -- A context that someone holds open is passed over, never waited for.

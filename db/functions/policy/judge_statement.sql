@@ -22,6 +22,9 @@ begin
       'this context''s loadout allows only reads; say what you need in your reply, and %s can run it or bind %s',
       kernel.name_of(here.creator_id), tool
     ), false into verdict, rule, is_pinned;
+  elsif verdict is distinct from 'deny' and here.planning and statement ->> 'effect' <> 'read' then
+    select 'deny', 'this context is in plan mode and may only read; reply with your plan, and a person can let you go ahead', false
+    into verdict, rule, is_pinned;
   end if;
   if verdict is not null then
     return;

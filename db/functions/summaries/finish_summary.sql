@@ -20,6 +20,9 @@ begin
     return;
   elsif asked.arguments ? 'rotate' then
     child := kernel.finish_rotation(asked, written);
+  elsif asked.arguments ? 'in_place' then
+    -- The turn that waits for it uses it, under its own lock.
+    null;
   elsif asked.drift_id is null then
     child := kernel.finish_compaction(asked, written);
   else

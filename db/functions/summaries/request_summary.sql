@@ -25,19 +25,11 @@ begin
   from kernel.find_type('scribe') t;
   scribe.bindings := '{}';
   scribe := kernel.insert_context(scribe);
-  insert into kernel.summary values (
-    scribe.id, source, at_version, told.blocks, told.left_out, kernel.actor(), drift, arguments, 'pending', null, null,
-    null, kernel.now()
-  );
-
   perform kernel.enqueue_rc(scribe.id, 'create');
-  perform kj.drive(scribe.uid::text, concat_ws(
+  return kernel.commission(scribe, at_version, told.blocks, told.left_out, concat_ws(
     e'\n\n', '<transcript>', case when told.left_out > 0 then format('[%s earlier blocks are left out]', told.left_out) end,
     told.text, '</transcript>', task
-  ));
-  -- A context's jobs run in order, so this one follows the turn however that ends.
-  perform kernel.enqueue(scribe.id, 'summary');
-  return scribe.uid;
+  ), drift, arguments);
 end $$;
 
 comment on function kernel.request_summary is 'Have a scribe summarise a context''s blocks after a version. Returns the scribe''s id.';

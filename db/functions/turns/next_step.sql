@@ -33,7 +33,7 @@ begin
     return jsonb_build_object(
       'step', 'run', 'ask', approved.id, 'block', call.block_id, 'tool', approved.tool, 'source', approved.source,
       'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed', approved.sandboxed,
-      'is_reviewed', approved.reviewer_id is not null,
+      'folders', kernel.folders(target), 'is_reviewed', approved.reviewer_id is not null,
       'key_files', array(select api_key_file from kernel.backend where api_key_file is not null)
     );
   elsif not turn.resumes then
@@ -44,7 +44,7 @@ begin
   end if;
   return jsonb_build_object(
     'step', 'review', 'block', call.block_id, 'tool', call.detail -> 'tool', 'input', kernel.content(call),
-    'cwd', c.cwd, 'sandbox', c.sandbox, 'shell_folder', c.shell_folder
+    'cwd', c.cwd, 'sandbox', c.sandbox, 'shell_folder', c.shell_folder, 'folders', kernel.folders(target)
   ) from kernel.context c where c.id = target;
 end $$;
 

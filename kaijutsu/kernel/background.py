@@ -1,0 +1,15 @@
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.work import BackgroundJob, ProcessGroup
+
+
+async def start(db: Database, ask: str, process: ProcessGroup) -> None:
+    await db.values("select kj_worker.start_background($1, $2)", ask, process)
+
+
+async def finish(db: Database, ask: str, exit_code: int | None, report: str) -> None:
+    await db.values("select kj_worker.finish_background($1, $2, $3)", ask, exit_code, report)
+
+
+async def of_context(db: Database, ref: str) -> list[BackgroundJob]:
+    sql = "select * from kj.background_jobs where context_id = (select id from kj.context($1)) order by id"
+    return await db.rows(BackgroundJob, sql, ref)

@@ -1,0 +1,72 @@
+"""A command that outlives its call. It lasts as long as its worker, and its model is told when it ends."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+
+from kaijutsu.host.bash import Bash
+from kaijutsu.kernel import background
+from kaijutsu.tools.tool import Begin, Result, Site
+from kaijutsu.types.errors import KjError
+from kaijutsu.types.work import RunStep
+
+log = logging.getLogger(__name__)
+
+_LONGEST_LOG = 64 * 1024 * 1024
+_TOLD_BYTES = 2000
+
+
+async def start(
+    standing_by: AbstractAsyncContextManager[Bash], step: RunStep, site: Site, begin: Begin, seconds: float
+) -> Result:
+    started = asyncio.Event()
+
+    async def redeem(shell: Bash) -> None:
+        await begin(shell.group)
+        await background.start(site.db, step.ask, shell.group)
+        started.set()
+
+    job = site.detach(_run(standing_by, redeem, step, site, seconds))
+    starting = asyncio.create_task(started.wait())
+    try:
+        await asyncio.wait([job, starting], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        starting.cancel()
+        if not started.is_set():
+            job.cancel()
+    if not started.is_set():
+        job.result()
+    return Result(f"Started job {step.block}. Use `kj job output . {step.block}` and `kj job stop . {step.block}`.")
+
+
+async def _run(
+    standing_by: AbstractAsyncContextManager[Bash],
+    redeem: Callable[[Bash], Awaitable[None]],
+    step: RunStep,
+    site: Site,
+    seconds: float,
+) -> None:
+    path, tail, code = site.home.job_log(step.block), b"", None
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with path.open("wb", buffering=0) as file:
+
+        def write(chunk: bytes) -> None:
+            nonlocal tail
+            tail = (tail + chunk)[-_TOLD_BYTES:]
+            if file.tell() > _LONGEST_LOG:
+                file.truncate(file.seek(0))
+            file.write(chunk)
+
+        try:
+            async with standing_by as shell:
+                await redeem(shell)
+                code = await shell.run(step.source, write, seconds)
+        finally:
+            ending = "was stopped" if code is None else f"exited with {code}"
+            try:
+                await background.finish(
+                    site.db, step.ask, code, f"Job {step.block} {ending}.\n{tail.decode(errors='replace')}"
+                )
+            except KjError as error:
+                log.warning("the end of job %d was not recorded: %s", step.block, error)
