@@ -103,6 +103,8 @@ def kj(kernel, tmp_path, project, monkeypatch, capfd):
     """The command, run in this process on the test's kernel."""
     monkeypatch.setenv("KJ_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("KJ_DATABASE_URL", kernel.url)
+    # The developer's own skills and git settings stay out of it.
+    monkeypatch.setenv("HOME", str(tmp_path / "someone"))
     monkeypatch.chdir(project)
     return InProcess(monkeypatch, capfd)
 

@@ -84,7 +84,9 @@ create type kj.revision as (
 );
 comment on type kj.revision is 'One step in a block''s history.';
 
-create type kj.task as (id bigint, title text, status text, parent_id bigint, depth integer, author text, version bigint);
+create type kj.task as (
+  id bigint, title text, status text, parent_id bigint, depth integer, author text, version bigint
+);
 comment on type kj.task is 'A task block. Its status is open, in_progress, done or cancelled.';
 
 -- migrate:down

@@ -56,7 +56,8 @@ create table kernel.reading (
 -- migrate:down
 alter table kernel.job drop column awaits_until, drop column awaits_id;
 drop table kernel.reading, kernel.file_change, kernel.background, kernel.workspace cascade;
-alter table kernel.context drop column shell_folder cascade, drop column environment cascade, drop column janitor cascade,
+alter table kernel.context drop column shell_folder cascade, drop column environment cascade,
+drop column janitor cascade,
   drop column planning cascade, drop column workspace cascade;
 alter table kernel.turn drop column scribe_turn_id;
 alter table kernel.backend drop column context_window cascade;

@@ -23,7 +23,7 @@ def git(folder, *arguments):
 def repository(project):
     if not shutil.which("git") and not os.environ.get("CI"):
         pytest.skip("needs git")
-    (project / "shared.txt").write_text("base\n")
+    (project / "common.txt").write_text("base\n")
     git(project, "init")
     git(project, "add", ".")
     git(project, "commit", "-m", "Base")
@@ -58,7 +58,7 @@ def test_a_lead_runs_three_coders_in_worktrees_on_one_slot_and_merges_their_work
     with Worker(home, slots=1):
         report = kj.turn("go", "lead").out
     assert all(f"saw Created {name}.txt" in report and f"+++ b/{name}.txt" in report for name in names), report
-    assert sorted(git(repository, "ls-files").split()) == ["a.txt", "b.txt", "c.txt", "shared.txt"]
+    assert sorted(git(repository, "ls-files").split()) == ["a.txt", "b.txt", "c.txt", "common.txt"]
     assert git(repository, "status", "--porcelain") == git(repository, "branch", "--list", "kj/*") == ""
 
 
@@ -98,17 +98,17 @@ def test_a_conflict_is_reported_and_no_uncommitted_work_is_discarded(kj, coder, 
     trees = {name: kj.json("fork", "main", "--name", name, "--worktree")["cwd"] for name in ("one", "two")}
     assert not (repository / "hooked").exists()
     for name, folder in trees.items():
-        subprocess.run(f"echo {name} > shared.txt", shell=True, cwd=folder, check=True)
+        subprocess.run(f"echo {name} > common.txt", shell=True, cwd=folder, check=True)
     assert kj("worktree", "remove", "one").failed_with("uncommitted work")
 
-    (repository / "shared.txt").write_text("mine, unsaved\n")
-    assert kj("worktree", "merge", "one").failed_with("shared.txt")
-    assert (repository / "shared.txt").read_text() == "mine, unsaved\n"
-    git(repository, "checkout", "shared.txt")
+    (repository / "common.txt").write_text("mine, unsaved\n")
+    assert kj("worktree", "merge", "one").failed_with("common.txt")
+    assert (repository / "common.txt").read_text() == "mine, unsaved\n"
+    git(repository, "checkout", "common.txt")
     kj.json("worktree", "merge", "one")
-    assert kj("worktree", "merge", "two").failed_with("these conflict: shared.txt")
+    assert kj("worktree", "merge", "two").failed_with("these conflict: common.txt")
     assert kj.json("worktree", "remove", "two")["kept_branch"] == "kj/two"
-    assert ((repository / "shared.txt").read_text(), git(repository, "show", "kj/two:shared.txt")) == ("one\n", "two\n")
+    assert ((repository / "common.txt").read_text(), git(repository, "show", "kj/two:common.txt")) == ("one\n", "two\n")
 
 
 def test_a_refused_fork_leaves_no_worktree(kj, coder, repository):
@@ -122,10 +122,10 @@ def test_a_refused_fork_leaves_no_worktree(kj, coder, repository):
 @pytest.mark.skipif(not shutil.which("bwrap") and not os.environ.get("CI"), reason="needs bubblewrap")
 def test_git_reads_a_worktree_inside_the_sandbox(kj, coder, anthropic, repository):
     kj.json("context", "set", "main", "--sandbox")
-    anthropic.will(stream(runs("echo more >> shared.txt; git status --short; cat ../../../shared.txt")))
+    anthropic.will(stream(runs("echo more >> common.txt; git status --short; cat ../../../common.txt")))
     kj.json("fork", "main", "--name", "child", "--worktree", "--prompt", "go")
     assert kj.wait("child").code == 0
-    assert anthropic.last_results()[0].startswith(" M shared.txt\ncat: ")
+    assert anthropic.last_results()[0].startswith(" M common.txt\ncat: ")
 
 
 def test_rotation_swaps_in_a_thin_successor_with_the_models_note(kj, kernel, coder, anthropic):

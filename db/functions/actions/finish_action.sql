@@ -16,8 +16,11 @@ begin
     update kernel.job set process = null where turn_id = turn.id;
     update kernel.context c set shell_folder = nullif(detail ->> 'shell_folder', '')
     where c.id = target and coalesce(c.shell_folder, '') <> detail ->> 'shell_folder';
-    perform kernel.record_outcome(turn, ask, case exit_code when 0 then 'succeeded' else 'failed' end, exit_code, output, detail - 'shell_folder');
+    perform kernel.record_outcome(
+      turn, ask, case exit_code when 0 then 'succeeded' else 'failed' end, exit_code, output, detail - 'shell_folder'
+    );
   end if;
 end $$;
 
-comment on function kj_worker.finish_action is 'Record the result of an action. A null exit code means that it did not end by itself.';
+comment on function kj_worker.finish_action is
+  'Record the result of an action. A null exit code means that it did not end by itself.';

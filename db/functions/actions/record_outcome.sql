@@ -1,4 +1,6 @@
-create or replace function kernel.record_outcome(turn kernel.turn, ask uuid, outcome text, exit_code integer, output text, detail jsonb default null)
+create or replace function kernel.record_outcome(
+  turn kernel.turn, ask uuid, outcome text, exit_code integer, output text, detail jsonb default null
+)
 returns void
 language plpgsql
 as $$
@@ -7,7 +9,9 @@ declare
   status kernel.block_status := case outcome when 'succeeded' then 'done' else 'error' end;
 begin
   insert into kernel.outcome values (ask, outcome, exit_code, kernel.now());
-  perform kernel.revise_block(turn.context_id, action.result_block_id, turn.performer_id, output, status, more_detail => detail);
+  perform kernel.revise_block(
+    turn.context_id, action.result_block_id, turn.performer_id, output, status, more_detail => detail
+  );
   perform kernel.revise_block(turn.context_id, action.call_block_id, turn.performer_id, new_status => status);
   perform kernel.record_event(
     turn.context_id, 'ask', jsonb_build_object('ask', ask, 'state', 'allowed', 'outcome', outcome)

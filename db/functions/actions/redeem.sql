@@ -19,11 +19,15 @@ begin
   update kernel.job j set process = redeem.process where j.turn_id = turn.id returning j.worker_id into worker;
   perform kernel.revise_block(target, call, turn.performer_id, new_status => 'running');
   result := kernel.add_round_block(turn, 'tool_result', '', 'running', parent => call);
-  insert into kernel.redemption (ask_id, result_block_id, worker_id, created_at) values (ask, result, worker, kernel.now());
+  insert into kernel.redemption (
+    ask_id, result_block_id, worker_id, created_at
+  ) values (ask, result, worker, kernel.now());
   insert into kernel.file_change (ask_id, turn_id, path, before_id, after_hash)
-  select ask, turn.id, change ->> 'path', (select o.id from kernel.object o where o.hash = change ->> 'before'), change ->> 'after'
+  select ask, turn.id, change ->> 'path', (select o.id from kernel.object o where o.hash = change ->> 'before'),
+    change ->> 'after'
   where change is not null;
   return result;
 end $$;
 
-comment on function kj_worker.redeem is 'Use up an approval and return the block for its output. The action starts only after this commits.';
+comment on function kj_worker.redeem is
+  'Use up an approval and return the block for its output. The action starts only after this commits.';

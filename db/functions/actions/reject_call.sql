@@ -3,4 +3,5 @@ returns void
 language sql security definer set search_path = ''
 as $$ select kernel.decline_call(kernel.lock_turn(target, token), call, cause) $$;
 
-comment on function kj_worker.reject_call is 'Send a malformed tool call back to the model, without troubling a reviewer.';
+comment on function kj_worker.reject_call is
+  'Send a malformed tool call back to the model, without troubling a reviewer.';

@@ -9,7 +9,9 @@ as $$
 declare
   turn kernel.turn := kernel.lock_turn(target, token);
   here kernel.context := (select c from kernel.context c where c.id = target);
-  judged jsonb := kernel.judge(here, tool, source, plan, policy, coalesce((options ->> 'outside_sandbox')::boolean, false));
+  judged jsonb := kernel.judge(
+    here, tool, source, plan, policy, coalesce((options ->> 'outside_sandbox')::boolean, false)
+  );
   reviewer integer;
   routing text;
   raised uuid;
@@ -19,7 +21,8 @@ begin
     return true;
   elsif not here.bindings && array[tool, tool || ':read'] then
     perform kernel.decline_call(turn, call, format(
-      '%s is not in this context''s loadout; say what you need in your reply, and %s can bind it', tool, kernel.name_of(here.creator_id)
+      '%s is not in this context''s loadout; say what you need in your reply, and %s can bind it', tool,
+      kernel.name_of(here.creator_id)
     ));
     return true;
   elsif problem is null and judged ->> 'verdict' = 'ask' then

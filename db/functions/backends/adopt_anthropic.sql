@@ -16,4 +16,5 @@ begin
   return true;
 end $$;
 
-comment on function kj.adopt_anthropic is 'If there is no default model, make this one the default, keyed by ANTHROPIC_API_KEY.';
+comment on function kj.adopt_anthropic is
+  'If there is no default model, make this one the default, keyed by ANTHROPIC_API_KEY.';

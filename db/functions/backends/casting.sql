@@ -5,4 +5,5 @@ from kernel.context c
 cross join kernel.setting s
 join kernel.backend b on b.id = coalesce(c.backend_id, s.default_backend_id);
 
-comment on view kernel.casting is 'The model that plays each context: its own, else the default. No row if there is neither.';
+comment on view kernel.casting is
+  'The model that plays each context: its own, else the default. No row if there is neither.';

@@ -8,4 +8,5 @@ begin
   return query select * from kj.backends where default_model is not null;
 end $$;
 
-comment on function kj.set_default_model is 'Choose the BACKEND/MODEL for contexts that name none, or null for no default.';
+comment on function kj.set_default_model is
+  'Choose the BACKEND/MODEL for contexts that name none, or null for no default.';

@@ -8,4 +8,5 @@ join kernel.redemption r on r.ask_id = b.ask_id
 join kernel.turn t on t.id = a.turn_id
 join kernel.context c on c.id = t.context_id;
 
-comment on view kj.background_jobs is 'Commands that outlive their call: running, ended, or orphaned by the death of their worker.';
+comment on view kj.background_jobs is
+  'Commands that outlive their call: running, ended, or orphaned by the death of their worker.';

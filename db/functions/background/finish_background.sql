@@ -4,7 +4,9 @@ language plpgsql security definer set search_path = ''
 set lock_timeout = '5s'
 as $$
 declare
-  turn kernel.turn := (select t from kernel.ask a join kernel.turn t on t.id = a.turn_id where a.id = finish_background.ask);
+  turn kernel.turn := (
+    select t from kernel.ask a join kernel.turn t on t.id = a.turn_id where a.id = finish_background.ask
+  );
 begin
   perform kernel.require_service();
   perform from kernel.head where context_id = turn.context_id for no key update;
@@ -15,4 +17,5 @@ begin
   end if;
 end $$;
 
-comment on function kj_worker.finish_background is 'Record a background command''s end, and tell its model at its next call.';
+comment on function kj_worker.finish_background is
+  'Record a background command''s end, and tell its model at its next call.';

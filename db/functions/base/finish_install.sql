@@ -21,11 +21,13 @@ begin
     execute 'drop view ' || retired;
   end if;
   revoke execute on all functions in schema kj, kj_worker, kernel from public;
-  perform kernel.admit(l.role_name) from kernel.login l join pg_roles r on r.rolname = l.role_name where not l.is_service;
+  perform kernel.admit(l.role_name)
+  from kernel.login l join pg_roles r on r.rolname = l.role_name where not l.is_service;
 
   insert into schema_migrations select unnest(applied);
   delete from kernel.release;
   insert into kernel.release values (true, version, migration, digest);
 end $$;
 
-comment on function kernel.finish_install is 'Drop what this release no longer defines, close the rest to PUBLIC, and record the release.';
+comment on function kernel.finish_install is
+  'Drop what this release no longer defines, close the rest to PUBLIC, and record the release.';

@@ -12,4 +12,5 @@ begin
   return name;
 end $$;
 
-comment on function kernel.require_name is 'Return a name that is safe to show and cannot be taken for a flag or for ".".';
+comment on function kernel.require_name is
+  'Return a name that is safe to show and cannot be taken for a flag or for ".".';

@@ -6,7 +6,9 @@ declare
   target bigint := kernel.find_context(context);
 begin
   at_version := kernel.require_version(target, at_version);
-  return (select b from kernel.describe_blocks(target, array[kernel.find_revision(target, block, at_version)], at_version) b);
+  return (
+    select b from kernel.describe_blocks(target, array[kernel.find_revision(target, block, at_version)], at_version) b
+  );
 end $$;
 
 comment on function kj.block is 'One block, now or as of a past version.';

@@ -1,4 +1,6 @@
-create or replace function kernel.describe_blocks(target bigint, revisions kernel.revision[], at_version bigint default null)
+create or replace function kernel.describe_blocks(
+  target bigint, revisions kernel.revision[], at_version bigint default null
+)
 returns setof kj.block
 language plpgsql stable set enable_seqscan = off set jit = off
 as $$

@@ -19,4 +19,5 @@ begin
   return kj.block(context, latest, at_version);
 end $$;
 
-comment on function kj.latest_block is 'The last finished, included block of a content type, such as text/vnd.abc or image/*.';
+comment on function kj.latest_block is
+  'The last finished, included block of a content type, such as text/vnd.abc or image/*.';

@@ -38,4 +38,5 @@ begin
   insert into kernel.revision values (r.*);
 end $$;
 
-comment on function kernel.revise_block is 'Add a revision to a block of a locked context. Null arguments keep what was there.';
+comment on function kernel.revise_block is
+  'Add a revision to a block of a locked context. Null arguments keep what was there.';

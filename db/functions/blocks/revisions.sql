@@ -18,4 +18,5 @@ begin
   where newest.change <> 'removed';
 end $$;
 
-comment on function kernel.revisions is 'Each block''s newest revision as of a version, for the blocks that changed after `after`.';
+comment on function kernel.revisions is
+  'Each block''s newest revision as of a version, for the blocks that changed after `after`.';

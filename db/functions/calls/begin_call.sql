@@ -38,4 +38,5 @@ begin
   );
 end $$;
 
-comment on function kernel.begin_call is 'Bring the conversation up to date and record a call on it, before anything is sent.';
+comment on function kernel.begin_call is
+  'Bring the conversation up to date and record a call on it, before anything is sent.';

@@ -12,7 +12,8 @@ begin
   update kernel.turn t set failures = failures + 1 where t.id = turn.id;
   if delay is null then
     perform kernel.end_turn(
-      turn, 'failed', error || case when turn.failures > 0 then format(' (tried %s times)', turn.failures + 1) else '' end,
+      turn, 'failed', error || case when turn.failures > 0 then format(' (tried %s times)', turn.failures + 1)
+        else '' end,
       hint
     );
   else
@@ -24,4 +25,5 @@ begin
   return delay;
 end $$;
 
-comment on function kj_worker.fail_call is 'Record a failed call. Returns how long until it is tried again, or null if the turn failed.';
+comment on function kj_worker.fail_call is
+  'Record a failed call. Returns how long until it is tried again, or null if the turn failed.';

@@ -13,7 +13,9 @@ begin
     select * from jsonb_to_recordset(parts) as (block bigint, kind kernel.block_kind, content text, detail jsonb)
   loop
     if part.block is not null then
-      perform kernel.revise_block(target, part.block, turn.performer_id, part.content, 'done', more_detail => part.detail);
+      perform kernel.revise_block(
+        target, part.block, turn.performer_id, part.content, 'done', more_detail => part.detail
+      );
     elsif part.kind = 'tool_call' then
       perform kernel.add_round_block(turn, part.kind, part.content, 'pending', part.detail);
       has_calls := true;
@@ -26,12 +28,15 @@ begin
 
   -- A reply that was cut by its limit goes on, but a model that never stops is not paid for ever.
   if stop_reason = 'max_tokens' and exists (
-    select from (select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 4) recent
+    select from (
+      select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 4
+    ) recent
     having count(*) filter (where recent.stop_reason = 'max_tokens') < 4
   ) then
     perform kernel.add_block(
       target, turn.performer_id, 'system', 'notification',
-      'Your reply reached its output limit, and no tool call in it was run. Go on from where it stopped, in smaller pieces.'
+      'Your reply reached its output limit, and no tool call in it was run. Go on from where it stopped, in smaller '
+      'pieces.'
     );
     return true;
   elsif error is not null then

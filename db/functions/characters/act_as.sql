@@ -9,4 +9,5 @@ begin
     set_config('kj.acting_in', context::text, true), set_config('kj.context', context::text, true);
 end $$;
 
-comment on function kj_worker.act_as is 'Act as a context''s performer, with "." meaning that context, until this transaction ends.';
+comment on function kj_worker.act_as is
+  'Act as a context''s performer, with "." meaning that context, until this transaction ends.';

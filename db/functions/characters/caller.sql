@@ -17,4 +17,5 @@ begin
   return bound;
 end $$;
 
-comment on function kernel.caller is 'The character behind this call, even a retired one. Housekeeping asks for no more.';
+comment on function kernel.caller is
+  'The character behind this call, even a retired one. Housekeeping asks for no more.';

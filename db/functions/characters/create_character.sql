@@ -17,4 +17,5 @@ begin
   return (select v from kj.characters v where v.id = made);
 end $$;
 
-comment on function kj.create_character is 'Make a character. It can do nothing until it has a credential or performs in a context.';
+comment on function kj.create_character is
+  'Make a character. It can do nothing until it has a credential or performs in a context.';

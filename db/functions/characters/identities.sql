@@ -12,4 +12,5 @@ begin
   return (current_setting('kj.requester'), me, kernel.name_of((kernel.route(here)).reviewer_id));
 end $$;
 
-comment on function kj.identities is 'The requester, performer and reviewer of this call. Outside a shell or rc the caller is its own requester.';
+comment on function kj.identities is
+  'The requester, performer and reviewer of this call. Outside a shell or rc the caller is its own requester.';

@@ -4,7 +4,9 @@ language plpgsql security definer set search_path = ''
 as $$
 declare
   leaver integer := kernel.require_active(kernel.find_character(name));
-  theirs bigint[] := array(select id from kernel.context where performer_id = leaver and type <> 'handoff' and state <> 'archived');
+  theirs bigint[] := array(
+    select id from kernel.context where performer_id = leaver and type <> 'handoff' and state <> 'archived'
+  );
 begin
   perform kernel.require_self_or_default_reviewer(leaver, 'retire a character');
   perform kernel.lock_routing(theirs);
@@ -16,7 +18,8 @@ begin
 
   perform kernel.archive(c.id) from kernel.context c where c.id = any (theirs) and c.state <> 'archived' order by c.id;
   insert into kernel.delegation (director_id, grantor_id, created_at)
-  select d.director_id, kernel.actor(), kernel.now() from kernel.delegated d where leaver in (d.director_id, d.reviewer_id);
+  select d.director_id, kernel.actor(), kernel.now()
+  from kernel.delegated d where leaver in (d.director_id, d.reviewer_id);
   update kernel.token set revoked_at = kernel.now() where character_id = leaver and revoked_at is null;
   update kernel.character set retired_at = kernel.now() where id = leaver;
   return kj.character(name);

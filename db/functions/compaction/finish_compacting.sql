@@ -11,7 +11,8 @@ begin
   update kernel.job j set awaits_id = null, awaits_until = null where j.turn_id = turn.id;
   if scribe.state <> 'completed' or coalesce(written, '') !~ '\S' then
     perform kernel.end_turn(
-      turn, 'failed', 'the window is nearly full, and no summary was written: ' || coalesce(scribe.error, 'the reply was empty or cancelled'),
+      turn, 'failed', 'the window is nearly full, and no summary was written: '
+        || coalesce(scribe.error, 'the reply was empty or cancelled'),
       'prompt again, or send less without a model: `kj context window CONTEXT --last 40`'
     );
     return false;
@@ -22,7 +23,8 @@ begin
     turn.context_id, scribe.performer_id, 'user', 'drift', written, content_type => 'text/markdown',
     detail => kernel.provenance(turn.context_id, asked.source_version, asked.source_blocks) || jsonb_build_object(
       'drift', 'continuation', 'covers', asked.arguments -> 'covers', 'keeps', (
-        select coalesce(jsonb_agg(r.block_id), '[]') from kernel.revisions(turn.context_id, after => turn.start_version) r
+        select coalesce(jsonb_agg(r.block_id), '[]')
+        from kernel.revisions(turn.context_id, after => turn.start_version) r
         where r.detail @> jsonb_build_object('turn', turn.id) and length(kernel.content(r)) < casting.context_window
       )
     )
@@ -33,4 +35,5 @@ begin
 end $$;
 
 comment on function kernel.finish_compacting is
-  'Have a scribe''s summary stand in for what came before the turn''s next call, but for its prompt. False if the turn failed.';
+  'Have a scribe''s summary stand in for what came before the turn''s next call, but for its prompt. False if the '
+  'turn failed.';

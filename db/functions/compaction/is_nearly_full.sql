@@ -22,4 +22,5 @@ begin
   ) > casting.context_window * 0.9;
 end $$;
 
-comment on function kernel.is_nearly_full is 'Whether a turn''s next request and its reply would come near the end of the model''s window.';
+comment on function kernel.is_nearly_full is
+  'Whether a turn''s next request and its reply would come near the end of the model''s window.';

@@ -11,4 +11,5 @@ begin
   return upload;
 end $$;
 
-comment on function kj.begin_upload is 'Start storing bytes in pieces: kj.upload_chunk for each, then kj.finish_upload.';
+comment on function kj.begin_upload is
+  'Start storing bytes in pieces: kj.upload_chunk for each, then kj.finish_upload.';

@@ -1,4 +1,6 @@
-create or replace function kj.collect_objects(older_than interval default '1 hour', out objects bigint, out bytes bigint)
+create or replace function kj.collect_objects(
+  older_than interval default '1 hour', out objects bigint, out bytes bigint
+)
 language plpgsql security definer set search_path = ''
 as $$
 declare
@@ -24,4 +26,5 @@ begin
 end $$;
 
 comment on function kj.collect_objects is
-  'Delete old objects and abandoned uploads that no block refers to, as media or by the whole hash in any revision''s text.';
+  'Delete old objects and abandoned uploads that no block refers to, as media or by the whole hash in any revision''s '
+  'text.';

@@ -12,4 +12,5 @@ begin
   return piece.data;
 end $$;
 
-comment on function kj.read_chunk is 'An object''s nth chunk, counting from 0, checked against its own digest. Null past the end.';
+comment on function kj.read_chunk is
+  'An object''s nth chunk, counting from 0, checked against its own digest. Null past the end.';

@@ -5,7 +5,8 @@ as $$
 begin
   perform kernel.grow_upload(upload, length(data));
   insert into kernel.chunk
-  select upload, (select coalesce(max(c.ordinal) + 1, 0) from kernel.chunk c where c.object_id = upload) + n, sha256(piece), piece
+  select upload, (select coalesce(max(c.ordinal) + 1, 0) from kernel.chunk c where c.object_id = upload) + n,
+    sha256(piece), piece
   from generate_series(0, (length(data) + 1048575) / 1048576 - 1) n, substr(data, n * 1048576 + 1, 1048576) piece;
 end $$;
 

@@ -10,7 +10,8 @@ begin
     here.cwd is null or wanted.cwd ~ '/\.\.(/|$)' or not starts_with(wanted.cwd || '/', rtrim(here.cwd, '/') || '/')
   ) then
     raise 'a context cannot hand out the folder %, which is outside its own', wanted.cwd
-      using errcode = 'KJ315', hint = 'use a folder inside your own, or say what you need so that a person can set it up';
+      using errcode = 'KJ315',
+        hint = 'use a folder inside your own, or say what you need so that a person can set it up';
   end if;
   wanted.sandbox := coalesce(wanted.sandbox, false) or coalesce(here.sandbox, false);
   wanted.planning := coalesce(wanted.planning, false) or coalesce(here.planning, false);
@@ -20,4 +21,5 @@ begin
   return wanted;
 end $$;
 
-comment on function kernel.confine is 'Hold what a model''s shell or rc sets up to that context''s own folders, sandbox and plan mode.';
+comment on function kernel.confine is
+  'Hold what a model''s shell or rc sets up to that context''s own folders, sandbox and plan mode.';

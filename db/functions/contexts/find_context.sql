@@ -49,7 +49,8 @@ begin
   elsif cardinality(matches) > 1 then
     raise '% matches % contexts: %', to_json(ref), cardinality(matches),
       (
-        select string_agg(label || case state when 'archived' then format(' (archived, %s)', left(uid::text, 8)) else '' end,
+        select string_agg(label || case state when 'archived' then format(' (archived, %s)', left(uid::text, 8)) else ''
+          end,
           ', ' order by label)
         from kernel.context where id = any (matches[:20])
       ) || case when cardinality(matches) > 20 then ', ...' else '' end

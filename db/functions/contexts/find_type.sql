@@ -7,7 +7,8 @@ declare
 begin
   if match.name is null then
     raise 'there is no context type %', to_json(wanted) using errcode = 'KJ306', hint = format(
-      'use one of: %s; or add a folder under config/rc', (select string_agg(name, ', ' order by name) from kernel.context_type)
+      'use one of: %s; or add a folder under config/rc',
+      (select string_agg(name, ', ' order by name) from kernel.context_type)
     );
   end if;
   return match;

@@ -32,4 +32,5 @@ begin
   return fresh;
 end $$;
 
-comment on function kernel.insert_context is 'Store a new context, created by the caller, with its head and first version.';
+comment on function kernel.insert_context is
+  'Store a new context, created by the caller, with its head and first version.';

@@ -13,4 +13,5 @@ as $$
   select * from line
 $$;
 
-comment on function kernel.lineage is 'The contexts that hold a context''s versions in (after, at_version], and how far each is read.';
+comment on function kernel.lineage is
+  'The contexts that hold a context''s versions in (after, at_version], and how far each is read.';

@@ -14,4 +14,5 @@ begin
   return target;
 end $$;
 
-comment on function kernel.lock_context is 'Resolve a context and take its lock. Every change to a context starts here or at a lease.';
+comment on function kernel.lock_context is
+  'Resolve a context and take its lock. Every change to a context starts here or at a lease.';

@@ -10,4 +10,5 @@ begin
   for no key update of h;
 end $$;
 
-comment on function kernel.lock_contexts is 'Lock several contexts, archived or not, in the one order that cannot deadlock.';
+comment on function kernel.lock_contexts is
+  'Lock several contexts, archived or not, in the one order that cannot deadlock.';

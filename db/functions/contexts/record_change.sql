@@ -7,4 +7,5 @@ begin
   return kernel.describe_context(target);
 end $$;
 
-comment on function kernel.record_change is 'Put a change to a locked context itself on its feed, and return its public row.';
+comment on function kernel.record_change is
+  'Put a change to a locked context itself on its feed, and return its public row.';

@@ -8,9 +8,11 @@ declare
   held text[] := (select c.bindings from kernel.context c where c.id = target);
   wanted text[] := array(select b from unnest(held) b where split_part(b, ':', 1) <> tool);
 begin
-  if not exists (select from kernel.tool t where binding in (t.name, t.name || ':read')) and (is_bound or wanted = held) then
+  if not exists (select from kernel.tool t where binding in (t.name, t.name || ':read'))
+    and (is_bound or wanted = held) then
     raise '% names no tool', to_json(binding) using errcode = 'KJ317', hint = format(
-      'use one of: %s; add :read for its reads alone', (select coalesce(string_agg(name, ', ' order by name), 'none, until a worker has run') from kernel.tool)
+      'use one of: %s; add :read for its reads alone',
+      (select coalesce(string_agg(name, ', ' order by name), 'none, until a worker has run') from kernel.tool)
     );
   end if;
   wanted := array(select b from unnest(wanted || case when is_bound then array[binding] end) b order by b collate "C");

@@ -26,10 +26,12 @@ begin
     perform kernel.forget_session_rules(target);
     perform kernel.enqueue_rc(target, 'attach');
   end if;
-  update kernel.context c set backend_id = wanted.backend_id, model = wanted.model, cwd = wanted.cwd, sandbox = wanted.sandbox,
+  update kernel.context c set backend_id = wanted.backend_id, model = wanted.model, cwd = wanted.cwd,
+    sandbox = wanted.sandbox,
     shell_folder = wanted.shell_folder
   where c.id = target;
   return kernel.record_change(target, 'changed', jsonb_build_object('model', model, 'cwd', cwd, 'sandbox', sandbox));
 end $$;
 
-comment on function kj.set_context is 'Change a context''s BACKEND/MODEL, folder or sandbox, from its next step on. Null keeps a setting.';
+comment on function kj.set_context is
+  'Change a context''s BACKEND/MODEL, folder or sandbox, from its next step on. Null keeps a setting.';

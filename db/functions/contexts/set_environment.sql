@@ -14,4 +14,5 @@ begin
   update kernel.context c set environment = set_environment.environment where c.id = target;
 end $$;
 
-comment on function kj.set_environment is 'Give a context the PATH and toolchain variables that its commands run with. Workers ignore other names.';
+comment on function kj.set_environment is
+  'Give a context the PATH and toolchain variables that its commands run with. Workers ignore other names.';

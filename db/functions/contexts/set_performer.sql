@@ -11,10 +11,12 @@ begin
   if successor = was.performer_id then
     return kernel.describe_context(target);
   end if;
-  perform kernel.end_turn(t, 'cancelled', ender => kernel.actor()) from kernel.turn t where t.context_id = target and t.ended_at is null;
+  perform kernel.end_turn(t, 'cancelled', ender => kernel.actor())
+  from kernel.turn t where t.context_id = target and t.ended_at is null;
   perform kernel.forget_session_rules(target);
   update kernel.context c set performer_id = successor where c.id = target;
   return kernel.record_change(target, 'changed', jsonb_build_object('performer', kernel.name_of(successor)));
 end $$;
 
-comment on function kj.set_performer is 'Recast a context. Its turn is cancelled, its ask is void, and its session rules are forgotten.';
+comment on function kj.set_performer is
+  'Recast a context. Its turn is cancelled, its ask is void, and its session rules are forgotten.';

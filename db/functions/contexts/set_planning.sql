@@ -5,7 +5,8 @@ as $$
 declare
   target bigint := kernel.lock_context(context);
 begin
-  update kernel.context c set planning = set_planning.planning where c.id = target and c.planning <> set_planning.planning;
+  update kernel.context c set planning = set_planning.planning
+  where c.id = target and c.planning <> set_planning.planning;
   if not found then
     return kernel.describe_context(target);
   end if;

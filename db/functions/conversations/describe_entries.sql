@@ -10,7 +10,9 @@ begin
       'author', b.author_id, 'speaker', e.speaker, 'parent', b.parent_id, 'call', b.model_call_id,
       'detail', coalesce(r.detail, '{}'),
       'image', case when b.object_id is not null or r.detail ? 'image' then (
-        select json_build_object('media_type', o.content_type, 'data', translate(encode(kj.get_object(o.hash), 'base64'), e'\n', ''))
+        select json_build_object(
+          'media_type', o.content_type, 'data', translate(encode(kj.get_object(o.hash), 'base64'), e'\n', '')
+        )
         from kernel.object o
         where o.hash = coalesce(r.detail ->> 'image', r.detail ->> 'hash') and o.size <= 3750000
           and o.content_type in ('image/png', 'image/jpeg', 'image/gif', 'image/webp')
@@ -22,4 +24,5 @@ begin
   );
 end $$;
 
-comment on function kernel.describe_entries is 'Entries with the revisions that they name, as a request is built from them.';
+comment on function kernel.describe_entries is
+  'Entries with the revisions that they name, as a request is built from them.';

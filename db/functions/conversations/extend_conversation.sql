@@ -25,4 +25,5 @@ begin
   return open;
 end $$;
 
-comment on function kernel.extend_conversation is 'Append what is new to a locked context''s conversation, starting one at a boundary.';
+comment on function kernel.extend_conversation is
+  'Append what is new to a locked context''s conversation, starting one at a boundary.';

@@ -9,4 +9,5 @@ begin
   return kernel.record_change(target, 'hydrated');
 end $$;
 
-comment on function kj.hydrate is 'Rebuild what the model is sent at its next call, so that edits, moves and exclusions land.';
+comment on function kj.hydrate is
+  'Rebuild what the model is sent at its next call, so that edits, moves and exclusions land.';

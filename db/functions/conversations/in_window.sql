@@ -6,7 +6,8 @@ begin
   return query
   with placed as (
     select s.revision, s.passage, rank() over (order by s.passage) as first_place,
-      count(*) over (order by s.passage desc) as to_the_end, max(s.passage) filter (where s.is_prompt) over () as newest,
+      count(*) over (order by s.passage desc) as to_the_end,
+      max(s.passage) filter (where s.is_prompt) over () as newest,
       (s.revision).detail ->> 'drift' = 'continuation' or (s.revision).detail ->> 'task' in ('open', 'in_progress') or (
         (s.revision).detail ? 'fact' and s.passage = max(s.passage) over (partition by (s.revision).detail ->> 'fact')
       ) as still_holds

@@ -9,4 +9,5 @@ as $$
   end
 $$;
 
-comment on function kernel.is_sent is 'Whether a block belongs among the messages sent to a model. Instructions go in the preamble.';
+comment on function kernel.is_sent is
+  'Whether a block belongs among the messages sent to a model. Instructions go in the preamble.';

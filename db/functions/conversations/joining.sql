@@ -7,7 +7,9 @@ declare
 begin
   return query
   select conversation.id, r.context_id, r.version,
-    (coalesce(conversation.length, 0) + row_number() over (order by (b).kind = 'task' and since > 0, r.position))::integer,
+    (
+      coalesce(conversation.length, 0) + row_number() over (order by (b).kind = 'task' and since > 0, r.position)
+    )::integer,
     (select a.name::text from kernel.character a where a.id = (b).author_id and (b).role = 'user')
   from (
     select * from kernel.in_window(target) where since = 0
@@ -18,4 +20,5 @@ begin
   where kernel.is_sent(b, r::kernel.revision);
 end $$;
 
-comment on function kernel.joining is 'The entries that would bring a conversation up to date. Null stands for a new conversation.';
+comment on function kernel.joining is
+  'The entries that would bring a conversation up to date. Null stands for a new conversation.';

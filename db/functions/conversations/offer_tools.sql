@@ -9,4 +9,5 @@ begin
   on conflict (name) do update set definition = excluded.definition where t.definition <> excluded.definition;
 end $$;
 
-comment on function kj_worker.offer_tools is 'Record the tools of this release, so that any client can show the next request.';
+comment on function kj_worker.offer_tools is
+  'Record the tools of this release, so that any client can show the next request.';

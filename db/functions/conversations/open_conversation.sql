@@ -8,8 +8,10 @@ declare
   room integer := (select window_prefix + window_last from kernel.context where id = casting.context_id);
 begin
   select * into open from kernel.conversation v
-  where v.context_id = casting.context_id and v.is_open and (v.backend_id, v.model) = (casting.backend_id, casting.model);
-  select * into preamble from kernel.preamble p where p.id = open.preamble_id and p.tools = kernel.tools(casting.context_id);
+  where v.context_id = casting.context_id and v.is_open
+    and (v.backend_id, v.model) = (casting.backend_id, casting.model);
+  select * into preamble
+  from kernel.preamble p where p.id = open.preamble_id and p.tools = kernel.tools(casting.context_id);
   if not found then
     return null;
   end if;
@@ -24,7 +26,8 @@ begin
   end if;
   -- A window slides only between turns.
   if room is not null and not exists (
-    select from kernel.turn t where t.context_id = casting.context_id and t.ended_at is null and t.model_call_id is not null
+    select from kernel.turn t
+    where t.context_id = casting.context_id and t.ended_at is null and t.model_call_id is not null
   ) then
     if open.length + (select count(*) from kernel.joining(casting.context_id, open)) > room then
       return null;

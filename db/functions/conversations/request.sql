@@ -23,12 +23,16 @@ begin
   end if;
 
   open := kernel.open_conversation(casting);
-  return json_build_object('backend_kind', casting.kind, 'max_tokens', casting.max_tokens, 'conversation', json_build_object(
-    'model', coalesce(casting.model, ''), 'instructions', kernel.instructions(target), 'tools', kernel.tools(target)::json,
+  return json_build_object('backend_kind', casting.kind, 'max_tokens', casting.max_tokens, 'conversation',
+    json_build_object(
+    'model', coalesce(casting.model, ''), 'instructions', kernel.instructions(target), 'tools',
+    kernel.tools(target)::json,
     'entries', kernel.describe_entries(
-      array(select e from kernel.entry e where e.conversation_id = open.id) || array(select kernel.joining(target, open))
+      array(select e from kernel.entry e where e.conversation_id = open.id)
+        || array(select kernel.joining(target, open))
     )
   ));
 end $$;
 
-comment on function kj.request is 'The instructions, tools and revisions of a context''s nth model call, or of its next.';
+comment on function kj.request is
+  'The instructions, tools and revisions of a context''s nth model call, or of its next.';

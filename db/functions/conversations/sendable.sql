@@ -22,12 +22,15 @@ begin
   ), counted as (
     select *, count(*) filter (where prompts) over (order by position) as turn from sent
   ), marked as (
-    select *, prompts or position > coalesce(max(position) filter (where replies) over (partition by turn), '') as starts
+    select *, prompts or position > coalesce(
+      max(position) filter (where replies) over (partition by turn), ''
+    ) as starts
     from counted
   )
   select r, b, count(*) filter (where starts) over (order by position), prompts from marked order by position;
 end $$;
 
 comment on function kernel.sendable is
-  'The blocks that a model may be sent, in order, numbered by passage: a turn from its prompt to its last reply, or one '
+  'The blocks that a model may be sent, in order, numbered by passage: a turn from its prompt to its last reply, or '
+  'one '
   'block between turns. Windows and summaries cut only between passages.';

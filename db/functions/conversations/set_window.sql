@@ -9,9 +9,11 @@ begin
     raise 'a window cannot keep the first % and the last % blocks', prefix, last
       using errcode = 'KJ310', hint = 'pin 0 to 1000000 blocks, and keep 1 to 1000000 of the last';
   end if;
-  update kernel.context set window_last = last, window_prefix = case when last is not null then prefix end where id = target;
+  update kernel.context set window_last = last, window_prefix = case when last is not null then prefix end
+  where id = target;
   perform kernel.close_conversation(target);
   return kernel.record_change(target, 'windowed');
 end $$;
 
-comment on function kj.set_window is 'Send the model only a pinned prefix and the last blocks, cut at whole turns. Null sends all.';
+comment on function kj.set_window is
+  'Send the model only a pinned prefix and the last blocks, cut at whole turns. Null sends all.';

@@ -7,7 +7,8 @@ declare
   stored bigint := (select min(id) from kernel.preamble where digest = hash);
 begin
   if stored is null then
-    insert into kernel.preamble (digest, instructions, tools) values (hash, instructions, tools) returning id into stored;
+    insert into kernel.preamble (digest, instructions, tools) values (hash, instructions, tools) returning id
+    into stored;
   end if;
   return stored;
 end $$;

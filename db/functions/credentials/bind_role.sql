@@ -7,7 +7,8 @@ declare
 begin
   perform kernel.require_keyholder(null);
   if not exists (select from pg_roles where rolname::text = role) then
-    raise 'there is no Postgres role %', to_json(role) using errcode = 'KJ110', hint = 'make it first: create role NAME login';
+    raise 'there is no Postgres role %', to_json(role)
+      using errcode = 'KJ110', hint = 'make it first: create role NAME login';
   end if;
   insert into kernel.login values (role, owner, false) on conflict (role_name) do update set character_id = owner;
   perform kernel.admit(role::name);

@@ -14,4 +14,5 @@ begin
   perform kernel.require_self_or_default_reviewer(owner, 'manage this credential');
 end $$;
 
-comment on function kernel.require_keyholder is 'Refuse all but a credential''s own character, the default reviewer and the installing role.';
+comment on function kernel.require_keyholder is
+  'Refuse all but a credential''s own character, the default reviewer and the installing role.';

@@ -10,13 +10,17 @@ declare
   landed bigint := kernel.add_block(
     target, staged.author_id, 'user', 'drift', staged.content, content_type => 'text/markdown',
     detail => kernel.provenance(staged.source_id, staged.source_version, staged.source_blocks)
-      || jsonb_strip_nulls(jsonb_build_object('drift', staged.kind, 'meant_for', case when is_lost then addressee.label end))
+      || jsonb_strip_nulls(
+        jsonb_build_object('drift', staged.kind, 'meant_for', case when is_lost then addressee.label end)
+      )
   );
 begin
   update kernel.drift d
-  set state = case when is_lost then 'lost' else 'delivered' end, content = null, block_id = landed, delivered_at = kernel.now()
+  set state = case when is_lost then 'lost' else 'delivered' end, content = null, block_id = landed,
+    delivered_at = kernel.now()
   where d.id = staged.id;
   perform kernel.enqueue_rc(target, 'drift');
 end $$;
 
-comment on function kernel.deliver is 'Turn a staged drift into a block of its locked target, or of lost+found. It starts no turn.';
+comment on function kernel.deliver is
+  'Turn a staged drift into a block of its locked target, or of lost+found. It starts no turn.';

@@ -13,4 +13,5 @@ begin
   );
 end $$;
 
-comment on function kj.merge_drift is 'Send a fork''s parent some text; with none, a summary of what happened since the fork.';
+comment on function kj.merge_drift is
+  'Send a fork''s parent some text; with none, a summary of what happened since the fork.';

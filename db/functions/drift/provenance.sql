@@ -2,7 +2,9 @@ create or replace function kernel.provenance(source bigint, at_version bigint, b
 returns jsonb
 language sql stable
 as $$
-  select jsonb_strip_nulls(jsonb_build_object('from', label, 'source_id', uid, 'source_version', at_version, 'source_blocks', blocks))
+  select jsonb_strip_nulls(
+    jsonb_build_object('from', label, 'source_id', uid, 'source_version', at_version, 'source_blocks', blocks)
+  )
   from kernel.context where id = source
 $$;
 

@@ -1,5 +1,6 @@
 create or replace function kernel.send_drift(
-  kind text, source bigint, target bigint, content text, focus text, stage boolean, budget integer, after bigint default 0
+  kind text, source bigint, target bigint, content text, focus text, stage boolean, budget integer,
+  after bigint default 0
 )
 returns kj.drifts
 language plpgsql
@@ -23,7 +24,9 @@ begin
   if content is null then
     perform kernel.request_summary(
       source, after, budget,
-      concat_ws(' ', 'Summarise what was found and decided, for someone working in another context.', 'Focus on: ' || focus),
+      concat_ws(
+        ' ', 'Summarise what was found and decided, for someone working in another context.', 'Focus on: ' || focus
+      ),
       sent, jsonb_build_object('stage', coalesce(stage, false))
     );
   elsif stage is not true then
@@ -32,4 +35,5 @@ begin
   return (select v from kj.drifts v where v.id = sent);
 end $$;
 
-comment on function kernel.send_drift is 'Record an edge, and deliver or stage its text. With no text, a summary is requested.';
+comment on function kernel.send_drift is
+  'Record an edge, and deliver or stage its text. With no text, a summary is requested.';

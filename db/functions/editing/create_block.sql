@@ -15,7 +15,8 @@ begin
     stored := kernel.find_object(content_hash);
     kind := case kind when 'text' then 'media' else kind end;
   end if;
-  if kind is null or kind not in ('text', 'instruction', 'notification', 'media') or (kind = 'media') <> (stored.id is not null) then
+  if kind is null or kind not in ('text', 'instruction', 'notification', 'media')
+    or (kind = 'media') <> (stored.id is not null) then
     raise 'a block of kind % cannot be made this way', to_json(kind) using errcode = 'KJ407',
       hint = 'use text, instruction or notification, or give stored content for media; tasks and drift have their own verbs';
   end if;
@@ -30,4 +31,5 @@ begin
   );
 end $$;
 
-comment on function kj.create_block is 'Add a block by the caller, at the end or beside another. With a content hash it is media.';
+comment on function kj.create_block is
+  'Add a block by the caller, at the end or beside another. With a content hash it is media.';

@@ -9,8 +9,11 @@ begin
   return (
     block, r.version,
     kind not in ('instruction', 'error') and (kind <> 'task' or r.excluded)
-      and exists (select from kernel.conversation v where v.context_id = target and v.is_open and v.version >= r.born_version)
+      and exists (
+        select from kernel.conversation v where v.context_id = target and v.is_open and v.version >= r.born_version
+      )
   );
 end $$;
 
-comment on function kernel.describe_revised is 'A changed block''s version, and whether the open conversation has already passed it.';
+comment on function kernel.describe_revised is
+  'A changed block''s version, and whether the open conversation has already passed it.';

@@ -11,4 +11,5 @@ begin
   return kernel.describe_revised(target, block);
 end $$;
 
-comment on function kj.edit_block is 'Replace a block''s text. With an expected version, refuse if it has changed since then.';
+comment on function kj.edit_block is
+  'Replace a block''s text. With an expected version, refuse if it has changed since then.';

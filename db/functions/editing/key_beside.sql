@@ -6,14 +6,17 @@ declare
   high text;
 begin
   if after is not null and before is not null then
-    raise 'a block has one place' using errcode = 'KJ406', hint = 'name the block that it follows or the one it precedes';
+    raise 'a block has one place'
+      using errcode = 'KJ406', hint = 'name the block that it follows or the one it precedes';
   elsif after is not null then
     return kernel.key_after(target, after, kernel.actor());
   elsif before is not null then
     high := (kernel.find_revision(target, before)).position;
   end if;
   return kernel.mint_key(
-    target, (select coalesce(max(r.position), '') from kernel.revisions(target) r where high is not null and r.position < high),
+    target, (
+      select coalesce(max(r.position), '') from kernel.revisions(target) r where high is not null and r.position < high
+    ),
     high, kernel.actor()
   );
 end $$;

@@ -1,4 +1,6 @@
-create or replace function kj.move_block(context text, block bigint, after bigint default null, before bigint default null)
+create or replace function kj.move_block(
+  context text, block bigint, after bigint default null, before bigint default null
+)
 returns kj.revised
 language plpgsql security definer set search_path = ''
 as $$
@@ -10,4 +12,5 @@ begin
   return kernel.describe_revised(target, block);
 end $$;
 
-comment on function kj.move_block is 'Move a block directly after one block or before another; with neither, to the end.';
+comment on function kj.move_block is
+  'Move a block directly after one block or before another; with neither, to the end.';

@@ -17,4 +17,5 @@ begin
 end $$;
 
 comment on function kj.post_fact is
-  'Add a notification, unless the last on this topic says the same. Unlike an instruction, it leaves the cached prefix alone.';
+  'Add a notification, unless the last on this topic says the same. Unlike an instruction, it leaves the cached '
+  'prefix alone.';

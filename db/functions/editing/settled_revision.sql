@@ -15,4 +15,5 @@ begin
   return r;
 end $$;
 
-comment on function kernel.settled_revision is 'The revision of a block that may be changed: not in flight, and no newer than expected.';
+comment on function kernel.settled_revision is
+  'The revision of a block that may be changed: not in flight, and no newer than expected.';

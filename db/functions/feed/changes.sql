@@ -40,4 +40,5 @@ begin
   order by change.version;
 end $$;
 
-comment on function kj.changes is 'The feed: one row for each version after `after`, in order. LISTEN kj_context to hear of more.';
+comment on function kj.changes is
+  'The feed: one row for each version after `after`, in order. LISTEN kj_context to hear of more.';

@@ -17,4 +17,5 @@ begin
   return taken;
 end $$;
 
-comment on function kernel.next_version is 'Take a context''s next version. The row lock makes versions gapless and in commit order.';
+comment on function kernel.next_version is
+  'Take a context''s next version. The row lock makes versions gapless and in commit order.';

@@ -6,4 +6,5 @@ begin
   perform pg_notify('kj_context', uid::text) from kernel.context where id = target;
 end $$;
 
-comment on function kernel.ring is 'Ring the doorbell: send the context''s id, and nothing else, on channel kj_context.';
+comment on function kernel.ring is
+  'Ring the doorbell: send the context''s id, and nothing else, on channel kj_context.';

@@ -7,4 +7,5 @@ join kernel.context c on c.id = t.context_id
 left join kernel.object o on o.id = f.before_id
 where not exists (select from kernel.outcome failed where failed.ask_id = f.ask_id and failed.outcome = 'failed');
 
-comment on view kj.file_changes is 'What the file tools changed. `before_hash` is in the content store, or null for a new file.';
+comment on view kj.file_changes is
+  'What the file tools changed. `before_hash` is in the content store, or null for a new file.';

@@ -7,4 +7,5 @@ as $$
   order by r.born_version desc limit 1
 $$;
 
-comment on function kj_worker.seen_hash is 'The hash that a file had when a context last read or wrote it. Forks inherit it with the block.';
+comment on function kj_worker.seen_hash is
+  'The hash that a file had when a context last read or wrote it. Forks inherit it with the block.';

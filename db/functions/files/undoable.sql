@@ -17,4 +17,5 @@ begin
   return query select * from kj.file_changes f where f.turn_id = chosen and f.undone_at is null order by f.id;
 end $$;
 
-comment on function kj.undoable is 'The file changes of an idle context''s turn, or of its latest turn that has some left to undo.';
+comment on function kj.undoable is
+  'The file changes of an idle context''s turn, or of its latest turn that has some left to undo.';

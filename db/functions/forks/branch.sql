@@ -1,4 +1,6 @@
-create or replace function kernel.branch(source bigint, at_version bigint, label text, kept bigint[], model text, cwd text default null)
+create or replace function kernel.branch(
+  source bigint, at_version bigint, label text, kept bigint[], model text, cwd text default null
+)
 returns kernel.context
 language plpgsql
 as $$
@@ -35,11 +37,13 @@ begin
     perform kernel.copy_revisions(child.id, coalesce(leave, '{}'), 'removed');
   end if;
 
-  for unsettled in select * from kernel.in_flight_at(source, at_version) r where kept is null or r.block_id = any (kept) loop
+  for unsettled in select *
+    from kernel.in_flight_at(source, at_version) r where kept is null or r.block_id = any (kept) loop
     perform kernel.revise_block(
       child.id, unsettled.block_id, kernel.actor(),
       kernel.content_seen(source, unsettled, at_version) || (
-        select case b.kind when 'tool_result' then e'\n[Interrupted: this was still running when the context was forked.]' else '' end
+        select case b.kind when 'tool_result' then
+          e'\n[Interrupted: this was still running when the context was forked.]' else '' end
         from kernel.block b where b.id = unsettled.block_id
       ),
       'error', more_detail => '{"interrupted": true}'

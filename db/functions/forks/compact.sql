@@ -16,7 +16,9 @@ begin
     source, 0, budget,
     'Write a continuation: all that someone needs to carry on this work without the transcript. Give the goal, what '
     'was decided and why, what was done, and what is left.',
-    arguments => jsonb_build_object('label', label, 'prompt', prompt, 'model', model, 'sandbox', (kernel.acting_context()).sandbox)
+    arguments => jsonb_build_object(
+      'label', label, 'prompt', prompt, 'model', model, 'sandbox', (kernel.acting_context()).sandbox
+    )
   );
 end $$;
 

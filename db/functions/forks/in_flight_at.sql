@@ -8,7 +8,8 @@ begin
   -- Only a turn has blocks in flight, so its start bounds the read, however long the context is.
   select t.start_version, coalesce(t.end_version > l.upto, true) as was_live into latest
   from kernel.lineage(target, at_version, 0) l, lateral (
-    select * from kernel.turn t where t.context_id = l.context_id and t.start_version < l.upto order by t.id desc limit 1
+    select * from kernel.turn t
+    where t.context_id = l.context_id and t.start_version < l.upto order by t.id desc limit 1
   ) t
   limit 1;
   if latest.was_live then

@@ -10,4 +10,5 @@ as $$
   end
 $$;
 
-comment on function kernel.range_bound is 'One end of a range over so many blocks: N, end or end-N. Null if it is none of those.';
+comment on function kernel.range_bound is
+  'One end of a range over so many blocks: N, end or end-N. Null if it is none of those.';

@@ -12,18 +12,23 @@ begin
   listed as (
     select b.id, b.kind, row_number() over (order by r.position) - 1 as place,
       case b.kind when 'tool_result' then b.parent_id else b.id end as pair
-    from kernel.revisions(target, at_version) r, lateral (select * from kernel.block b where b.id = r.block_id offset 0) b
+    from kernel.revisions(target, at_version) r,
+      lateral (select * from kernel.block b where b.id = r.block_id offset 0) b
   ), judged as (
     select l.*,
       exists (select from wanted s where s.block_id = l.id or s.places @> l.place) as named,
       exists (select from wanted s where s.kind = l.kind) as of_wanted_kind,
       exists (select from unwanted s where s.kind = l.kind) as of_unwanted_kind,
-      exists (select from unwanted s where s.block_id = l.id or (s.places @> l.place and l.kind <> 'instruction')) as cut
+      exists (
+        select from unwanted s where s.block_id = l.id or (s.places @> l.place and l.kind <> 'instruction')
+      ) as cut
     from listed l
   ), paired as (
     -- A call and its result are included together, and a result means nothing once its call is gone.
     select *, bool_or(named or of_wanted_kind) over (partition by pair) as included,
-      cut or of_unwanted_kind or bool_or((cut or of_unwanted_kind) and kind = 'tool_call') over (partition by pair) as dropped
+      cut or of_unwanted_kind or bool_or(
+        (cut or of_unwanted_kind) and kind = 'tool_call'
+      ) over (partition by pair) as dropped
     from judged
   )
   select

@@ -11,7 +11,9 @@ begin
   end if;
   -- The lock makes two first notes share one log.
   select * into reader from kernel.character
-  where id = kernel.require_active(case when for_character is null then kernel.actor() else kernel.find_character(for_character) end)
+  where id = kernel.require_active(
+    case when for_character is null then kernel.actor() else kernel.find_character(for_character) end
+  )
   for no key update;
   select * into log from kernel.context where id = reader.log_id and state <> 'archived';
   if not found then

@@ -12,11 +12,14 @@ begin
     where j.available_at <= moment
       and not exists (select from kernel.job earlier where earlier.context_id = j.context_id and earlier.id < j.id)
       and not exists (
-        select from kernel.turn t where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > moment
+        select from kernel.turn t
+        where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > moment
       )
       and not exists (
         select from kernel.context c join kernel.workspace w on w.name = c.workspace
-        where c.id = j.context_id and w.host is distinct from (select k.host from kernel.worker k where k.id = claim.worker)
+        where c.id = j.context_id and w.host is distinct from (
+          select k.host from kernel.worker k where k.id = claim.worker
+        )
       )
     order by j.available_at
     limit most
@@ -33,4 +36,5 @@ begin
   end loop;
 end $$;
 
-comment on function kj_worker.claim is 'Lease due jobs, and those whose lease ran out. Raising the fence shuts out the last holder.';
+comment on function kj_worker.claim is
+  'Lease due jobs, and those whose lease ran out. Raising the fence shuts out the last holder.';

@@ -4,7 +4,9 @@ language plpgsql stable
 as $$
 declare
   here kernel.context := (select c from kernel.context c where c.id = job.context_id);
-  requester integer := coalesce((select requester_id from kernel.turn where id = job.turn_id), (job.argument ->> 'requester')::integer);
+  requester integer := coalesce(
+    (select requester_id from kernel.turn where id = job.turn_id), (job.argument ->> 'requester')::integer
+  );
 begin
   return jsonb_build_object(
     'id', here.uid, 'type', here.type, 'cwd', here.cwd, 'performer_id', here.performer_id,

@@ -1,4 +1,6 @@
-create or replace function kernel.enqueue(target bigint, kind text, turn bigint default null, argument jsonb default null)
+create or replace function kernel.enqueue(
+  target bigint, kind text, turn bigint default null, argument jsonb default null
+)
 returns void
 language plpgsql
 as $$

@@ -23,4 +23,5 @@ begin
   return query select j.context_id, j.fence from kernel.job j where j.worker_id = worker;
 end $$;
 
-comment on function kj_worker.heartbeat is 'Announce a worker and renew the leases it is working on. Returns those it still holds.';
+comment on function kj_worker.heartbeat is
+  'Announce a worker and renew the leases it is working on. Returns those it still holds.';

@@ -17,4 +17,5 @@ begin
   end if;
 end $$;
 
-comment on function kernel.release_job is 'End a job of a locked context, or put it back until a time. Its holder can write no more.';
+comment on function kernel.release_job is
+  'End a job of a locked context, or put it back until a time. Its holder can write no more.';

@@ -10,4 +10,5 @@ begin
   perform pg_notify('kj_work', '');
 end $$;
 
-comment on function kj_worker.retire is 'End the leases of a worker that is known to be gone, so nobody waits for them to run out.';
+comment on function kj_worker.retire is
+  'End the leases of a worker that is known to be gone, so nobody waits for them to run out.';

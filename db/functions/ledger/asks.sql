@@ -17,5 +17,6 @@ left join kernel.redemption r on r.ask_id = a.id
 left join kernel.outcome o on o.ask_id = a.id;
 
 comment on view kj.asks is
-  'The ledger: each gated call, who or what rule answered it, and what happened. Its state is pending, allowed, denied, '
+  'The ledger: each gated call, who or what rule answered it, and what happened. Its state is pending, allowed, '
+  'denied, '
   'cancelled, void or undecided. Where `decided_by` is null, `rule` decided.';

@@ -7,4 +7,5 @@ as $$
   order by v.created_at
 $$;
 
-comment on function kj.pending_asks is 'The asks that await an answer, oldest first. They are found from the live turns, however long the ledger is.';
+comment on function kj.pending_asks is
+  'The asks that await an answer, oldest first. They are found from the live turns, however long the ledger is.';

@@ -1,4 +1,6 @@
-create or replace function kernel.record_decision(turn kernel.turn, ask uuid, verdict text, decider integer, reason text)
+create or replace function kernel.record_decision(
+  turn kernel.turn, ask uuid, verdict text, decider integer, reason text
+)
 returns void
 language plpgsql
 as $$

@@ -10,4 +10,5 @@ begin
   return kernel.record_change(target, 'concluded');
 end $$;
 
-comment on function kj.conclude is 'Mark a context''s work as finished and move it beyond the horizon. A prompt reopens it.';
+comment on function kj.conclude is
+  'Mark a context''s work as finished and move it beyond the horizon. A prompt reopens it.';

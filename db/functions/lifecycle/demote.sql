@@ -13,4 +13,5 @@ begin
   return kernel.record_change(target, 'demoted');
 end $$;
 
-comment on function kj.demote is 'One step out: from ACTIVE to RECENT, then beyond the horizon until it next gains a block.';
+comment on function kj.demote is
+  'One step out: from ACTIVE to RECENT, then beyond the horizon until it next gains a block.';

@@ -19,4 +19,5 @@ begin
   return successor.id;
 end $$;
 
-comment on function kernel.finish_rotation is 'Swap a context for its successor, and put the note in its performer''s handoff log.';
+comment on function kernel.finish_rotation is
+  'Swap a context for its successor, and put the note in its performer''s handoff log.';

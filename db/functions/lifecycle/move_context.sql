@@ -21,4 +21,5 @@ begin
   return kernel.record_change(target, 'moved');
 end $$;
 
-comment on function kj.move_context is 'Put a context under another parent, or with null at the top. Its blocks do not change.';
+comment on function kj.move_context is
+  'Put a context under another parent, or with null at the top. Its blocks do not change.';

@@ -18,7 +18,9 @@ begin
     for no key update of h skip locked
   loop
     update kernel.turn
-    set hint = format('its cache of %s tokens goes cold within two minutes; `kj context rotate` is cheap until then', cooling.tokens)
+    set hint = format(
+      'its cache of %s tokens goes cold within two minutes; `kj context rotate` is cheap until then', cooling.tokens
+    )
     where id = cooling.turn_id and hint is null;
     if found then
       delete from kernel.reading where context_id = cooling.id;
@@ -27,4 +29,5 @@ begin
   end loop;
 end $$;
 
-comment on function kj_worker.offer_rotations is 'The janitor: offer a rotation, once, on the feed and in kj.ps. It never rotates by itself.';
+comment on function kj_worker.offer_rotations is
+  'The janitor: offer a rotation, once, on the feed and in kj.ps. It never rotates by itself.';

@@ -18,7 +18,9 @@ begin
   if was.placement <> 'horizon' or seat is not null then
     perform kernel.lock_forest();
     select min(n) into free from generate_series(0, 9) n
-    where n = coalesce(promote.seat, n) and not exists (select from kernel.context c where c.seat = n and c.id <> target);
+    where n = coalesce(promote.seat, n) and not exists (
+      select from kernel.context c where c.seat = n and c.id <> target
+    );
     if free is null then
       raise '%', coalesce('ACTIVE seat ' || seat || ' is not free', 'all ten ACTIVE seats are taken')
         using errcode = 'KJ313', hint = 'seats are 0 to 9; free one with `kj context demote`';
@@ -29,4 +31,5 @@ begin
 end $$;
 
 comment on function kj.promote is
-  'One step in: from beyond the horizon to RECENT, reviving an archived context, then to ACTIVE. A seat goes straight there.';
+  'One step in: from beyond the horizon to RECENT, reviving an archived context, then to ACTIVE. A seat goes straight '
+  'there.';

@@ -7,4 +7,5 @@ where c.state = 'open' and c.seat is null and c.type not in ('scribe', 'handoff'
 order by h.active_at desc, h.context_id desc
 limit 10;
 
-comment on view kernel.recent is 'The RECENT seats, in order: the ten open, unseated contexts that last gained a block.';
+comment on view kernel.recent is
+  'The RECENT seats, in order: the ten open, unseated contexts that last gained a block.';

@@ -9,4 +9,5 @@ begin
   return kernel.record_change(target, 'changed', jsonb_build_object('janitor', janitor));
 end $$;
 
-comment on function kj.set_janitor is 'Choose whether a rotation is offered when this context is large and its cache is about to go cold.';
+comment on function kj.set_janitor is
+  'Choose whether a rotation is offered when this context is large and its cache is about to go cold.';

@@ -11,4 +11,5 @@ as $$
   limit 1
 $$;
 
-comment on function kernel.key_between is 'The shortest key near the middle of two others. The empty string is below every key.';
+comment on function kernel.key_between is
+  'The shortest key near the middle of two others. The empty string is below every key.';

@@ -14,4 +14,5 @@ begin
   return key;
 end $$;
 
-comment on function kernel.mint_key is 'A key between two neighbours in a locked context. With no upper one, the next append key.';
+comment on function kernel.mint_key is
+  'A key between two neighbours in a locked context. With no upper one, the next append key.';

@@ -30,4 +30,5 @@ begin
   return key;
 end $$;
 
-comment on function kernel.rekey is 'Spread out the keys crowded around one that is too long, and return its short replacement.';
+comment on function kernel.rekey is
+  'Spread out the keys crowded around one that is too long, and return its short replacement.';

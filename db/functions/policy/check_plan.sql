@@ -9,7 +9,8 @@ declare
   here kernel.context;
 begin
   if context is null then
-    select t.name, t.performer_id, cwd, sandbox, array[tool] into here.type, here.performer_id, here.cwd, here.sandbox, here.bindings
+    select t.name, t.performer_id, cwd, sandbox, array[tool]
+    into here.type, here.performer_id, here.cwd, here.sandbox, here.bindings
     from kernel.find_type(type) t;
   else
     here.id := kernel.find_context(context);
@@ -18,4 +19,5 @@ begin
   return kernel.judge(here, tool, source, plan, policy, false);
 end $$;
 
-comment on function kj.check_plan is 'Judge a plan from `kj gate check`, for a context or for a new one. It records nothing.';
+comment on function kj.check_plan is
+  'Judge a plan from `kj gate check`, for a context or for a new one. It records nothing.';

@@ -11,4 +11,5 @@ begin
   return (select v from kj.rules v where v.id = $1);
 end $$;
 
-comment on function kj.forget_rule is 'Stop applying a remembered approval. Anyone may, since it only makes more things ask.';
+comment on function kj.forget_rule is
+  'Stop applying a remembered approval. Anyone may, since it only makes more things ask.';

@@ -2,7 +2,8 @@ create or replace function kernel.forget_session_rules(target bigint)
 returns void
 language sql
 as $$
-  insert into kernel.forgotten_rule select r.id, kernel.actor(), kernel.now() from kernel.rule r where r.context_id = target
+  insert into kernel.forgotten_rule select r.id, kernel.actor(), kernel.now()
+  from kernel.rule r where r.context_id = target
   on conflict do nothing
 $$;
 

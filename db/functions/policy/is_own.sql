@@ -14,4 +14,5 @@ exception
   when sqlstate 'KJ000' then return false;
 end $$;
 
-comment on function kernel.is_own is 'Whether a name is a context itself, or a child that its performer made or is about to make.';
+comment on function kernel.is_own is
+  'Whether a name is a context itself, or a child that its performer made or is about to make.';

@@ -1,4 +1,6 @@
-create or replace function kernel.judge(here kernel.context, tool text, source text, plan jsonb, policy jsonb, outside boolean)
+create or replace function kernel.judge(
+  here kernel.context, tool text, source text, plan jsonb, policy jsonb, outside boolean
+)
 returns jsonb
 language plpgsql stable
 as $$
@@ -14,7 +16,8 @@ declare
   statements jsonb;
   worst jsonb;
 begin
-  select coalesce(jsonb_agg(s - '{pass,target,target_is_new,is_kj}'::text[] || to_jsonb(j) order by n), '[]') into statements
+  select coalesce(jsonb_agg(s - '{pass,target,target_is_new,is_kj}'::text[] || to_jsonb(j) order by n), '[]')
+  into statements
   from jsonb_array_elements(plan -> 'statements') with ordinality e (s, n),
     kernel.judge_statement(here, tool, s, policy, exact, is_confined) j;
   -- What ran confined may have changed the very files that a harmless command would now obey.
@@ -24,7 +27,8 @@ begin
   end if;
 
   select s into worst from jsonb_array_elements(statements) with ordinality e (s, n)
-  order by array_position('{deny,ask,allow}', s ->> 'verdict'), s ->> 'is_pinned' desc, s ->> 'rule' like 'built in: reads%', n
+  order by array_position('{deny,ask,allow}', s ->> 'verdict'), s ->> 'is_pinned' desc,
+  s ->> 'rule' like 'built in: reads%', n
   limit 1;
   return jsonb_build_object(
     'verdict', coalesce(worst ->> 'verdict', 'allow'), 'rule', coalesce(worst ->> 'rule', 'built in: it does nothing'),
@@ -36,4 +40,5 @@ begin
   );
 end $$;
 
-comment on function kernel.judge is 'Judge a planned call. One denied statement denies it all, and it is allowed only if every statement is.';
+comment on function kernel.judge is
+  'Judge a planned call. One denied statement denies it all, and it is allowed only if every statement is.';

@@ -23,7 +23,8 @@ begin
       kernel.name_of(here.creator_id), tool
     ), false into verdict, rule, is_pinned;
   elsif verdict is distinct from 'deny' and here.planning and statement ->> 'effect' <> 'read' then
-    select 'deny', 'this context is in plan mode and may only read; reply with your plan, and a person can let you go ahead', false
+    select 'deny',
+      'this context is in plan mode and may only read; reply with your plan, and a person can let you go ahead', false
     into verdict, rule, is_pinned;
   end if;
   if verdict is not null then
@@ -36,7 +37,11 @@ begin
   elsif statement ->> 'pass' = 'edit' then
     rule := 'built in: edits in the workspace';
   elsif statement ->> 'pass' = 'teamwork'
-    and (statement ->> 'target' is null or kernel.is_own(here, statement ->> 'target', (statement ->> 'target_is_new')::boolean)) then
+    and (
+      statement ->> 'target' is null or kernel.is_own(
+        here, statement ->> 'target', (statement ->> 'target_is_new')::boolean
+      )
+    ) then
     rule := 'built in: teamwork';
   else
     select min(r.id) into family from kernel.remembered r
@@ -58,4 +63,5 @@ begin
 end $$;
 
 comment on function kernel.judge_statement is
-  'The one evaluator, for one statement: the policy file, the loadout, what ships as harmless, learned rules, the sandbox.';
+  'The one evaluator, for one statement: the policy file, the loadout, what ships as harmless, learned rules, the '
+  'sandbox.';

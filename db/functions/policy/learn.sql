@@ -7,7 +7,8 @@ declare
   prefixes jsonb[] := array[null::jsonb];
 begin
   if scope not in ('session', 'project', 'always') then
-    raise 'an approval cannot be remembered for %', to_json(scope) using errcode = 'KJ610', hint = 'use session, project or always';
+    raise 'an approval cannot be remembered for %', to_json(scope)
+      using errcode = 'KJ610', hint = 'use session, project or always';
   elsif scope <> 'session' then
     -- Such a rule would reach contexts that a delegate does not review.
     perform kernel.require_self_or_default_reviewer(null, 'remember an approval beyond one session');
@@ -31,7 +32,8 @@ begin
   end if;
 
   insert into kernel.rule (ask_id, scope, context_id, cwd, tool, source, prefix, created_at)
-  select asked.id, scope, case scope when 'session' then turn.context_id end, case scope when 'project' then asked.cwd end,
+  select asked.id, scope, case scope when 'session' then turn.context_id end, case scope when 'project'
+    then asked.cwd end,
     asked.tool, case when p is null then asked.source end,
     case when p is not null then array(select jsonb_array_elements_text(p)) end, kernel.now()
   from unnest(prefixes) p;

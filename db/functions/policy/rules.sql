@@ -8,4 +8,5 @@ left join kernel.character learner on learner.id = d.decider_id
 left join kernel.forgotten_rule f on f.rule_id = r.id
 left join kernel.character forgetter on forgetter.id = f.character_id;
 
-comment on view kj.rules is 'Every remembered approval, of an exact `source` or of a `prefix`, and when it was forgotten.';
+comment on view kj.rules is
+  'Every remembered approval, of an exact `source` or of a `prefix`, and when it was forgotten.';

@@ -1,4 +1,6 @@
-create or replace function kj_worker.finish_rc_file(target bigint, token bigint, file text, instruction text, error text)
+create or replace function kj_worker.finish_rc_file(
+  target bigint, token bigint, file text, instruction text, error text
+)
 returns void
 language plpgsql security definer set search_path = ''
 as $$
@@ -21,13 +23,17 @@ begin
         target, performer, 'system', 'instruction', instruction, detail => jsonb_build_object('rc', source),
         content_type => 'text/markdown', key => kernel.key_after(target, (
           select r.block_id from kernel.revisions(target) r
-          where r.detail ? 'rc' and (source not like 'create/%' or r.detail ->> 'rc' collate "C" between 'create/' and source)
+          where r.detail ? 'rc' and (
+            source not like 'create/%' or r.detail ->> 'rc' collate "C" between 'create/' and source
+          )
           order by r.position desc limit 1
         ), performer)
       );
     -- An exclusion is undone only if it was made because the file had gone.
     elsif earlier.detail @> '{"rc_gone": true}' then
-      perform kernel.revise_block(target, earlier.block_id, performer, instruction, new_excluded => false, more_detail => '{"rc_gone": false}');
+      perform kernel.revise_block(
+        target, earlier.block_id, performer, instruction, new_excluded => false, more_detail => '{"rc_gone": false}'
+      );
     elsif found and kernel.content(earlier) <> instruction then
       perform kernel.revise_block(target, earlier.block_id, performer, instruction);
     end if;

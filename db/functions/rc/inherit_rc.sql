@@ -20,4 +20,5 @@ begin
   end loop;
 end $$;
 
-comment on function kernel.inherit_rc is 'Queue a new fork''s rc: any set-up that its source had not finished, then the fork step.';
+comment on function kernel.inherit_rc is
+  'Queue a new fork''s rc: any set-up that its source had not finished, then the fork step.';

@@ -13,9 +13,12 @@ begin
     while exists (select from kernel.character c where c.name = performer and c.kind <> 'model') loop
       performer := performer || '-model';
     end loop;
-    insert into kernel.character (name, kind, created_at) values (performer, 'model', kernel.now()) on conflict do nothing;
+    insert into kernel.character (name, kind, created_at) values (
+      performer, 'model', kernel.now()
+    ) on conflict do nothing;
     insert into kernel.context_type values (fresh, kernel.find_character(performer)) on conflict do nothing;
   end loop;
 end $$;
 
-comment on function kj.register_types is 'Make context types, each with its own model character. Workers call it for each rc folder.';
+comment on function kj.register_types is
+  'Make context types, each with its own model character. Workers call it for each rc folder.';

@@ -3,4 +3,5 @@ returns void
 language sql security definer set search_path = ''
 as $$ select kernel.enqueue_rc(kernel.lock_context(context), step) $$;
 
-comment on function kj.run_rc is 'Have a worker run one step of a context''s rc. Running `create` again rebinds the context.';
+comment on function kj.run_rc is
+  'Have a worker run one step of a context''s rc. Running `create` again rebinds the context.';

@@ -6,4 +6,5 @@ join kernel.character director on director.id = d.director_id
 join kernel.character grantor on grantor.id = d.grantor_id
 left join kernel.character reviewer on reviewer.id = d.reviewer_id;
 
-comment on view kj.delegations is 'Every grant of review over a director''s contexts. A row with no reviewer is a revocation.';
+comment on view kj.delegations is
+  'Every grant of review over a director''s contexts. A row with no reviewer is a revocation.';

@@ -7,7 +7,8 @@ declare
 begin
   perform kernel.require_reviewer(turn);
   return kernel.refer(
-    turn, case when reviewer is null then kernel.default_reviewer() else kernel.find_character(reviewer) end, 'escalated', reason
+    turn, case when reviewer is null then kernel.default_reviewer()
+      else kernel.find_character(reviewer) end, 'escalated', reason
   );
 end $$;
 

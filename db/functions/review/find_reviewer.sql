@@ -7,4 +7,5 @@ begin
   return case when ref is not null then kernel.require_active(kernel.find_character(ref)) end;
 end $$;
 
-comment on function kernel.find_reviewer is 'A character to be given review, or null for none. Only the default reviewer gives it.';
+comment on function kernel.find_reviewer is
+  'A character to be given review, or null for none. Only the default reviewer gives it.';

@@ -12,7 +12,9 @@ begin
   insert into kernel.referral (ask_id, performer_id, reviewer_id, referrer_id, kind, reason, created_at)
   values (turn.ask_id, turn.performer_id, kernel.require_active(reviewer), kernel.actor(), kind, reason, kernel.now());
   perform kernel.record_event(
-    turn.context_id, 'ask', jsonb_build_object('ask', turn.ask_id, 'state', 'pending', 'reviewer', kernel.name_of(reviewer))
+    turn.context_id, 'ask', jsonb_build_object(
+      'ask', turn.ask_id, 'state', 'pending', 'reviewer', kernel.name_of(reviewer)
+    )
   );
   return kj.ask(turn.ask_id::text);
 end $$;

@@ -8,13 +8,16 @@ declare
 begin
   if reviewer is distinct from kernel.actor() then
     raise 'only % may answer this ask', kernel.name_of(reviewer) using errcode = 'KJ604', hint = case
-      when kernel.actor() = kernel.default_reviewer() and kernel.actor() <> turn.performer_id then 'take it back with `kj ledger reclaim`'
-      when kernel.actor() in (turn.performer_id, turn.requester_id) then 'wait for them, or withdraw it with `kj ledger cancel`'
+      when kernel.actor() = kernel.default_reviewer() and kernel.actor() <> turn.performer_id
+        then 'take it back with `kj ledger reclaim`'
+      when kernel.actor() in (turn.performer_id, turn.requester_id)
+        then 'wait for them, or withdraw it with `kj ledger cancel`'
       else 'leave it for them' end;
   -- A performer who makes or prompts a context in its reviewer's name would be answering itself.
   elsif here.id is not null and (current_setting('kj.requester') = kernel.name_of(turn.performer_id) or exists (
     with recursive above as (
-      select here.parent_id, here.creator_id union select c.parent_id, c.creator_id from above join kernel.context c on c.id = above.parent_id
+      select here.parent_id, here.creator_id
+      union select c.parent_id, c.creator_id from above join kernel.context c on c.id = above.parent_id
     )
     select from above where above.creator_id = turn.performer_id
   )) then
@@ -23,4 +26,5 @@ begin
   end if;
 end $$;
 
-comment on function kernel.require_reviewer is 'Refuse anyone but the present reviewer of the ask that a locked turn waits on.';
+comment on function kernel.require_reviewer is
+  'Refuse anyone but the present reviewer of the ask that a locked turn waits on.';

@@ -29,5 +29,6 @@ begin
 end $$;
 
 comment on function kernel.route is
-  'Who would review an ask in a context, and why: its own reviewer, else its director''s delegate, else the default. It '
+  'Who would review an ask in a context, and why: its own reviewer, else its director''s delegate, else the default. '
+  'It '
   'never fails and never names the performer.';

@@ -6,7 +6,8 @@ declare
   started record;
 begin
   for started in
-    select r.ask_id, r.result_block_id, kernel.content(kernel.find_revision(turn.context_id, r.result_block_id)) as output
+    select r.ask_id, r.result_block_id,
+      kernel.content(kernel.find_revision(turn.context_id, r.result_block_id)) as output
     from kernel.in_flight(turn) call
     join kernel.ask a on a.call_block_id = call.block_id
     join kernel.redemption r on r.ask_id = a.id
@@ -20,4 +21,5 @@ begin
   return kernel.close_call(turn, 'abandoned', cause);
 end $$;
 
-comment on function kernel.abandon_step is 'Settle a step that will never finish. True if that was a model call, which may be tried again.';
+comment on function kernel.abandon_step is
+  'Settle a step that will never finish. True if that was a model call, which may be tried again.';

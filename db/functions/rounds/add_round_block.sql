@@ -26,4 +26,5 @@ begin
   );
 end $$;
 
-comment on function kernel.add_round_block is 'Add part of a model''s reply, or a tool''s result, to the turn''s current round.';
+comment on function kernel.add_round_block is
+  'Add part of a model''s reply, or a tool''s result, to the turn''s current round.';

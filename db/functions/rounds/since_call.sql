@@ -11,4 +11,5 @@ begin
   order by r.position;
 end $$;
 
-comment on function kernel.since_call is 'The blocks that changed since a turn''s latest model call began, and whether each is of its round.';
+comment on function kernel.since_call is
+  'The blocks that changed since a turn''s latest model call began, and whether each is of its round.';

@@ -1,5 +1,6 @@
 create or replace function kernel.commission(
-  scribe kernel.context, at_version bigint, blocks bigint[], left_out integer, prompt text, drift bigint, arguments jsonb
+  scribe kernel.context, at_version bigint, blocks bigint[], left_out integer, prompt text, drift bigint,
+  arguments jsonb
 )
 returns uuid
 language plpgsql

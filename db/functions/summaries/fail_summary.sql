@@ -14,4 +14,5 @@ begin
   end if;
 end $$;
 
-comment on function kernel.fail_summary is 'If a locked context is a scribe at work, record why its summary will not be used.';
+comment on function kernel.fail_summary is
+  'If a locked context is a scribe at work, record why its summary will not be used.';

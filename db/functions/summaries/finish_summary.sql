@@ -37,4 +37,5 @@ begin
   perform kernel.archive(target);
 end $$;
 
-comment on function kj_worker.finish_summary is 'Use what a scribe wrote, for a drift, a compacted fork or a rotation, and archive the scribe.';
+comment on function kj_worker.finish_summary is
+  'Use what a scribe wrote, for a drift, a compacted fork or a rotation, and archive the scribe.';

@@ -10,7 +10,8 @@ declare
   told record;
 begin
   if budget not between 1000 and 4000000 then
-    raise 'a summary cannot be written from % characters', budget using errcode = 'KJ706', hint = 'give 1000 to 4000000';
+    raise 'a summary cannot be written from % characters', budget
+      using errcode = 'KJ706', hint = 'give 1000 to 4000000';
   end if;
   told := kernel.transcript(source, at_version, after, coalesce(budget, 400000));
   if told.text is null then
@@ -20,16 +21,19 @@ begin
 
   -- The scribe keeps the source's model, and has no folder and so no tools.
   select 'summary-' || left(gen_random_uuid()::text, 13), t.name, t.performer_id, source, null, 0, null, null, null
-  into scribe.label, scribe.type, scribe.performer_id, scribe.parent_id, scribe.base_id, scribe.base_version, scribe.cwd,
+  into scribe.label, scribe.type, scribe.performer_id, scribe.parent_id, scribe.base_id, scribe.base_version,
+  scribe.cwd,
     scribe.window_prefix, scribe.window_last
   from kernel.find_type('scribe') t;
   scribe.bindings := '{}';
   scribe := kernel.insert_context(scribe);
   perform kernel.enqueue_rc(scribe.id, 'create');
   return kernel.commission(scribe, at_version, told.blocks, told.left_out, concat_ws(
-    e'\n\n', '<transcript>', case when told.left_out > 0 then format('[%s earlier blocks are left out]', told.left_out) end,
+    e'\n\n', '<transcript>', case when told.left_out > 0
+      then format('[%s earlier blocks are left out]', told.left_out) end,
     told.text, '</transcript>', task
   ), drift, arguments);
 end $$;
 
-comment on function kernel.request_summary is 'Have a scribe summarise a context''s blocks after a version. Returns the scribe''s id.';
+comment on function kernel.request_summary is
+  'Have a scribe summarise a context''s blocks after a version. Returns the scribe''s id.';

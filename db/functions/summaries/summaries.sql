@@ -6,4 +6,5 @@ join kernel.context scribe on scribe.id = s.scribe_id
 join kernel.context source on source.id = s.source_id
 left join kernel.context child on child.id = s.child_id;
 
-comment on view kj.summaries is 'Summaries for drift and compaction: pending, done or failed. `id` is the context that wrote it.';
+comment on view kj.summaries is
+  'Summaries for drift and compaction: pending, done or failed. `id` is the context that wrote it.';

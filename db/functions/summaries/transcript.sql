@@ -1,5 +1,6 @@
 create or replace function kernel.transcript(
-  source bigint, at_version bigint, after bigint, budget integer, out text text, out blocks bigint[], out left_out integer
+  source bigint, at_version bigint, after bigint, budget integer, out text text, out blocks bigint[],
+  out left_out integer
 )
 language plpgsql stable
 as $$
@@ -22,18 +23,24 @@ begin
     select *, least(length(content), budget / 10) + length(heading) + 10 as weight from told
   ), shared as (
     -- What each block of a turn could have, were all lighter ones kept whole and the rest cut alike.
-    select *, (budget - (sum(weight) over lightest - weight)) / (count(*) over (partition by passage) - row_number() over lightest + 1) as share
+    select *, (budget - (sum(weight) over lightest - weight)) / (
+      count(*) over (partition by passage) - row_number() over lightest + 1
+    ) as share
     from weighed window lightest as (partition by passage order by weight, id)
   ), sized as (
-    select *, least(budget / 10, greatest(max(share) over (partition by passage) - length(heading) - 10, 0))::integer as room from shared
+    select *, least(
+      budget / 10, greatest(max(share) over (partition by passage) - length(heading) - 10, 0)
+    )::integer as room from shared
   ), clipped as (
     select passage, position, id, heading || e'\n' || case when length(content) <= room then content
       else left(content, room / 2) || e'\n[...]\n' || right(content, room / 2) end as entry
     from sized
   ), chosen as (
-    select *, sum(length(entry) + 2) over (order by passage desc) <= budget or passage = max(passage) over () as fits from clipped
+    select *, sum(length(entry) + 2) over (order by passage desc) <= budget or passage = max(passage) over () as fits
+    from clipped
   )
-  select string_agg(entry, e'\n\n' order by position) filter (where fits), array_agg(id order by position) filter (where fits),
+  select string_agg(entry, e'\n\n' order by position) filter (where fits),
+    array_agg(id order by position) filter (where fits),
     count(*) filter (where not fits)
   into text, blocks, left_out
   from chosen;

@@ -11,7 +11,9 @@ begin
   elsif parent is not null then
     perform kernel.require_task(target, parent);
   end if;
-  added := kernel.add_block(target, kernel.actor(), 'system', 'task', title, detail => '{"task": "open"}', parent => parent);
+  added := kernel.add_block(
+    target, kernel.actor(), 'system', 'task', title, detail => '{"task": "open"}', parent => parent
+  );
   return (select t from kj.tasks(context) t where t.id = added);
 end $$;
 

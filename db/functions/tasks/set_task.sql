@@ -15,4 +15,5 @@ begin
   return (select t from kj.tasks(context) t where t.id = task);
 end $$;
 
-comment on function kj.set_task is 'Set a task to open, in_progress, done or cancelled. The model hears of it at its next call.';
+comment on function kj.set_task is
+  'Set a task to open, in_progress, done or cancelled. The model hears of it at its next call.';

@@ -7,7 +7,9 @@ declare
 begin
   return query
   with recursive task as (
-    select * from kernel.describe_blocks(target, array(select r from kernel.revisions(target) r where r.detail ? 'task'))
+    select * from kernel.describe_blocks(
+      target, array(select r from kernel.revisions(target) r where r.detail ? 'task')
+    )
   ), tree as (
     select t.id, array[t.position] as path from task t where not exists (select from task p where p.id = t.parent_id)
     union all

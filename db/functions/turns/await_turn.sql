@@ -28,10 +28,12 @@ begin
 
   -- The claim itself watches the other turn, so that turn's end never has to lock this context.
   update kernel.job j set awaits_id = awaited, awaits_until = deadline where j.id = job.id;
-  perform kernel.move_turn(t, 'waiting', detail => jsonb_build_object('awaits', awaited)) from kernel.turn t where t.id = job.turn_id;
+  perform kernel.move_turn(t, 'waiting', detail => jsonb_build_object('awaits', awaited))
+  from kernel.turn t where t.id = job.turn_id;
   perform kernel.release_job(job, kernel.now());
   return true;
 end $$;
 
 comment on function kj_worker.await_turn is
-  'Free the worker until another context''s turn ends or asks, or time runs out. False if there is nothing to wait for.';
+  'Free the worker until another context''s turn ends or asks, or time runs out. False if there is nothing to wait '
+  'for.';

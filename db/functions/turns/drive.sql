@@ -26,4 +26,6 @@ begin
   return live;
 end $$;
 
-comment on function kj.drive is 'Add a prompt, after any stored objects as media, and return the id of the turn that will answer it: the live one, or a new one.';
+comment on function kj.drive is
+  'Add a prompt, after any stored objects as media, and return the id of the turn that will answer it: the live one, '
+  'or a new one.';

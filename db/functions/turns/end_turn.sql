@@ -11,7 +11,9 @@ declare
   taken bigint;
 begin
   if turn.ask_id is not null then
-    perform kernel.record_decision(turn, turn.ask_id, 'void', coalesce(ender, turn.performer_id), 'the turn was ' || new_state);
+    perform kernel.record_decision(
+      turn, turn.ask_id, 'void', coalesce(ender, turn.performer_id), 'the turn was ' || new_state
+    );
   end if;
   if new_state <> 'completed' or not turn.resumes then
     perform kernel.abandon_step(turn, 'the turn was stopped');
@@ -32,4 +34,5 @@ begin
   perform kernel.release_job(job, case when job.process is not null then kernel.now() end);
 end $$;
 
-comment on function kernel.end_turn is 'The only way that a turn ends. It leaves no block in flight and no ask pending.';
+comment on function kernel.end_turn is
+  'The only way that a turn ends. It leaves no block in flight and no ask pending.';

@@ -16,4 +16,5 @@ begin
   return (select v from kj.turns v where v.id = live.id);
 end $$;
 
-comment on function kj.interrupt is 'Cancel the live turn now, ending any command it runs; with `soft`, after its current step.';
+comment on function kj.interrupt is
+  'Cancel the live turn now, ending any command it runs; with `soft`, after its current step.';

@@ -8,4 +8,5 @@ begin
   return (select t from kernel.turn t where t.id = job.turn_id);
 end $$;
 
-comment on function kernel.lock_turn is 'Lock a context for the holder of its lease, and return the turn that it plays.';
+comment on function kernel.lock_turn is
+  'Lock a context for the holder of its lease, and return the turn that it plays.';

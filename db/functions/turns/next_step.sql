@@ -21,7 +21,9 @@ begin
   elsif kernel.abandon_step(turn, 'its worker stopped') then
     update kernel.turn t set failures = failures + 1 where t.id = turn.id returning * into turn;
     if kernel.retry_delay('transient', turn.failures) is null then
-      perform kernel.end_turn(turn, 'failed', 'workers keep stopping during this turn', 'see the log that `kj status` names');
+      perform kernel.end_turn(
+        turn, 'failed', 'workers keep stopping during this turn', 'see the log that `kj status` names'
+      );
       return null;
     end if;
   end if;
@@ -32,7 +34,8 @@ begin
   if found then
     return jsonb_build_object(
       'step', 'run', 'ask', approved.id, 'block', call.block_id, 'tool', approved.tool, 'source', approved.source,
-      'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed', approved.sandboxed,
+      'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed',
+      approved.sandboxed,
       'folders', kernel.folders(target), 'is_reviewed', approved.reviewer_id is not null,
       'key_files', array(select api_key_file from kernel.backend where api_key_file is not null)
     );
@@ -48,4 +51,5 @@ begin
   ) from kernel.context c where c.id = target;
 end $$;
 
-comment on function kj_worker.next_step is 'What a turn does next: call the model, review a tool call, or run one. Null ends the job.';
+comment on function kj_worker.next_step is
+  'What a turn does next: call the model, review a tool call, or run one. Null ends the job.';

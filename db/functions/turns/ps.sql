@@ -6,10 +6,13 @@ as $$
   from kernel.context c,
     lateral (select * from kernel.turn t where t.context_id = c.id order by t.id desc limit 1) latest,
     lateral (select * from kj.turns v where v.id = latest.id offset 0) v
-  where c.state = 'open' and (latest.state not in ('completed', 'cancelled') or latest.state = 'completed' and not exists (
-    select from kernel.reading r where r.context_id = c.id and r.character_id = kernel.caller() and r.turn_id >= latest.id
+  where c.state = 'open' and
+    (latest.state not in ('completed', 'cancelled') or latest.state = 'completed' and not exists (
+    select from kernel.reading r
+    where r.context_id = c.id and r.character_id = kernel.caller() and r.turn_id >= latest.id
   ))
   order by array_position('{waiting,failed,completed,running,queued}', v.state), v.id
 $$;
 
-comment on function kj.ps is 'The latest turn of each open context that is live, has failed, or has finished unseen by the caller.';
+comment on function kj.ps is
+  'The latest turn of each open context that is live, has failed, or has finished unseen by the caller.';

@@ -5,7 +5,8 @@ as $$
 begin
   perform kernel.actor();
   if (kernel.acting_context()).id is not null then
-    raise 'a model''s shell or rc cannot %', deed using errcode = 'KJ319', hint = 'say what you need, and a person can do it';
+    raise 'a model''s shell or rc cannot %', deed
+      using errcode = 'KJ319', hint = 'say what you need, and a person can do it';
   end if;
 end $$;
 
