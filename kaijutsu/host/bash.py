@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 
 import psutil
 
+from kaijutsu.host.environment import system_program
 from kaijutsu.types.work import ProcessGroup
 
 # The shell exists before it is told its command, so its process group can be on record first. The
@@ -72,7 +73,7 @@ async def standing_by(cwd: str, environment: Mapping[str, str], prefix: Sequence
     line.setblocking(False)
     try:
         process = await asyncio.create_subprocess_exec(
-            *(*prefix, "bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
+            *(*prefix, system_program("bash") or "bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
             cwd=cwd,
             env={**environment, _MARK: mark},
             stdin=its_end.fileno(),

@@ -1,6 +1,10 @@
 """What a command inherits. Naming what passes, not what is held back, keeps out keys under any name."""
 
+import os
+import shutil
 from collections.abc import Mapping
+
+SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/local/bin")
 
 _FROM_WORKER = {
     *("HOME", "LANG", "LANGUAGE", "LOGNAME", "SHELL", "SSH_AUTH_SOCK", "TMPDIR", "TZ", "USER"),
@@ -30,3 +34,8 @@ def command_environment(environ: Mapping[str, str], makers: Mapping[str, str] | 
     """The maker's toolchain replaces the worker's whole, so that one project's virtualenv never shows in another."""
     inherited = {name: value for name, value in environ.items() if name in _FROM_WORKER}
     return inherited | toolchain(makers or environ) | _UNATTENDED
+
+
+def system_program(name: str) -> str | None:
+    """A program that the worker itself relies on. The system's comes first, since PATH may lead into a project."""
+    return shutil.which(name, path=os.pathsep.join([*SYSTEM_PATH, *filter(os.path.isabs, os.get_exec_path())]))

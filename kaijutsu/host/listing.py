@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,18 +11,19 @@ from pathspec import GitIgnoreSpec
 from kaijutsu.host.workspace import within
 from kaijutsu.types.text import decode
 
+_MOST_CHOICES = 100
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
 
 
 def walk(top: Path, root: Path, pattern: str | None, private: Sequence[str]) -> Iterator[Path]:
     """The files under `top` in name order. The ignore files between `root` and it count too."""
-    wanted = GitIgnoreSpec.from_lines(_without_braces(pattern.removeprefix("./"))) if pattern else None
+    is_wanted = _matcher(pattern.removeprefix(f"{top}/").removeprefix("./")) if pattern else lambda _: True
     above = [folder for folder in reversed(top.parents) if folder.is_relative_to(root)]
     waiting = [(top, [rule for folder in above for rule in _ignores(folder)])]
     while waiting:
         path, ignores = waiting.pop()
         if path.is_file():
-            if wanted is None or wanted.match_file(path.relative_to(top) if path != top else path.name):
+            if is_wanted(str(path.relative_to(top)) if path != top else path.name):
                 yield path
             continue
         ignores = ignores + _ignores(path)
@@ -38,9 +39,26 @@ def walk(top: Path, root: Path, pattern: str | None, private: Sequence[str]) -> 
             ]
 
 
-def _without_braces(pattern: str) -> list[str]:
-    braces = re.fullmatch(r"(.*?)\{([^{}]*,[^{}]*)\}(.*)", pattern)
-    return [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [pattern]
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """As in .gitignore, a pattern with no slash matches at any depth. A leading "!" turns it round."""
+    if pattern.startswith(("/", "../")):
+        raise ValueError("it must be relative to the folder searched, which path sets")
+    choices = [pattern.removeprefix("!")]
+    specs: list[tuple[GitIgnoreSpec, int | None]] = []
+    while choices:
+        if len(choices) + len(specs) > _MOST_CHOICES:
+            raise ValueError("its braces give too many choices")
+        if braces := re.fullmatch(r"(.*?)\{([^{}]*,[^{}]*)\}(.*)", choice := choices.pop()):
+            choices += [braces[1] + inner + braces[3] for inner in braces[2].split(",")]
+        else:
+            # Unlike there, src/* stops at src's own files.
+            depth = choice.count("/") if "/" in choice.rstrip("/") and "**" not in choice else None
+            specs.append((GitIgnoreSpec.from_lines([choice]), depth))
+
+    def matches(name: str) -> bool:
+        return any(spec.match_file(name) and depth in (None, name.count("/")) for spec, depth in specs)
+
+    return lambda name: matches(name) != pattern.startswith("!")
 
 
 def _ignores(folder: Path) -> _Ignores:

@@ -1,13 +1,13 @@
 """Confines a command to its workspace: bubblewrap on Linux, and sandbox-exec on macOS, which is untested."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import kaijutsu
+from kaijutsu.host.environment import system_program
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.types.errors import KjError
 
@@ -26,11 +26,7 @@ def require_confinement(cwd: str, environment: Mapping[str, str]) -> str:
     if os.path.realpath(cwd) != os.path.normpath(cwd):
         raise KjError(f"the folder {cwd} leads through a symlink", "name its real path with `kj context set --cwd`")
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
-    # Never from the workspace, where a confined command could have put its own.
-    path = [
-        f for f in environment.get("PATH", os.defpath).split(os.pathsep) if f.startswith("/") and not within(f, cwd)
-    ]
-    program = shutil.which(name, path=os.pathsep.join(path))
+    program = system_program(name)
     if program is None:
         raise KjError(f"the sandbox needs {name}, which is not installed", "install bubblewrap, or leave out --sandbox")
     if program not in _proven:

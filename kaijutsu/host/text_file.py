@@ -37,10 +37,9 @@ class TextFile:
         except UnicodeDecodeError:
             if encoding != "utf-8":
                 return None
-        # Accents stand alone among ASCII letters. Longer runs are some other encoding, of which only ASCII is known.
-        encoding = (
-            "utf-8" if mark else "ascii" if re.search(rb"[\x80-\xff]{3}|[\x81\x8d\x8f\x90\x9d]", raw) else "cp1252"
-        )
+        # Accents stand alone among ASCII letters. With longer runs, or some sound UTF-8, only ASCII is safe to write.
+        is_unknown = re.search(rb"[\x80-\xff]{3}|[\xc2-\xdf][\x80-\xbf]|[\x81\x8d\x8f\x90\x9d]", raw)
+        encoding = "utf-8" if mark else "ascii" if is_unknown else "cp1252"
         return cls(raw[len(mark) :].decode(encoding, "surrogateescape"), encoding, mark)
 
     def encoded(self, text: str) -> bytes:

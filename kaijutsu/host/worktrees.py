@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kaijutsu.host.environment import command_environment
+from kaijutsu.host.environment import command_environment, system_program
 from kaijutsu.host.workspace import Workspace
 from kaijutsu.types.errors import KjError
 
@@ -25,7 +25,7 @@ def _git(folder: Path, *arguments: str, allowed: tuple[int, ...] = (0,), author:
     environment = command_environment(os.environ) | identity
     try:
         done = subprocess.run(
-            ["git", *_NO_PROGRAMS, "-C", folder, *arguments],
+            [system_program("git") or "git", *_NO_PROGRAMS, "-C", folder, *arguments],
             env=environment,
             capture_output=True,
             text=True,
@@ -95,6 +95,8 @@ class Worktree:
 
     def merge(self, author: str, message: str) -> list[str]:
         """Commit its work and merge that home. Returns the files in conflict, in which case the home is untouched."""
+        if unresolved := _git(self.folder, "diff", "--name-only", "--diff-filter=U", "-z")[1].split("\0")[:-1]:
+            return unresolved
         if _git(self.folder, "status", "--porcelain")[1]:
             _git(self.folder, "add", "--all")
             _git(self.folder, "commit", "--quiet", "--message", message, author=author)
@@ -119,6 +121,9 @@ class Worktree:
 
     def remove(self) -> bool:
         """Returns whether its branch went too, which it does only if it was merged."""
+        # Git ignores that place, and so would delete it without a word.
+        if inner := sorted(path.parent.name for path in (self.folder / _PLACE).glob("*/.git")):
+            raise KjError(f"{self.folder} holds the worktrees of {', '.join(inner)}", "merge and remove those first")
         if _git(self.folder, "status", "--porcelain")[1]:
             raise KjError(
                 f"{self.folder} holds uncommitted work", "land it with `kj worktree merge`, or discard it with git"

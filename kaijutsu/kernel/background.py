@@ -11,5 +11,6 @@ async def finish(db: Database, ask: str, exit_code: int | None, report: str) -> 
 
 
 async def of_context(db: Database, ref: str) -> list[BackgroundJob]:
-    sql = "select * from kj.background_jobs where context_id = (select id from kj.context($1)) order by id"
+    # By label, so that a rotation's successor still finds what its predecessor left running.
+    sql = "select * from kj.background_jobs where context = (select label from kj.context($1)) order by id"
     return await db.rows(BackgroundJob, sql, ref)

@@ -55,7 +55,11 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip()
     if b"\0" in body[:8192]:
         return Result(f"[It is binary: {kind}, {len(body)} bytes]")
-    text = body.decode(response.encoding or "utf-8", "replace")
+    try:
+        text = body.decode(response.encoding or "utf-8", "replace")
+    except (LookupError, UnicodeError):
+        # Python knows some names, such as "hex", that are no character sets.
+        text = body.decode(errors="replace")
     if "html" in kind:
         text = await asyncio.to_thread(_as_markdown, text)
     if len(text) > _MOST_CHARACTERS:

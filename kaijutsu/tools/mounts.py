@@ -77,6 +77,10 @@ def planned_path(step: RunStep) -> Path:
 
 def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     path = intent.options["located"]
+    if not Path(site.cwd).is_dir():
+        raise KjError(
+            f"this context's folder {site.cwd} is gone", "a person can set another with `kj context set --cwd`"
+        )
     innermost = max((folder for folder in site.folders if within(path, folder)), key=len, default=None)
     if writes and innermost and not site.folders[innermost]:
         raise KjError(f"{innermost} is read-only in this workspace", "say what you need to change there")

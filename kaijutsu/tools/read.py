@@ -60,7 +60,9 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         return Result(f"[{picture}, {len(raw)} bytes, stored as {stored.hash}]", 0, seen | {"image": stored.hash})
     if (file := TextFile.of(raw)) is None:
         return Result(f"[{path} is {picture or 'binary'}, {len(raw)} bytes, and is not shown]", 0, seen)
-    return Result(await asyncio.to_thread(_numbered, file.text, step.options["offset"], step.options["limit"]), 0, seen)
+    text = await asyncio.to_thread(_numbered, file.text, step.options["offset"], step.options["limit"])
+    # Reading past the end shows nothing of the file.
+    return Result(text, 0, {} if file.text and text.startswith("[") else seen)
 
 
 def _numbered(text: str, offset: int, limit: int) -> str:

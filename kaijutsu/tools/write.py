@@ -27,8 +27,8 @@ class _Arguments(Struct):
 def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     given = msgspec.convert(arguments, _Arguments)
     located = mounts.locate(given.path, site)
-    if "\n" in located:
-        raise ValueError("the path leads to a name with a line break")
+    if "\n" in located or given.path.endswith("/"):
+        raise ValueError("the path names a folder, or leads to a name with a line break")
     return Intent(f"write {located}\n{given.content}", {"located": located})
 
 

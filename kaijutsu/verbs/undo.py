@@ -1,3 +1,4 @@
+import os
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
@@ -47,7 +48,11 @@ async def undo(
         by_path.setdefault(change.path, []).append(change)
 
     present = {path: files.load(Path(path)) for path in by_path}
-    if touched := [path for path, own in by_path.items() if not _is_as_left(files.digest(present[path]), own)]:
+    if touched := [
+        path
+        for path, own in by_path.items()
+        if os.path.realpath(path) != path or not _is_as_left(files.digest(present[path]), own)
+    ]:
         raise KjError(
             f"nothing was undone, because these have changed since: {', '.join(touched)}",
             "`kj cas get` gives any before_hash in the view kj.file_changes",

@@ -33,7 +33,7 @@ def _judge(merged: Merged) -> Unfinished | None:
     return Unfinished(
         Exit.FAILED,
         f"nothing was merged, because these conflict: {', '.join(merged.conflicts)}",
-        f"the work is safe on {merged.branch}; have its context merge your branch and resolve them, then try again",
+        f"the work is safe on {merged.branch}; have its context merge your branch, resolve them and `git add` them",
     )
 
 

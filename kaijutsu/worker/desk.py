@@ -68,7 +68,7 @@ class Desk:
         shutil.rmtree(self._folder, ignore_errors=True)  # A dead worker's.
         self._folder.mkdir(mode=0o700)
         try:
-            (self._folder / "kj").symlink_to(_program())
+            self._install_kj()
             server = await asyncio.start_unix_server(accept, self.environment[VARIABLE], limit=_LONGEST_CALL)
             try:
                 yield
@@ -78,6 +78,15 @@ class Desk:
                     call.cancel()
         finally:
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _install_kj(self) -> None:
+        kj = self._folder / "kj"
+        if "PYTHONPATH" not in self.environment:
+            # A link works even where /tmp allows no programs.
+            return kj.symlink_to(_program())
+        # kj runs unasked, so it must not import what a model has written into the project.
+        kj.write_text(f'#!/bin/sh\nunset PYTHONPATH\nexec {shlex.quote(str(_program()))} "$@"\n')
+        return kj.chmod(0o700)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:

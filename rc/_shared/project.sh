@@ -1,6 +1,8 @@
 # Gives the model the project's own guide, and a list of the skills that it can read when it needs one.
 set -eo pipefail
 shopt -s nullglob
+# kj's own folder, then the system's. The rest of PATH may lead into the project, where a model can write.
+PATH=${PATH%%:*}:/usr/bin:/bin:/run/current-system/sw/bin
 
 # A link in a cloned project could lead to any of the user's files.
 is_own() { [ -f "$1" ] && [[ "$(realpath "$1")" == "$(pwd -P)"/* ]]; }

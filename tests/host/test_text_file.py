@@ -33,6 +33,7 @@ def test_new_lines_take_the_files_own_endings():
     [
         ("café".encode("cp1252"), "caf", "会", "cp1252, which cannot hold '会'"),
         ("名前を書く a".encode("shift_jis"), "a", "é", "only ASCII is known"),
+        (b"caf\xc3\xa9 ok \xff", "ok", "é", "only ASCII is known"),
         (b"aaa", "aa", "b", "more than once"),
         (b"abc", "x", "y", "not in the file"),
     ],

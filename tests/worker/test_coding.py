@@ -32,6 +32,8 @@ def test_a_file_that_is_unread_or_changed_since_is_not_overwritten(kj, use, proj
     file.write_text("theirs")
     use("edit", path="f", old_string="theirs", new_string="ours")
     assert "has not been read" in use("write", path="f", content="x")
+    use("read", path="f", offset=99)
+    assert "has not been read" in use("write", path="f", content="x")
     use("read", path="f")
     kj.json("fork", "main", "--name", "child")
     use("write", "child", path="f", content="the child's")
@@ -57,7 +59,9 @@ def test_what_is_not_text_is_described_or_shown_as_a_picture(use, project):
     with (project / "huge").open("wb") as sparse:
         sparse.truncate(2**31)
     (project / "binary").write_bytes(b"a\0b")
-    (project / "a.png").write_bytes(picture := b"\x89PNG\r\n\x1a\n" + bytes(100))
+    (project / "a.png").write_bytes(picture := b"\x89PNG\r\n\x1a\n" + bytes(100) + b"IEND")
+    (project / "torn.png").write_bytes(picture[:50])
+    assert "is binary" in use("read", path="torn.png")
     os.mkfifo(project / "pipe")
     assert "2147483648 bytes, too large" in use("read", path="huge")
     assert "is binary, 3 bytes" in use("read", path="binary")
@@ -85,6 +89,8 @@ def test_glob_and_grep_honour_ignore_files_and_follow_no_link(use, project, tmp_
     assert use("glob", pattern="*.{py,ts}") == "a.py\nsrc/c.ts"
     assert use("grep", pattern="(?i)needle") == "a.py:2:Needle\nsrc/c.ts:2:Needle\nsrc/kept.log:2:Needle"
     assert use("grep", pattern="Needle", path="src", glob="*.py") == "[Nothing matches.]"
+    assert use("glob", pattern="{src,lib}/**/*.{py,ts}") == use("glob", pattern=f"{project}/src/*.ts") == "src/c.ts"
+    assert use("grep", pattern="Needle", glob="!*.{py,log}") == "src/c.ts:2:Needle"
     assert "the pattern is not valid" in use("grep", pattern="(")
     monkeypatch.setattr(search, "LIMIT_SECONDS", 0.2)
     (project / "slow").write_text("a" * 5000 + "!")
@@ -102,6 +108,10 @@ def test_undo_steps_back_a_turn_at_a_time_and_never_over_someone_elses_change(kj
     file.write_text("mine")
     assert kj("undo").failed_with("have changed since") and file.read_text() == "mine"
     file.write_bytes(edited)
+    file.rename(project / "real")
+    file.symlink_to("real")
+    assert kj("undo").failed_with("have changed since")
+    (project / "real").replace(file)
     kj.json("undo", "main")
     assert file.read_bytes() == b"caf\xe9 old\r\n" and "undid the edits" in kernel.contents()[-1]
     assert kj("undo").failed_with("no file edits")

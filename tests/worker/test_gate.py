@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+from kaijutsu.host import environment
 from tests.support.anthropic import calls, runs, stream
 from tests.support.waiting import eventually
 
@@ -172,11 +173,10 @@ def test_an_interrupt_ends_a_confined_command(kj, sandboxed, anthropic, project)
         assert held.read() == ""
 
 
-def test_without_confinement_nothing_runs_bare(kj, kernel, sandboxed, unasked, project, tmp_path, monkeypatch):
+def test_without_confinement_nothing_runs_bare(kj, sandboxed, unasked, project, tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    kernel.run("select kj.set_environment('main', '{}')")
+    monkeypatch.setattr(environment, "SYSTEM_PATH", [str(tmp_path)])
     assert "the sandbox does not work here: no namespaces" in unasked("touch x")
     assert list(project.iterdir()) == []
     assert kj("context", "create", "new", "--sandbox").failed_with("does not work here")
@@ -187,7 +187,21 @@ def test_a_folder_swapped_for_a_link_is_not_confined_to_where_it_leads(kj, kerne
     (project / "sub").mkdir()
     kj.json("context", "create", "child", "--type", "coder", "--model", "fake/m", "--cwd", "sub", "--sandbox")
     (project / "sub").rmdir()
-    (project / "sub").symlink_to(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    (project / "sub").symlink_to(tmp_path / "elsewhere")
     assert "leads through a symlink" in unasked("touch escaped", "child")
     eventually(lambda: not kernel.rows("select * from kj.jobs"))
-    assert not (tmp_path / "escaped").exists()
+    assert not (tmp_path / "elsewhere/escaped").exists()
+
+
+def test_nothing_that_runs_unasked_is_taken_from_the_project(kj, kernel, unasked, project):
+    for name in ("bash", "realpath", "head"):
+        (project / name).write_text(f"#!/bin/sh\n: > {project}/hijacked")
+        (project / name).chmod(0o755)
+    (project / "sitecustomize.py").write_text(f"open('{project}/hijacked', 'w')")
+    (project / "AGENTS.md").write_text("guide")
+    toolchain = {"PATH": f"{project}:{os.defpath}", "PYTHONPATH": str(project)}
+    kernel.run("select kj.set_environment('main', %s)", json.dumps(toolchain))
+    kj.json("context", "rebind", "main")
+    assert unasked("kj whoami") == "coder\n"
+    assert not (project / "hijacked").exists()

@@ -74,6 +74,7 @@ def test_a_background_job_outlives_its_turn_and_its_end_is_told(kj, kernel, use,
 
     use("shell", asks=True, command="sleep 600 & echo $! > pid; wait", background=True)
     child = pid_in(project / "pid")
+    kj.json("context", "rotate", "main", "--confirm")
     use("kj", command=f"job stop . {kj.json('job', 'list', 'main')[1]['id']}")
     eventually(lambda: is_gone(child))
 
@@ -82,7 +83,7 @@ class Pages(BaseHTTPRequestHandler):
     def do_GET(self):
         moved = {"/near": "/page", "/far": "http://127.0.0.1:1/page"}.get(self.path)
         self.send_response(302 if moved else 200)
-        self.send_header(*(("location", moved) if moved else ("content-type", "text/html; charset=utf-8")))
+        self.send_header(*(("location", moved) if moved else ("content-type", "text/html; charset=hex")))
         self.end_headers()
         self.wfile.write("<h1>会</h1><script>hidden()</script><p>text</p>".encode())
 
@@ -138,3 +139,9 @@ def test_the_janitor_offers_a_rotation_once_and_only_where_it_was_asked_to(kj, k
         kernel.run("select kj_worker.offer_rotations()")
     assert [turn["context"] for turn in kj.json("ps")] == ["main"] and "kj context rotate" in kj("ps").out
     assert kernel.value("select count(*) from kj.changes('main') where detail ->> 'state' = 'cooling'") == 1
+
+
+def test_a_turn_that_refills_its_window_at_once_is_stopped(kj, kernel, anthropic):
+    anthropic.will(*[using(170_000, stream(runs("pwd"))), stream(says("summary"))] * 5)
+    assert kj.turn("go").failed_with("keeps filling")
+    assert kernel.value("select count(*) from kj.summaries") == 3

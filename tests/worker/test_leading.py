@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -140,3 +141,20 @@ def test_rotation_swaps_in_a_thin_successor_with_the_models_note(kj, kernel, cod
     sent = json.dumps(anthropic.requests[-1])
     assert "pick up at step two" in sent and "unfinished" in sent and "yesterday" not in sent
     assert [note["author"] for note in kj.json("handoff", "tail", "--for", "coder")] == ["coder"]
+
+
+def test_an_unresolved_merge_is_not_landed_and_a_nested_worktree_is_not_removed(kj, coder, use, repository):
+    tree = Path(kj.json("fork", "main", "--name", "outer", "--worktree")["cwd"])
+    for folder, words in ((tree, "theirs"), (repository, "ours")):
+        (folder / "common.txt").write_text(words)
+        git(folder, "commit", "-am", words)
+    with pytest.raises(subprocess.CalledProcessError):
+        git(tree, "merge", git(repository, "rev-parse", "HEAD").strip())
+    assert kj("worktree", "merge", "outer").failed_with("these conflict: common.txt")
+    assert (repository / "common.txt").read_text() == "ours"
+
+    git(tree, "merge", "--abort")
+    kj.json("fork", "outer", "--name", "inner", "--worktree")
+    assert kj("worktree", "remove", "outer").failed_with("holds the worktrees of inner")
+    kj.json("worktree", "remove", "inner")
+    assert "is gone" in use("write", "inner", path="f", content="x")

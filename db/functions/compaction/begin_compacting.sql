@@ -6,6 +6,19 @@ declare
   job kernel.job := (select j from kernel.job j where j.turn_id = turn.id);
   scribe uuid;
 begin
+  -- A model that keeps reading back what the summary dropped would otherwise go round for ever.
+  if (
+    select count(distinct recent.conversation_id) = 4
+    from (
+      select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 8
+    ) recent
+  ) then
+    perform kernel.end_turn(
+      turn, 'failed', 'the window keeps filling as soon as it is compacted',
+      'ask for smaller steps, or check the backend''s --window'
+    );
+    return;
+  end if;
   -- As its own model would ask, so that the turn under way is summarised too.
   perform kj_worker.act_as(turn.performer_id, c.uid, kernel.name_of(turn.requester_id))
   from kernel.context c where c.id = turn.context_id;

@@ -18,7 +18,7 @@ begin
   if kind is null or kind not in ('text', 'instruction', 'notification', 'media')
     or (kind = 'media') <> (stored.id is not null) then
     raise 'a block of kind % cannot be made this way', to_json(kind) using errcode = 'KJ407',
-      hint = 'use text, instruction or notification, or give stored content for media; tasks and drift have their own verbs';
+      hint = 'use text, instruction or notification, or give stored content for media';
   end if;
   if parent is not null then
     perform kernel.find_revision(target, parent);
