@@ -7,6 +7,7 @@ import re
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, Self
 
@@ -49,9 +50,9 @@ class Home(Struct, frozen=True):
         return self.path / "config" / "policy.toml"
 
     @property
-    def private(self) -> list[str]:
-        """The kernel's own files, which no command reads unasked and no sandbox shows."""
-        return [str(path) for path in (self.data, self.run, self.sockets, self.policy.parent, self.kernel_log.parent)]
+    def private(self) -> tuple[str, ...]:
+        """The real paths of the kernel's own files, which no command reads unasked and no sandbox shows."""
+        return _private(self)
 
     @property
     def run(self) -> Path:
@@ -100,6 +101,12 @@ class Home(Struct, frozen=True):
             raise KjError(
                 f"cannot create {error.filename}: {error.strerror}", "set KJ_HOME to a folder that you can write to"
             ) from error
+
+
+@cache
+def _private(home: Home) -> tuple[str, ...]:
+    folders = (home.data, home.run, home.sockets, home.policy.parent, home.kernel_log.parent)
+    return tuple({str(folder.resolve()) for folder in folders})
 
 
 @contextmanager

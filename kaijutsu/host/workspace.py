@@ -5,7 +5,8 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 _MOST_MATCHES = 2000
@@ -30,16 +31,18 @@ class Workspace:
     def __init__(
         self, folder: str, environment: Mapping[str, str], private: Sequence[str], others: Iterable[str] = ()
     ) -> None:
-        """`private` paths count as outside even where the folder holds them."""
-        self.root = os.path.realpath(folder)
-        self._private = [os.path.realpath(path) for path in private]
+        """The real paths in `private` count as outside even where the folder holds them."""
+        # One plan asks about the same few paths many times, and each answer costs a system call for every part.
+        self._real: Callable[[str], str] = cache(os.path.realpath)
+        self.root = self._real(folder)
+        self._private = private
         self._path = environment.get("PATH", os.defpath).split(os.pathsep)
         self._folders = [os.path.normpath(path) for path in (folder, *others) if is_fit(path, environment)]
 
     def is_inside(self, path: str) -> bool:
         if "\0" in path or len(path) > 4096:
             return False
-        real = os.path.realpath(path)
+        real = self._real(path.removesuffix("/.") or "/")
         # /proc/self is this process here, and another when the command runs.
         return self._holds(real) and not within(path, "/proc") and not any(within(real, p) for p in self._private)
 
@@ -51,7 +54,7 @@ class Workspace:
 
     def enter(self, path: str) -> str | None:
         logical = os.path.normpath(path)
-        is_sure = len(path) <= 4096 and os.path.realpath(path) == os.path.realpath(logical)
+        is_sure = len(path) <= 4096 and (path == logical or os.path.realpath(path) == os.path.realpath(logical))
         return logical if is_sure and (self.is_folder(path) or not self.is_folder(logical)) else None
 
     def matches(self, folder: str, pattern: str) -> list[str] | None:
@@ -84,7 +87,7 @@ class Workspace:
         return not any(within(private, os.path.realpath(path)) for private in self._private)
 
     def is_in_doubtful_repository(self, path: str) -> bool:
-        real = Path(os.path.realpath(path))
+        real = Path(self._real(path.removesuffix("/.") or "/"))
         try:
             return any(self._is_doubtful(folder) for folder in (real, *real.parents) if self._holds(str(folder)))
         except OSError:

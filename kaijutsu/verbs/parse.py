@@ -6,6 +6,7 @@ import importlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from kaijutsu.types.errors import UsageError
@@ -103,9 +104,19 @@ class _Parser(argparse.ArgumentParser):
 def parse_arguments(found: Verb[Any], words: list[str]) -> dict[str, Any]:
     if found.parameters and arg_of(found.parameters[0]).takes_rest:
         return {found.parameters[0].name: words[words[:1] == ["--"] :]}
-    parser = _parser(found)
-    # Intermixed parsing lets flags stand between positional words, but mishandles "--".
-    return vars(parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words))
+    try:
+        return vars(_shared_parser(found).parse_args(words))
+    except UsageError:
+        # Intermixed parsing lets flags stand between positional words, but mishandles "--" and alters its parser.
+        if "--" in words:
+            raise
+        return vars(_parser(found).parse_intermixed_args(words))
+
+
+@cache
+def _shared_parser(found: Verb[Any]) -> _Parser:
+    """Building a parser takes longer than all else that the gate does with a `kj` command."""
+    return _parser(found)
 
 
 def parse_flags(found: Verb[Any], words: list[str]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ begin
   select p.verdict, p.title, p.verdict = 'ask' into verdict, rule, is_pinned
   from jsonb_to_recordset(policy) p (verdict text, words text[], type text, title text)
   where coalesce(p.type, here.type) = here.type and not (is_read and (statement ->> 'is_kj')::boolean)
+    and split_part(p.words[1], '/', -1) = split_part(spoken ->> 0, '/', -1)
     and case p.verdict when 'allow' then kernel.begins_with(spoken, p.words)
       else kernel.resembles(spoken, p.words) end
   order by p.verdict = 'deny' desc, cardinality(p.words) desc, p.type is null, p.verdict = 'allow'
