@@ -16,6 +16,7 @@ from typing import IO
 
 import msgspec
 
+from kaijutsu.client.races import first_of
 from kaijutsu.cluster.home import expanded
 from kaijutsu.types.cues import NO_VOICE
 from kaijutsu.types.errors import KjError
@@ -24,7 +25,7 @@ from kaijutsu_audio import voice
 from kaijutsu_audio.agenda import Send
 from kaijutsu_audio.clock import KernelClock
 from kaijutsu_audio.link import open_link
-from kaijutsu_audio.node import Node, first_of
+from kaijutsu_audio.node import Node
 from kaijutsu_audio.priority import Priority, take_priority
 from kaijutsu_audio.rack import Rack
 

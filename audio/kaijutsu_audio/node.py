@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from kaijutsu.client.races import first_of
 from kaijutsu.kernel.doorbell import pause
 from kaijutsu.types.cues import HOUSE
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
@@ -268,15 +269,3 @@ class Node:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-
-
-async def first_of(*works: Coroutine[Any, Any, object]) -> None:
-    """Run them until one ends or fails, and end the rest."""
-    tasks = [asyncio.create_task(work) for work in works]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    done.pop().result()

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from kaijutsu.client.base import Client, Outage
-from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.errors import Code, KjError, Unreachable, ignoring
 from kaijutsu.types.peers import CallTool, Errand, Offer, OfferedTool, PeerRequest, Reply
 from kaijutsu.types.text import storable
 
@@ -63,18 +63,13 @@ class Peer:
 
     async def _listen(self, in_hand: list[int]) -> list[PeerRequest]:
         have = f"--have={','.join(map(str, in_hand))}"
-        try:
+        with ignoring(Code.OFFER_LAPSED):
             return await self._client.run(list[PeerRequest], "peer", "listen", self._attachment, have)
-        except Refusal as refusal:
-            if refusal.code != Code.OFFER_LAPSED:
-                raise
         # After a long sleep. Its place on the roster comes back by itself, at the next renewal.
-        try:
+        with ignoring(Code.NOT_ATTACHED):
             await self.offer()
-        except Refusal as refusal:
-            if refusal.code != Code.NOT_ATTACHED:
-                raise
-            await asyncio.sleep(1)
+            return []
+        await asyncio.sleep(1)
         return []
 
     async def _serve_one(self, request: PeerRequest) -> None:
@@ -82,7 +77,7 @@ class Peer:
             reply = await self._answer(msgspec.json.decode(request.body or "", type=Errand))
             written = msgspec.json.encode(msgspec.structs.replace(reply, text=storable(reply.text[:1_000_000])))
         except Exception as error:
-            told = "; ".join(filter(None, [error.message, error.hint])) if isinstance(error, KjError) else repr(error)
+            told = error.in_one_line if isinstance(error, KjError) else repr(error)
             written = msgspec.json.encode(Reply(storable(told), is_error=True))
         outage = Outage(self._client.patience)
         try:

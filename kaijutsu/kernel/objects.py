@@ -1,6 +1,7 @@
 """The content store, one chunk in memory at a time."""
 
 import hashlib
+import io
 import itertools
 from collections.abc import AsyncGenerator, AsyncIterable, Callable
 from datetime import timedelta
@@ -22,6 +23,10 @@ async def find(db: Database, ref: str) -> StoredObject:
 
 async def put(db: Database, read: Callable[[int], bytes], content_type: str) -> StoredObject:
     return await put_stream(db, pieces_of(read), content_type)
+
+
+async def put_bytes(db: Database, raw: bytes, content_type: str) -> StoredObject:
+    return await put(db, io.BytesIO(raw).read, content_type)
 
 
 async def pieces_of(read: Callable[[int], bytes]) -> AsyncGenerator[bytes]:

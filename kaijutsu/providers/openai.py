@@ -6,11 +6,9 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from kaijutsu.providers import faults
-from kaijutsu.providers.openai_events import events_of
+from kaijutsu.providers.openai_events import Cached, events_of, read_as, usage_of
 from kaijutsu.providers.openai_request import wire_request
 from kaijutsu.types.messages import PartGrew, PartKind, PartStarted, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
@@ -45,15 +43,10 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class _Cached(Struct):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-
-
 class _Counted(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    prompt_tokens_details: _Cached | None = None
+    prompt_tokens_details: Cached | None = None
     prompt_cache_hit_tokens: int | None = None
 
 
@@ -66,11 +59,7 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
     reading = _Reading()
     async with aclosing(events_of(backend, "/chat/completions", wire_request(request, backend.max_tokens))) as events:
         async for event in events:
-            try:
-                chunk = msgspec.convert(event, _Chunk)
-            except msgspec.ValidationError as error:
-                raise faults.broke_off(backend, error) from error
-            for translated in reading.take(chunk):
+            for translated in reading.take(read_as(_Chunk, event, backend)):
                 yield translated
     for translated in reading.finish():
         yield translated
@@ -175,9 +164,8 @@ class _Reading:
 
 
 def _usage(counted: _Counted) -> Usage:
-    """Here the prompt's count takes in its cached tokens, which ours keeps apart."""
-    cached = counted.prompt_tokens_details or _Cached()
-    read, written = cached.cached_tokens or counted.prompt_cache_hit_tokens or 0, cached.cache_write_tokens or 0
     if counted.prompt_tokens is None:
         return Usage(output=counted.completion_tokens)
-    return Usage(max(counted.prompt_tokens - read - written, 0), written, read, counted.completion_tokens)
+    cached = counted.prompt_tokens_details or Cached()
+    cached.cached_tokens = cached.cached_tokens or counted.prompt_cache_hit_tokens
+    return usage_of(counted.prompt_tokens, cached, counted.completion_tokens)

@@ -3,21 +3,31 @@
 Compatible servers stray from the SDK's types, so it is used for the transport alone.
 """
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx2
+import msgspec
 import openai
+from msgspec import Struct
 
 from kaijutsu.providers import faults
 from kaijutsu.providers.keys import read_key
-from kaijutsu.types.messages import ProviderFault
+from kaijutsu.types.messages import ProviderFault, Usage
 from kaijutsu.types.records import Backend
+
+T = TypeVar("T")
 
 _HOSTED = "https://api.openai.com/v1"
 _TIMEOUT = httpx2.Timeout(600, connect=10)
 _REPLY_TIMEOUT = httpx2.Timeout(120, connect=10)
+
+
+class Cached(Struct):
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 @lru_cache(maxsize=32)
@@ -36,15 +46,27 @@ def base_url_of(backend: Backend) -> str:
 
 
 async def events_of(backend: Backend, path: str, body: dict[str, Any]) -> AsyncGenerator[object]:
-    base_url, model = base_url_of(backend), body["model"]
-    client = _client(base_url, read_key(backend) or "none")
-    try:
+    with _reaching(backend, body["model"]) as client:
         events = await client.post(
             path, body=body | {"stream": True}, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
         )
         async with events:
             async for event in events:
                 yield event
+
+
+async def reply_of(backend: Backend, path: str, body: dict[str, Any]) -> object:
+    """For a request that is answered in one piece."""
+    with _reaching(backend, body["model"]) as client:
+        return await client.post(path, body=body, cast_to=object, options={"timeout": _REPLY_TIMEOUT})
+
+
+@contextmanager
+def _reaching(backend: Backend, model: str) -> Iterator[openai.AsyncOpenAI]:
+    base_url = base_url_of(backend)
+    client = _client(base_url, read_key(backend) or "none")
+    try:
+        yield client
     except openai.APIStatusError as error:
         wait = error.response.headers.get("retry-after")
         raise fault_in(error.body or error.message, backend, model, error.status_code, wait) from error
@@ -56,19 +78,17 @@ async def events_of(backend: Backend, path: str, body: dict[str, Any]) -> AsyncG
         raise faults.broke_off(backend, error) from error
 
 
-async def reply_of(backend: Backend, path: str, body: dict[str, Any]) -> object:
-    """For a request that is answered in one piece."""
-    base_url = base_url_of(backend)
+def read_as(kind: type[T], event: object, backend: Backend) -> T:
     try:
-        return await _client(base_url, read_key(backend) or "none").post(
-            path, body=body, cast_to=object, options={"timeout": _REPLY_TIMEOUT}
-        )
-    except openai.APIStatusError as error:
-        raise fault_in(error.body or error.message, backend, body["model"], error.status_code) from error
-    except openai.APIConnectionError as error:
-        raise faults.unreachable(backend, base_url, error) from error
-    except (openai.APIError, httpx2.HTTPError, ValueError) as error:
+        return msgspec.convert(event, kind)
+    except msgspec.ValidationError as error:
         raise faults.broke_off(backend, error) from error
+
+
+def usage_of(prompt: int, cached: Cached, output: int | None) -> Usage:
+    """Here the prompt's count takes in its cached tokens, which ours keeps apart."""
+    read, written = cached.cached_tokens or 0, cached.cache_write_tokens or 0
+    return Usage(max(prompt - read - written, 0), written, read, output)
 
 
 def fault_in(

@@ -5,11 +5,9 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from kaijutsu.providers import faults
-from kaijutsu.providers.openai_events import events_of, fault_in
+from kaijutsu.providers.openai_events import Cached, events_of, fault_in, read_as, usage_of
 from kaijutsu.providers.responses_request import wire_request
 from kaijutsu.types.messages import PartGrew, PartKind, PartStarted, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
@@ -30,15 +28,10 @@ class _Item(Struct):
     encrypted_content: str | None = None
 
 
-class _Cached(Struct):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-
-
 class _Counted(Struct):
     input_tokens: int
     output_tokens: int
-    input_tokens_details: _Cached | None = None
+    input_tokens_details: Cached | None = None
 
 
 class _Response(Struct):
@@ -59,10 +52,7 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
     reading = _Reading()
     async with aclosing(events_of(backend, "/responses", wire_request(request, backend.max_tokens))) as events:
         async for raw in events:
-            try:
-                event = msgspec.convert(raw, _Event)
-            except msgspec.ValidationError as error:
-                raise faults.broke_off(backend, error) from error
+            event = read_as(_Event, raw, backend)
             if event.type in ("error", "response.failed"):
                 raise fault_in(event.response.error if event.response else raw, backend, request.model)
             for translated in reading.take(event):
@@ -90,8 +80,8 @@ class _Reading:
         elif event.type == "response.refusal.delta":
             self._refusal += event.delta
         elif event.response and event.type in ("response.completed", "response.incomplete"):
-            if event.response.usage:
-                yield _usage(event.response.usage)
+            if counted := event.response.usage:
+                yield usage_of(counted.input_tokens, counted.input_tokens_details or Cached(), counted.output_tokens)
             reason = "tool_use" if self._has_calls else "end_turn"
             if event.type == "response.incomplete":
                 reason = str((event.response.incomplete_details or {}).get("reason"))
@@ -106,9 +96,3 @@ class _Reading:
             kept = {"content": item.content, "encrypted_content": item.encrypted_content}
             signature = json.dumps({"summary": item.summary} | {name: value for name, value in kept.items() if value})
             yield PartGrew(index, detail={"signature": signature, "dialect": "responses"})
-
-
-def _usage(counted: _Counted) -> Usage:
-    cached = counted.input_tokens_details or _Cached()
-    read, written = cached.cached_tokens or 0, cached.cache_write_tokens or 0
-    return Usage(max(counted.input_tokens - read - written, 0), written, read, counted.output_tokens)

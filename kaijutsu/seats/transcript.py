@@ -8,6 +8,9 @@ from kaijutsu.types.records import Change
 from kaijutsu.types.text import visible
 
 DIM, BOLD, YELLOW = "2", "1", "33"
+# The argument that says most about a call of each tool.
+SUBJECTS = {"shell": "command", "kj": "command", "glob": "pattern", "grep": "pattern", "fetch": "url"}
+SUBJECTS |= {"read": "path", "edit": "path", "write": "path", "find_tools": "query"}
 UNFINISHED = "(the reply above was not finished, and the model will not see it)"
 
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from kaijutsu.client.base import Client
+from kaijutsu.client.races import first_of
+from kaijutsu.seats import contexts
 from kaijutsu.seats.keyboard import Keyboard
 from kaijutsu.seats.question import Choice, choose, decide
 from kaijutsu.seats.transcript import BOLD, YELLOW, Transcript
-from kaijutsu.types.errors import Code, Refusal
+from kaijutsu.types.errors import Refusal
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import Ask, Character, Turn
+from kaijutsu.types.records import LIVE_STATES, Ask, Character, Turn
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.ledger import consequences
 from kaijutsu.verbs.turn import Outcome
-
-_ENDED = ("completed", "failed", "cancelled")
 
 
 async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool] = lambda _: False) -> Outcome:
@@ -31,11 +31,7 @@ async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool
     except asyncio.CancelledError:
         # Ctrl+C stops a turn that is working. At a question it only steps away, and decides nothing.
         if not seat.is_asking:
-            try:
-                await client.run(Turn, "interrupt", turn.context_id)
-            except Refusal as refusal:
-                if refusal.code != Code.NO_LIVE_TURN:
-                    raise
+            await contexts.interrupt(client, turn.context_id)
         return await seat.outcome(turn)
     finally:
         transcript.end_line()
@@ -74,7 +70,7 @@ class _Seat:
                         self._show_source(decided, is_brief=decided.tool != "shell")
                 if change.change != "turn" or detail["turn"] != turn.id:
                     continue
-                if detail["state"] in _ENDED:
+                if detail["state"] not in LIVE_STATES:
                     break
                 if "ask" not in detail or await self._settle(await self._ask(detail["ask"])):
                     continue
@@ -98,7 +94,7 @@ class _Seat:
             try:
                 return await self._answer(ask, is_ours)
             except Refusal as refusal:
-                self._transcript.note(f"{refusal.message}; {refusal.hint}", YELLOW)
+                self._transcript.note(refusal.in_one_line, YELLOW)
             ask = await self._ask(ask.id)
             is_ours = ask.reviewer == self._me
         self._transcript.note(f"{ask.state} by {ask.decided_by}")
@@ -129,17 +125,9 @@ class _Seat:
     async def _first_answer(self, ask: Ask, keyboard: Keyboard | None) -> Ask | Choice:
         """The person's choice, or the ask once someone else has answered it or passed it on."""
         self.is_asking = True
-        rivals: list[asyncio.Task[Ask | Choice]] = [asyncio.create_task(self._moved(ask))]
-        if keyboard:
-            rivals.append(asyncio.create_task(choose(keyboard, ask)))
-        try:
-            done, _ = await asyncio.wait(rivals, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for rival in rivals:
-                rival.cancel()
-            await asyncio.wait(rivals)
+        first: Ask | Choice = await first_of(self._moved(ask), *([choose(keyboard, ask)] if keyboard else []))
         self.is_asking = False
-        return done.pop().result()
+        return first
 
     async def _moved(self, ask: Ask) -> Ask:
         async with aclosing(self._client.follow(ask.context_id, self._version)) as changes:

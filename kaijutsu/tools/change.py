@@ -2,7 +2,6 @@
 
 import asyncio
 import difflib
-import io
 import itertools
 from collections.abc import Callable
 from pathlib import Path
@@ -51,9 +50,7 @@ async def change_file(
         except peers.Unanswered as error:
             return peers.unknown(error)
     else:
-        image = (
-            None if before is None else await objects.put(site.db, io.BytesIO(before).read, "application/octet-stream")
-        )
+        image = None if before is None else await objects.put_bytes(site.db, before, "application/octet-stream")
         await begin(change=PlannedChange(str(path), image.hash if image else None, files.digest(after) or ""))
         await asyncio.to_thread(files.replace, path, before, after)
 

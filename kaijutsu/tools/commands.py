@@ -54,7 +54,7 @@ def standing_in(tool: str, arguments: dict[str, Any]) -> Tool | None:
             return None
         given, options = module.call(parse_arguments(named.verb, named.words))
     except UsageError as error:
-        raise ValueError(f"{error.message}; {error.hint}") from error
+        raise ValueError(error.in_one_line) from error
 
     def intent(_: dict[str, Any], site: Site) -> Intent:
         plain = shell.TOOL.intent(given, site)

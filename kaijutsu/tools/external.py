@@ -1,6 +1,5 @@
 """Servers' tools in the shape of the built-in ones, so that they take the same path through the gate."""
 
-import io
 import json
 import shlex
 from functools import partial
@@ -9,8 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from kaijutsu.kernel import objects, servers
+from kaijutsu.kernel import servers
 from kaijutsu.tools.broker import Broker
+from kaijutsu.tools.overflow import store_in
 from kaijutsu.tools.peers import call_peer
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool
 from kaijutsu.types.messages import ToolDefinition
@@ -91,11 +91,10 @@ def _plan(offered: ServerTool, broker: Broker, _: Intent, site: Site) -> Plan:
 
 
 async def call_server(broker: Broker, step: RunStep, site: Site, begin: Begin) -> Result:
-    async def store(raw: bytes, content_type: str) -> str:
-        return (await objects.put(site.db, io.BytesIO(raw).read, content_type)).hash
-
     connection = await broker.connect(step.options["server"], step.cwd)
-    return await connection.call(step.options["tool"], json.loads(step.options["input"]), await begin(), store)
+    return await connection.call(
+        step.options["tool"], json.loads(step.options["input"]), await begin(), store_in(site.db)
+    )
 
 
 def _search_intent(arguments: dict[str, Any], _: Site) -> Intent:

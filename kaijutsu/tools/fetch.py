@@ -1,5 +1,4 @@
 import asyncio
-import io
 from typing import Any
 
 import httpx2
@@ -8,7 +7,7 @@ from markdownify import markdownify
 from msgspec import Struct
 
 from kaijutsu import __version__
-from kaijutsu.kernel import objects
+from kaijutsu.tools.overflow import fitted, store_in
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan, Statement
@@ -16,7 +15,6 @@ from kaijutsu.types.work import RunStep
 
 _SECONDS = 30
 _LARGEST = 2 * 1024 * 1024
-_MOST_CHARACTERS = 30_000
 _MOST_REDIRECTS = 5
 
 _DEFINITION = define(
@@ -62,9 +60,7 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         text = body.decode(errors="replace")
     if "html" in kind:
         text = await asyncio.to_thread(_as_markdown, text)
-    if len(text) > _MOST_CHARACTERS:
-        stored = await objects.put(site.db, io.BytesIO(text.encode(errors="replace")).read, "text/plain")
-        text = f"{text[:_MOST_CHARACTERS]}\n[The whole text is at /v/cas/{stored.hash}]"
+    text = await fitted(text, store_in(site.db))
     return Result(text) if response.is_success else Result(f"[Status {response.status_code}]\n{text}", 1)
 
 

@@ -47,7 +47,7 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
             raise ValueError(needs_own_machine(named.verb.name).message)
         given = parse_arguments(named.verb, take_presets(named.words)[0])
     except UsageError as error:
-        raise ValueError(f"{error.message}; {error.hint}") from error
+        raise ValueError(error.in_one_line) from error
     waits = {"awaits": given["context"], "timeout": given["timeout"]} if named.verb.name == "wait" else {}
     return Intent(shlex.join(["kj", *words]), waits)
 

@@ -1,21 +1,20 @@
 """A worker's errands to peers. They go through the database, so any worker reaches any peer."""
 
 import asyncio
-import io
 import json
 from contextlib import suppress
 
 import msgspec
 
-from kaijutsu.kernel import objects, peers
+from kaijutsu.kernel import peers
 from kaijutsu.kernel.database import Database
-from kaijutsu.tools.tool import Begin, Result, Site
+from kaijutsu.tools.overflow import fitted, store_in
+from kaijutsu.tools.tool import Begin, Result, Site, outcome_unknown
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.peers import CallTool, Errand, Offer, Reply
 from kaijutsu.types.work import RunStep
 
 PATIENCE_SECONDS = 120.0
-_MOST_CHARACTERS = 30_000
 
 
 class Unanswered(KjError):
@@ -53,8 +52,7 @@ async def send(db: Database, offer: str, errand: Errand) -> Reply:
 
 
 def unknown(error: Unanswered) -> Result:
-    told = f"[Outcome unknown: {error.message}. It may have done some, all or none of its work, and is not sent again.]"
-    return Result(told, None, {"outcome": "unknown"})
+    return outcome_unknown(error.message)
 
 
 async def call_peer(step: RunStep, site: Site, begin: Begin) -> Result:
@@ -66,12 +64,4 @@ async def call_peer(step: RunStep, site: Site, begin: Begin) -> Result:
         )
     except Unanswered as error:
         return unknown(error)
-    text = reply.text
-    if len(text) > _MOST_CHARACTERS:
-        try:
-            stored = await objects.put(site.db, io.BytesIO(text.encode()).read, "text/plain")
-            rest = f"the whole is at /v/cas/{stored.hash}"
-        except KjError as error:
-            rest = f"the whole could not be stored: {error.message}"
-        text = f"{text[:_MOST_CHARACTERS]}\n[Cut at {_MOST_CHARACTERS} of {len(text)} characters; {rest}]"
-    return Result(text, int(reply.is_error))
+    return Result(await fitted(reply.text, store_in(site.db)), int(reply.is_error))

@@ -1,5 +1,4 @@
 import asyncio
-import io
 from functools import partial
 from typing import Annotated, Any
 
@@ -58,7 +57,7 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
 
     seen = {"path": path, "sha256": files.digest(raw)}
     if (picture := images.image_type(raw)) and len(raw) <= images.LARGEST:
-        stored = await objects.put(site.db, io.BytesIO(raw).read, picture)
+        stored = await objects.put_bytes(site.db, raw, picture)
         return Result(f"[{picture}, {len(raw)} bytes, stored as {stored.hash}]", 0, seen | {"image": stored.hash})
     if (file := TextFile.of(raw)) is None:
         return Result(f"[{path} is {picture or 'binary'}, {len(raw)} bytes, and is not shown]", 0, seen)

@@ -1,5 +1,4 @@
 import os
-import re
 import shlex
 import tempfile
 from pathlib import Path
@@ -16,13 +15,13 @@ from kaijutsu.tools import background
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan
+from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import RunStep
 from kaijutsu.verbs.planner import plan_command
 
 _DEFAULT_SECONDS = 10 * 60
 _MOST_SECONDS = 4 * 3600
 _MOST_STORED = 256 * 1024 * 1024
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 _DEFINITION = define(
     "shell",
@@ -88,7 +87,7 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         notes.append(
             ending + (", in a sandbox with no network and only this folder writable" if site.is_sandboxed else "")
         )
-    text = _COLOURS.sub("", output.text())
+    text = uncoloured(output.text())
     text += "\n" * bool(notes and text and not text.endswith("\n")) + "\n".join(f"[{note}]" for note in notes)
     return Result(text, code, _remembered(shell.last_folder, site))
 

@@ -58,6 +58,11 @@ class Result(Struct, frozen=True):
     detail: dict[str, Any] = {}
 
 
+def outcome_unknown(cause: str) -> Result:
+    told = f"[Outcome unknown: {cause}. It may have done some, all or none of the work, and is not sent again.]"
+    return Result(told, None, {"outcome": "unknown"})
+
+
 class Awaited(Struct, frozen=True):
     context: str
     seconds: float | None

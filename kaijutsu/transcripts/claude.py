@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from kaijutsu.transcripts.reading import Outsider, Reading, Record, heading_of, parse, unknown
+from kaijutsu.transcripts.reading import CallId, Outsider, Reading, Record, heading_of, parse, unknown
 from kaijutsu.types.transcripts import Role, in_utc
 
 _TOOL = "claude"
@@ -27,8 +27,6 @@ _BOOKKEEPING = (
     "queue-operation",
     "worktree-state",
 )
-
-_CallId = Annotated[str, Meta(max_length=200)]
 
 
 class _Message(Struct):
@@ -133,15 +131,15 @@ class _Reader:
             case {"type": "redacted_thinking"}:
                 pass
             case {"type": "tool_use" | "server_tool_use", "id": id, "name": str(name), "input": arguments}:
-                talk.call(msgspec.convert(id, _CallId), name, msgspec.json.encode(arguments).decode())
+                talk.call(msgspec.convert(id, CallId), name, msgspec.json.encode(arguments).decode())
             case {"type": "tool_result", "tool_use_id": id}:
                 pieces = _parts(part.get("content") or [])
                 media = [stored for piece in pieces if (stored := self._media(piece))]
                 text = "\n".join(filter(None, map(_text, pieces)))
-                talk.result(msgspec.convert(id, _CallId), text, bool(part.get("is_error")), media)
+                talk.result(msgspec.convert(id, CallId), text, bool(part.get("is_error")), media)
             case {"tool_use_id": id, "content": found}:
                 # The result of a tool that the provider ran, such as a web search.
-                talk.result(msgspec.convert(id, _CallId), msgspec.json.encode(found).decode(), False, [])
+                talk.result(msgspec.convert(id, CallId), msgspec.json.encode(found).decode(), False, [])
             case _ if stored := self._media(part):
                 talk.show(stored)
             case _:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from kaijutsu.transcripts.reading import Outsider, Reading, Record, heading_of, parse, unknown
+from kaijutsu.transcripts.reading import CallId, Outsider, Reading, Record, heading_of, parse, unknown
 from kaijutsu.types.transcripts import in_utc
 
 _TOOL = "codex"
@@ -22,8 +22,6 @@ _INJECTED = ("<environment_context>", "<user_instructions>", "<turn_aborted>", "
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
 _FAILED = re.compile(r'(?:\A|\n)(?:Exit code:|Process exited with code) -?[1-9]|"metadata":\s*\{"exit_code":\s*-?[1-9]')
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl$)")
-
-_CallId = Annotated[str, Meta(max_length=200)]
 
 
 class _Session(Struct):
@@ -120,7 +118,7 @@ class _Reader:
                 media = [found for part in output if (found := self._image(part))] if isinstance(output, list) else []
                 text = _text(output)
                 failed = bool(_FAILED.search(text[:200]) or _FAILED.search(text[-100:]))
-                self.talk.result(msgspec.convert(id, _CallId), text, failed, media)
+                self.talk.result(msgspec.convert(id, CallId), text, failed, media)
             case {"type": kind} if kind in _OPAQUE:
                 pass
             case _:
@@ -149,7 +147,7 @@ class _Reader:
 
 
 def _call_id(item: Record) -> str | None:
-    found: str | None = msgspec.convert(item.get("call_id"), _CallId | None)
+    found: str | None = msgspec.convert(item.get("call_id"), CallId | None)
     return found
 
 

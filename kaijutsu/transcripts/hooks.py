@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from kaijutsu.transcripts.reading import Outsider, Reading, heading_of, parse
+from kaijutsu.transcripts.reading import CallId, Outsider, Reading, heading_of, parse
 from kaijutsu.types.records import Block
 from kaijutsu.types.transcripts import Transcript
 
@@ -24,7 +24,7 @@ class Hook(Struct, frozen=True):
     agent_id: str | None = None
     prompt: str = ""
     tool_name: str = ""
-    tool_use_id: Annotated[str, Meta(max_length=200)] | None = None
+    tool_use_id: CallId | None = None
     tool_input: Any = None
     tool_response: Any = None
     error: Any = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from kaijutsu.transcripts import export
 from kaijutsu.transcripts.reading import Reading, Record, parse
-from kaijutsu.types.text import visible
+from kaijutsu.types.text import fence, visible
 from kaijutsu.types.transcripts import Heading, Media, Passage
 
 if TYPE_CHECKING:
@@ -55,8 +55,7 @@ def _dress_block(block: Passage, record: Record, pictures: set[str]) -> Iterator
         del record["content"]
     lines = shown.split("\n")
     if shown and (block.kind not in _PROSE or not _is_inert(shown)):
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", shown))])
-        lines, record["fenced"] = [fence, *lines, fence], True
+        lines, record["fenced"] = [fence(shown), *lines, fence(shown)], True
     detail = block.detail or {}
     facts = [
         block.author,

@@ -7,14 +7,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
 from kaijutsu.types.text import one_line, storable
 from kaijutsu.types.transcripts import ContentType, Heading, Kind, Media, Passage, Problem, Role, Transcript
 
 Record = dict[str, Any]
+CallId = Annotated[str, Meta(max_length=200)]
 
 _LARGEST_BLOCK = 16 * 1024 * 1024
 _LARGEST_OBJECT = 256 * 1024 * 1024

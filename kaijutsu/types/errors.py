@@ -1,5 +1,7 @@
 """Failures that a person can act on. Each says what happened and names a way out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum, StrEnum
 
 
@@ -18,11 +20,13 @@ class Code(StrEnum):
 
     TOKEN_ENDED = "KJ112"
     NAME_TAKEN = "KJ104"
+    NO_SUCH_CONTEXT = "KJ303"
     LABEL_TAKEN = "KJ305"
     NO_SUCH_VERSION = "KJ307"
     FEED_PRUNED = "KJ308"
     BAD_LOGIN = "KJA01"
     STILL_RUNNING = "KJA03"
+    DRAFT_CHANGED = "KJA05"
     NOT_ATTACHED = "KJS07"
     OFFER_TAKEN = "KJS08"
     OFFER_LAPSED = "KJS09"
@@ -44,6 +48,14 @@ class KjError(Exception):
         self.message = message
         self.hint = hint
 
+    @property
+    def in_one_line(self) -> str:
+        return f"{self.message}; {self.hint}" if self.hint else self.message
+
+    @property
+    def with_hint(self) -> str:
+        return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
+
 
 class UsageError(KjError):
     exit = Exit.USAGE
@@ -59,3 +71,13 @@ class Refusal(KjError):
     def __init__(self, code: str, message: str, hint: str | None) -> None:
         super().__init__(message, hint)
         self.code = code
+
+
+@contextmanager
+def ignoring(code: Code) -> Iterator[None]:
+    """Like `suppress`, for one refusal of the kernel's."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code != code:
+            raise

@@ -8,6 +8,7 @@ from msgspec import Struct
 from kaijutsu.types.plans import JudgedStatement
 
 TurnState = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
+LIVE_STATES = ("queued", "running", "waiting")
 
 
 class Release(Struct, frozen=True):

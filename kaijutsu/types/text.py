@@ -9,6 +9,8 @@ _INVISIBLE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 )
 
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
 
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, which neither Postgres nor a provider accepts, with U+FFFD."""
@@ -26,6 +28,16 @@ def decode(raw: bytes, errors: str = "strict") -> str:
 def visible(text: str) -> str:
     """Spell out every character that a terminal would obey or hide. Newlines and tabs stay."""
     return _INVISIBLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def uncoloured(text: str) -> str:
+    """A program's output without the sequences that set colours or move the cursor."""
+    return _ESCAPES.sub("", text)
+
+
+def fence(text: str, least: int = 3) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def escape_json(encoded: str) -> str:

@@ -2,23 +2,19 @@
 
 import re
 
-from kaijutsu.types.text import visible
+from kaijutsu.types.text import fence, visible
 
 _SPAN_OR_MARK = re.compile(r"(?<!`)`([^`\n|]+)`(?!`)|@[\w/-]+|[\\`*_\[\]<>|~&#$]")
 
 
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
 def code(text: str) -> str:
     shown = visible(text).replace("\n", "\\n")
-    ticks, gap = _ticks(shown, 1), " " * ("`" in shown)
+    ticks, gap = fence(shown, 1), " " * ("`" in shown)
     return f"{ticks}{gap}{shown}{gap}{ticks}"
 
 
 def fenced(text: str, language: str = "") -> str:
-    return f"{_ticks(text, 3)}{language}\n{visible(text).rstrip()}\n{_ticks(text, 3)}"
+    return f"{fence(text, 3)}{language}\n{visible(text).rstrip()}\n{fence(text, 3)}"
 
 
 def prose(text: str) -> str:

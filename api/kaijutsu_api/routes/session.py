@@ -31,7 +31,7 @@ async def login(request: Request[Any, Any, Any], service: Shared, code: FromPath
     except Refusal as refusal:
         if refusal.code != Code.BAD_LOGIN:
             raise
-        return Response(f"{refusal.message}; {refusal.hint}", headers={"location": "/?login=failed"})
+        return Response(refusal.in_one_line, headers={"location": "/?login=failed"})
     cookie = Cookie(
         cookie_name(request),
         value=session.token,

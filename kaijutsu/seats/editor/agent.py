@@ -13,20 +13,20 @@ from acp.interfaces import Client as Editor
 from kaijutsu import __version__
 from kaijutsu.client.base import Client
 from kaijutsu.cluster.home import Home
+from kaijutsu.seats import contexts
 from kaijutsu.seats.editor import prompts, servers
 from kaijutsu.seats.editor.session import Session, mode_of
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
-from kaijutsu.types.records import Character, Context
+from kaijutsu.types.records import LIVE_STATES, Character, Context
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.context import Described
-from kaijutsu.verbs.start import fresh_label
 
 _PAGE = 100
 _MODES = [
     schema.SessionMode(id="edit", name="Edit", description="Make changes, asking before risky ones"),
     schema.SessionMode(id="plan", name="Plan", description="Only read, and reply with a plan"),
 ]
-_ERRORS = {"KJ112": -32000, "KJ303": -32002}
+_ERRORS: dict[str, int] = {Code.TOKEN_ENDED: -32000, Code.NO_SUCH_CONTEXT: -32002}
 _BAD_PARAMETERS, _FAILED = -32602, -32603
 
 
@@ -48,8 +48,7 @@ def _told() -> Iterator[None]:
     except KjError as error:
         code = error.code if isinstance(error, Refusal) else None
         number = _BAD_PARAMETERS if isinstance(error, UsageError) else _ERRORS.get(code or "", _FAILED)
-        message = error.message + f"\nhint: {error.hint}" * bool(error.hint)
-        raise RequestError(number, message, code and {"code": code}) from error
+        raise RequestError(number, error.with_hint, code and {"code": code}) from error
 
 
 class Agent:
@@ -90,7 +89,7 @@ class Agent:
     ) -> schema.NewSessionResponse:
         with _told():
             folder, client = self._folder(cwd), await self._client()
-            made = await self._create(client, folder)
+            made = await contexts.create(client, Path(folder).name, f"--cwd={folder}", *self._flags)
             session = await self._open(client, made.id, cwd, mcp_servers, replays=False)
             return schema.NewSessionResponse(session_id=session.id, modes=_modes(session))
 
@@ -168,15 +167,6 @@ class Agent:
             raise UsageError(f"the folder {cwd} is not an absolute path", "send one that starts with /")
         return self._cwd or cwd
 
-    async def _create(self, client: Client, folder: str) -> Context:
-        while True:
-            try:
-                label = fresh_label(Path(folder).name)
-                return await client.run(Context, "context", "create", label, f"--cwd={folder}", *self._flags)
-            except Refusal as refusal:
-                if refusal.code != Code.LABEL_TAKEN:
-                    raise
-
     async def _return_to(self, id: str, cwd: str, given: Sequence[servers.Given] | None, replays: bool) -> Session:
         with _told():
             folder, client = self._folder(cwd), await self._client()
@@ -184,7 +174,7 @@ class Agent:
             info = session.info
             if info.cwd not in (folder, str(Path(folder).resolve())):
                 await session.say(f"{info.label} works in {info.cwd or 'no folder'}, not in {folder}.")
-            if info.state == "open" and info.turn_state not in ("queued", "running", "waiting"):
+            if info.state == "open" and info.turn_state not in LIVE_STATES:
                 # An rc file that fails says so in the context, and so in the thread.
                 await client.answer(["rc", "run", info.id, "attach"])
             return session

@@ -7,7 +7,8 @@ from typing import Any
 
 from acp import schema
 
-from kaijutsu.types.text import one_line, visible
+from kaijutsu.seats.transcript import SUBJECTS
+from kaijutsu.types.text import fence, one_line, visible
 
 Content = (
     schema.ContentToolCallContent
@@ -16,33 +17,23 @@ Content = (
     | schema.ToolCallContentSession
 )
 
-# A tool's kind, and the argument that says most about a call of it.
-_TOOLS: dict[str, tuple[schema.ToolKind, str]] = {
-    "shell": ("execute", "command"),
-    "read": ("read", "path"),
-    "write": ("edit", "path"),
-    "edit": ("edit", "path"),
-    "glob": ("search", "pattern"),
-    "grep": ("search", "pattern"),
-    "fetch": ("fetch", "url"),
-    "kj": ("other", "command"),
-    "find_tools": ("search", "query"),
-    "use_tool": ("other", "name"),
-}
+_KINDS: dict[str, schema.ToolKind] = {"shell": "execute", "read": "read", "write": "edit", "edit": "edit"}
+_KINDS |= {"glob": "search", "grep": "search", "find_tools": "search", "fetch": "fetch"}
 _HUNK = re.compile(r"@@ -\d+,\d+ \+(\d+),\d+ @@")
 
 
 def fenced(text: str) -> schema.ContentToolCallContent:
     """Editors render content as Markdown, and a command's output is not that."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return schema.ContentToolCallContent(content=schema.TextContentBlock(text=f"{fence}\n{text.rstrip()}\n{fence}"))
+    ticks = fence(text)
+    return schema.ContentToolCallContent(content=schema.TextContentBlock(text=f"{ticks}\n{text.rstrip()}\n{ticks}"))
 
 
 class Call:
     def __init__(self, id: int, tool: str, arguments: str, cwd: str | None) -> None:
         self.id = str(id)
         self._tool = tool
-        self.kind, gist = _TOOLS.get(tool, ("other", ""))
+        self.kind = _KINDS.get(tool, "other")
+        gist = "name" if tool == "use_tool" else SUBJECTS.get(tool, "")
         try:
             self._input: Any = json.loads(arguments)
         except (ValueError, RecursionError):

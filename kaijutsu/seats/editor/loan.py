@@ -11,7 +11,7 @@ from kaijutsu.client.base import Client
 from kaijutsu.cluster.home import Home
 from kaijutsu.tools.broker.connection import Connection
 from kaijutsu.tools.broker.listing import model_name
-from kaijutsu.types.errors import Code, KjError, Refusal
+from kaijutsu.types.errors import Code, KjError, ignoring
 from kaijutsu.types.peers import CallTool, Errand, OfferedTool, Reply
 from kaijutsu.types.servers import ListedTool, ServerConfig
 
@@ -56,13 +56,10 @@ class Loan(AsyncExitStack):
             prefix = f"mcp__{self.name}__"
             self._offered = {model_name(self.name, t.own_name).removeprefix(prefix): t for t in self._listed}
             tools = [_described(name, tool) for name, tool in self._offered.items()]
-            try:
+            with ignoring(Code.OFFER_TAKEN):
                 return await self.enter_async_context(
                     peer.lending(self._client, self.name, self._answer, tools, private=True)
                 )
-            except Refusal as refusal:
-                if refusal.code != Code.OFFER_TAKEN:
-                    raise
             self.name = f"{self.config.name}-{twin}"
         raise KjError("too many editors lend it in this folder")
 

@@ -10,13 +10,14 @@ from acp import RequestError, schema
 from acp.interfaces import Client as Editor
 
 from kaijutsu.client.base import Client
+from kaijutsu.seats import contexts
 from kaijutsu.seats.editor import permission, prompts
 from kaijutsu.seats.editor.thread import Thread, note
 from kaijutsu.seats.question import decide
 from kaijutsu.seats.transcript import remark
 from kaijutsu.types.errors import Code, KjError, Refusal
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import Ask, Change, Task, Turn
+from kaijutsu.types.records import LIVE_STATES, Ask, Change, Task, Turn
 from kaijutsu.verbs.context import Described
 from kaijutsu.verbs.turn import Outcome
 
@@ -137,19 +138,12 @@ class Session(AsyncExitStack):
                 )
                 return "cancelled" if self._cancels > cancels else "end_turn"
             if is_cancelled and not (now.ended_at or now.ask):
-                await self._interrupt()
+                await contexts.interrupt(self._client, self.info.id)
             if self._following and self._following.done():
                 if self._following.cancelled():
                     return "cancelled"
                 self._following.result()
             await woken.wait()
-
-    async def _interrupt(self) -> None:
-        try:
-            await self._client.run(Turn, "interrupt", self.info.id)
-        except Refusal as refusal:
-            if refusal.code != Code.NO_LIVE_TURN:
-                raise
 
     def _follow(self) -> None:
         """A follower that outlasted its patience goes on from where it was, at the next prompt."""
@@ -187,7 +181,7 @@ class Session(AsyncExitStack):
             await self._asked(detail["ask"])
         elif change.block_id is None and (said := remark(change)):
             await self.say(said)
-        has_ended = change.change == "turn" and detail["state"] in ("completed", "failed", "cancelled")
+        has_ended = change.change == "turn" and detail["state"] not in LIVE_STATES
         if has_ended or change.change == "context" or (change.change, change.kind) == ("created", "tool_call"):
             await self.refresh()
         self._delivered = change.version
@@ -241,7 +235,7 @@ class Session(AsyncExitStack):
                 except KjError as error:
                     if isinstance(error, Refusal) and error.code == Code.ALREADY_ANSWERED:
                         return None
-                    await self.say(f"{error.message}; {error.hint}")
+                    await self.say(error.in_one_line)
                     if not (choice := permission.CHOICES.get(chosen)) or not choice.remember:
                         break
                     options = [option for option in options if option.option_id != chosen]
@@ -252,7 +246,7 @@ class Session(AsyncExitStack):
         if chosen != permission.STOP:
             await decide(self._client, ask, permission.CHOICES[chosen])
         elif (await self._client.run(Ask, "ledger", "show", ask.id)).state == "pending":
-            await self._interrupt()
+            await contexts.interrupt(self._client, self.info.id)
 
     async def _send(self, updates: Iterable[Any]) -> None:
         for update in updates:

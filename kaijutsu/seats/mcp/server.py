@@ -32,7 +32,7 @@ def create(guest_of: Callable[[Request], Awaitable[Guest]]) -> Server[Any]:
         try:
             told = await tools.call(await guest_of(request), params.name, params.arguments or {})
         except KjError as error:
-            told = Told(_explained(error), is_error=True)
+            told = Told(error.with_hint, is_error=True)
         # Some clients show a model only the structured content, so that holds the text too.
         return types.CallToolResult(
             content=[types.TextContent(text=told.text)],
@@ -80,8 +80,4 @@ def refusals() -> Iterator[None]:
         yield
     except KjError as error:
         code = types.INTERNAL_ERROR if isinstance(error, Unreachable) else types.INVALID_PARAMS
-        raise MCPError(code, _explained(error)) from error
-
-
-def _explained(error: KjError) -> str:
-    return f"{error.message}\nhint: {error.hint}" if error.hint else error.message
+        raise MCPError(code, error.with_hint) from error

@@ -1,7 +1,6 @@
 """What a colon runs: a verb, or after `:!` a command of the person's own."""
 
 import asyncio
-import re
 import shlex
 import socket
 import sys
@@ -17,12 +16,12 @@ from kaijutsu.host.output import Output
 from kaijutsu.seats.terminal.ink import QUIET, Lines, drawn, ink
 from kaijutsu.types.calls import Answer, Display, Table, Verbatim
 from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.text import uncoloured
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import answer, wants_input
 from kaijutsu.verbs.parse import Help, Named, arg_of, find_verb, parse_arguments, take_flag, take_presets
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MOST_SECONDS = 4 * 3600
 
 
@@ -72,12 +71,12 @@ async def run_shell(command: str, folder: str, environ: Mapping[str, str], show:
 
     def write(chunk: bytes) -> None:
         output.write(chunk)
-        show(_ESCAPES.sub("", chunk[-4000:].decode(errors="replace")))
+        show(uncoloured(chunk[-4000:].decode(errors="replace")))
 
     async with bash.standing_by(folder, {**environ, "PAGER": "cat", "GIT_PAGER": "cat"}) as shell:
         code = await shell.run(command, write, _MOST_SECONDS)
     ending = "" if code == 0 else "\n[Stopped after four hours]" if code is None else f"\n[Exit code {code}]"
-    printed = (_ESCAPES.sub("", output.text()).rstrip("\n") + ending).lstrip("\n")
+    printed = (uncoloured(output.text()).rstrip("\n") + ending).lstrip("\n")
     return f"I ran this myself, in {folder} on {socket.gethostname()}:\n$ {shown}\n{printed}"
 
 

@@ -13,7 +13,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.key_binding.vi_state import InputMode
 
 from kaijutsu.client.base import Client
-from kaijutsu.types.errors import Refusal
+from kaijutsu.types.errors import Code, Refusal
 from kaijutsu.types.presence import Draft
 from kaijutsu.types.text import storable, visible
 from kaijutsu.verbs import completion
@@ -21,7 +21,6 @@ from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.completion import Candidate
 
 _OWN_VERBS = {"go": "go to a context", "new": "start a new context", "help": "the keys", "quit": "leave"}
-_CHANGED_ELSEWHERE = "KJA05"
 
 
 def is_command(text: str) -> bool:
@@ -108,7 +107,7 @@ class Compose:
         try:
             self._saved = await self._client.save_draft(saved.context_id, text, saved.version)
         except Refusal as refusal:
-            if refusal.code != _CHANGED_ELSEWHERE:
+            if refusal.code != Code.DRAFT_CHANGED:
                 raise
             self._saved = await self._client.draft(saved.context_id)
             if self._saved.content not in ("", text, saved.content):

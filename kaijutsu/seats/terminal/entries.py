@@ -10,6 +10,7 @@ from rich.text import Text
 
 from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, MARK, QUIET, URGENT, Lines, clip, ink, wrap
 from kaijutsu.seats.terminal.markdown import Stream
+from kaijutsu.seats.transcript import SUBJECTS
 from kaijutsu.types.records import Ask, Block
 from kaijutsu.verbs.ledger import consequences
 
@@ -21,8 +22,6 @@ _ATTACHED = re.compile(r'\n\n<file path="([^\n]*)">\n.*?\n</file>(?=\n\n<file pa
 _TASK_MARKS = {"done": ("✓ ", GOOD), "in_progress": ("▸ ", ACCENT), "cancelled": ("✗ ", QUIET)}
 # Tools whose results are for the model, so that a count says enough.
 _LOOKUPS = ("read", "glob", "grep", "fetch")
-_SUBJECTS = {"shell": "command", "kj": "command", "glob": "pattern", "grep": "pattern", "fetch": "url"}
-_SUBJECTS |= dict.fromkeys(("read", "edit", "write"), "path")
 _OUTPUT_LINES, _DIFF_LINES, _COMMAND_LINES, _PROMPT_LINES = 6, 40, 4, 30
 
 
@@ -122,7 +121,7 @@ def title(call: Block | None) -> Text:
     tool, given = (call.detail or {}).get("tool", "a tool"), None
     with suppress(ValueError, RecursionError):
         given = json.loads(call.content)
-    if not isinstance(given, dict) or (main := _SUBJECTS.get(tool)) not in given:
+    if not isinstance(given, dict) or (main := SUBJECTS.get(tool)) not in given:
         return ink((tool, "bold"), " ", call.content[:2000])
     place = f" in {given['path']}" if main == "pattern" and given.get("path") else ""
     return ink(("$" if tool == "shell" else tool, "bold"), " ", str(given[main])[:LONGEST], (place, QUIET))

@@ -12,7 +12,7 @@ from kaijutsu.seats.terminal.band import span
 from kaijutsu.seats.terminal.bindings import Bindings
 from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, QUIET, URGENT, Lines, clip, ink, wrap
 from kaijutsu.seats.terminal.overview import Overview, seat_of
-from kaijutsu.types.records import Ask, Context
+from kaijutsu.types.records import LIVE_STATES, Ask, Context
 from kaijutsu.verbs.ledger import families
 
 _NEEDS = {"asks": ("◆ asks", URGENT), "failed": ("✗ failed", BAD), "finished": ("✓ finished", GOOD)}
@@ -113,7 +113,7 @@ def _question(verb: str, ask: Ask) -> Text:
 def _context(overview: Overview, context: Context, is_here: bool, margin: int) -> Text:
     label = ink((context.label, ACCENT if is_here else ""))
     label.truncate(margin, overflow="ellipsis", pad=True)
-    is_live = context.turn_state in ("queued", "running", "waiting")
+    is_live = context.turn_state in LIVE_STATES
     resting = (f"● {context.turn_state}", ACCENT) if is_live else ("", "")
     words, style = _NEEDS.get(overview.need(context.id) or "", resting)
     age = span((datetime.now(UTC) - context.active_at).total_seconds()).split()[0]

@@ -9,15 +9,15 @@ from msgspec import Struct
 from rich.text import Text
 
 from kaijutsu.client.base import Client
+from kaijutsu.seats import contexts
 from kaijutsu.seats.terminal.compose import Compose, is_command
 from kaijutsu.seats.terminal.ink import ACCENT, QUIET, Lines, clip, complaint, ink
 from kaijutsu.seats.terminal.overview import Overview
 from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.seats.terminal.visit import Visit
-from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.records import Ask, Change, Context, Turn
 from kaijutsu.verbs.context import Described
-from kaijutsu.verbs.start import fresh_label
 
 _RECENT_BLOCKS = 60
 _SAVE_SECONDS = 0.4
@@ -107,12 +107,11 @@ class Session:
             return self.here
 
     async def interrupt(self, visit: Visit, soft: bool) -> None:
+        stopping = None
         try:
-            await self._client.run(Turn, "interrupt", visit.id, *["--soft"] * soft)
-        except KjError as error:
-            visit.is_stopping = False
-            if not (isinstance(error, Refusal) and error.code == Code.NO_LIVE_TURN):
-                raise
+            stopping = await contexts.interrupt(self._client, visit.id, soft)
+        finally:
+            visit.is_stopping &= stopping is not None
 
     async def save(self) -> None:
         async with self._in_order:
@@ -136,15 +135,9 @@ class Session:
 
     async def _opened(self) -> Visit:
         while self.visit is None:
-            try:
-                words = ["context", "create", fresh_label(self.new.name), "--type=coder", *self.new.flags]
-                made = await self._client.run(Context, *words)
-            except Refusal as refusal:
-                if refusal.code != Code.LABEL_TAKEN:
-                    raise
-            else:
-                self._prompted.add(made.id)
-                await self._enter(await self._client.run(Described, "context", "info", made.id), is_new=True)
+            made = await contexts.create(self._client, self.new.name, "--type=coder", *self.new.flags)
+            self._prompted.add(made.id)
+            await self._enter(await self._client.run(Described, "context", "info", made.id), is_new=True)
         return self.visit
 
     async def _enter(self, info: Described | None, is_new: bool = False) -> None:

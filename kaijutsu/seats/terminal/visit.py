@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 from kaijutsu.client.base import Client
 from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import Ask, Change, Turn
+from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
 from kaijutsu.verbs.context import Described
 from kaijutsu.verbs.recent import Recent
 
-_LIVE = ("queued", "running", "waiting")
 # How many blocks are shown after a break in the feed, if none of them was seen before it.
 _AFRESH = 200
 
@@ -67,7 +66,7 @@ class Visit:
         turn = next((t for t in await self._client.run(list[Turn], "ps") if t.context_id == self.id), None)
         if self.ask and self.ask.id != (turn and turn.ask_id):
             await self._asked(self.ask.id, "answered")
-        if turn is None or turn.state not in _LIVE:
+        if turn is None or turn.state not in LIVE_STATES:
             self.turn, self.state = None, ""
             return
         self._moved(turn.id, turn.state)
@@ -91,4 +90,4 @@ class Visit:
             self.began, self.is_stopping = time.monotonic(), False
         if state == "cancelled":
             self.scroll.note("Stopped.")
-        self.turn, self.state = (turn, state) if state in _LIVE else (None, "")
+        self.turn, self.state = (turn, state) if state in LIVE_STATES else (None, "")

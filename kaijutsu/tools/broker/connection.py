@@ -24,10 +24,10 @@ from kaijutsu.cluster.home import Home, expanded, last_lines
 from kaijutsu.host.environment import command_environment
 from kaijutsu.tools.broker.listing import describe
 from kaijutsu.tools.broker.results import render
-from kaijutsu.tools.tool import Result, Show, Store
+from kaijutsu.tools.tool import Result, Show, Store, outcome_unknown
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.servers import Launch, ListedTool, ServerConfig
-from kaijutsu.types.text import storable
+from kaijutsu.types.text import storable, uncoloured
 
 log = logging.getLogger(__name__)
 
@@ -144,12 +144,7 @@ class Connection:
         return await render(answer, store)
 
     def _unknown(self, cause: str) -> Result:
-        return Result(
-            f"[Outcome unknown: the server {self._config.name} {cause}. It may have done some, all or none of the "
-            "work, and the call will not be sent again.]",
-            None,
-            {"outcome": "unknown"},
-        )
+        return outcome_unknown(f"the server {self._config.name} {cause}")
 
     async def _live(self) -> None:
         try:
@@ -286,7 +281,7 @@ class Connection:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, KjError):
-            text = "; ".join(filter(None, [error.message, error.hint]))
+            text = error.in_one_line
         elif isinstance(error, OSError) and error.filename:
             text = f"{error.filename}: {error.strerror}"
         elif isinstance(error, ConnectionClosedError) and self._config.launch.transport == "stdio":
@@ -299,7 +294,7 @@ class Connection:
         with suppress(OSError):
             if self._log_start is not None and self._log.stat().st_size > self._log_start:
                 said = self._without_secrets(last_lines(self._log, 4))[-800:]
-                return f"; {self._log} ends:\n" + re.sub(r"\x1b\[[0-9;]*m", "", said)
+                return f"; {self._log} ends:\n{uncoloured(said)}"
         return ""
 
     def _without_secrets(self, text: str) -> str:

@@ -7,10 +7,10 @@ import re
 from mcp import types
 
 from kaijutsu.host import images
+from kaijutsu.tools.overflow import fitted
 from kaijutsu.tools.tool import Result, Store
 from kaijutsu.types.errors import KjError
 
-_MOST_CHARACTERS = 30_000
 _MOST_STORED = 50
 _MEDIA_TYPE = re.compile(r"[a-z0-9.+-]+/[a-z0-9.+-]+")
 
@@ -37,16 +37,9 @@ async def render(answer: types.CallToolResult, store: Store) -> Result:
     if answer.structured_content is not None and not any(isinstance(p, types.TextContent) for p in answer.content):
         lines.append(json.dumps(answer.structured_content, ensure_ascii=False))
 
-    text = "\n".join(lines)
-    if len(text) > _MOST_CHARACTERS:
-        try:
-            rest = f"the whole is at /v/cas/{await store(text.encode(errors='replace'), 'text/plain')}"
-        except KjError as error:
-            rest = f"the whole could not be stored: {error.message}"
-        # The store keeps only what some block names.
-        shown = f"; the image is /v/cas/{detail['image']}" if detail else ""
-        text = f"{text[:_MOST_CHARACTERS]}\n[Cut at {_MOST_CHARACTERS} of {len(text)} characters; {rest}{shown}]"
-    return Result(text, int(answer.is_error), dict(detail))
+    # The store keeps only what some block names.
+    remark = f"; the image is /v/cas/{detail['image']}" if detail else ""
+    return Result(await fitted("\n".join(lines), store, remark), int(answer.is_error), dict(detail))
 
 
 async def _file(encoded: str, claimed: str | None, store: Store, detail: dict[str, str]) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import re
 from contextlib import suppress
 
 import msgspec
@@ -13,14 +12,13 @@ from kaijutsu.host.environment import command_environment
 from kaijutsu.host.output import Output
 from kaijutsu.kernel.doorbell import POLL_SECONDS
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import ProcessGroup
 from kaijutsu.worker.stage import Stage
 from kaijutsu.workflows.loops import repository
 from kaijutsu.workflows.loops.records import Check
 
 log = logging.getLogger(__name__)
-
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class _NoLongerOurs(Exception):
@@ -80,7 +78,7 @@ async def _run_check(stage: Stage, check: Check) -> tuple[int | None, str]:
         await _hold(stage, check, shell.group)
         code = await shell.run(check.command, output.write, check.seconds)
     ending = f"stopped after {check.seconds} seconds" if code is None else f"exit code {code}"
-    return code, f"{_COLOUR.sub('', output.text()).rstrip()}\n[{ending}]".lstrip("\n")
+    return code, f"{uncoloured(output.text()).rstrip()}\n[{ending}]".lstrip("\n")
 
 
 async def _hold(stage: Stage, check: Check, group: ProcessGroup | None) -> None:

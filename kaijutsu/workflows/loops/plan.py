@@ -9,13 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.text import decode, storable
+from kaijutsu.types.text import decode, storable, uncoloured
 
 _LARGEST = 1024 * 1024
 _ITEM = re.compile(r"( *)(?:[-*+]|\d{1,9}[.)]) +\[([ xX]?)\](?: +(.*))?")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
 _ALMOST = re.compile(r"(?!<!--|`)(?:[^\w\[]|\d)*\[[^\w\]]?[xX]? ?\](?![(\[:])")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _STORIES = 'write it like {"userStories": [{"title": "Add a parser", "priority": 1, "passes": false}]}'
 
 
@@ -57,7 +56,7 @@ def read_file(path: Path) -> str:
 def read_plan(text: str) -> list[PlannedTask]:
     """The tasks, in the order that they are to be done."""
     text = re.sub(r"\r\n?", "\n", storable(text).removeprefix("\ufeff"))
-    text = _COLOUR.sub("", text)
+    text = uncoloured(text)
     if fenced := re.fullmatch(r"```(?:json)?\n(\s*\{.*)```", text.strip(), re.S):
         text = fenced[1]
     is_json = re.match(r"\s*(\{|\[\s*\{|//|/\*)", text)

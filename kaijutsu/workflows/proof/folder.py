@@ -1,16 +1,15 @@
 """Writes a context's evidence as a folder: Markdown for a pull request, the manifest, and the files themselves."""
 
-import re
 from pathlib import Path
 
 import msgspec
 
 from kaijutsu.client.base import Client
+from kaijutsu.types.text import uncoloured
 from kaijutsu.workflows.markup import code, fenced, prose
 from kaijutsu.workflows.proof.records import Evidence
 
 _TAIL_BYTES = 3000
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def _clock(seconds: float) -> str:
@@ -29,7 +28,7 @@ def _facts(piece: Evidence, first: Evidence) -> str:
 def _tail(path: Path) -> str:
     with path.open("rb") as file:
         is_cut = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES)) > 0
-        text = _COLOURS.sub("", file.read().decode(errors="replace")).replace("\r\n", "\n")
+        text = uncoloured(file.read().decode(errors="replace")).replace("\r\n", "\n")
     return "[...]\n" + (text.partition("\n")[2] or text) if is_cut else text
 
 

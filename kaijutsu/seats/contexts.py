@@ -1,0 +1,20 @@
+"""What every seat does to a context."""
+
+from kaijutsu.client.base import Client
+from kaijutsu.types.errors import Code, ignoring
+from kaijutsu.types.records import Context, Turn
+from kaijutsu.verbs.start import fresh_label
+
+
+async def create(client: Client, name: str, *flags: str) -> Context:
+    """Under a label that is made from `name` and that no other has."""
+    while True:
+        with ignoring(Code.LABEL_TAKEN):
+            return await client.run(Context, "context", "create", fresh_label(name), *flags)
+
+
+async def interrupt(client: Client, context_id: str, soft: bool = False) -> Turn | None:
+    """None if its turn had already ended."""
+    with ignoring(Code.NO_LIVE_TURN):
+        return await client.run(Turn, "interrupt", context_id, *["--soft"] * soft)
+    return None
