@@ -39,9 +39,10 @@ bench: install .venv/peers/.installed
 	.venv/peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
-# Rewrites docs/sql-reference.md after a change to schema kj.
+# Rewrites docs/sql-reference.md after a change to schema kj, and the tables of docs/kj.md after one to a verb.
 reference: install
 	$(BIN)/python -m tests.support.reference
+	$(BIN)/python -m tests.support.verb_tables
 
 # Saves a small database of this schema version, for the tests of every later one to upgrade. Run it at each release.
 dump: install

@@ -16,7 +16,9 @@ from kaijutsu.verbs.dispatch import as_words
 async def acp(
     caller: Caller,
     *,
-    character: Annotated[str | None, Arg("who performs in new sessions, instead of the type's own", "NAME")] = None,
+    character: Annotated[
+        str | None, Arg("who performs in new sessions, instead of the type's own", "NAME", also=("--as",))
+    ] = None,
     type: Annotated[str, Arg("the type of new sessions' contexts")] = "coder",
     model: ModelRef = None,
     sandbox: Sandbox = False,

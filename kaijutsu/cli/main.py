@@ -11,7 +11,7 @@ from kaijutsu.types.calls import Answer, Call
 from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.dispatch import dispatch, failure, needs_own_machine, wants_input
+from kaijutsu.verbs.dispatch import as_json, dispatch, failure, needs_own_machine, refusal_of, wants_input
 from kaijutsu.verbs.nouns import nouns_in
 from kaijutsu.verbs.parse import take_flag
 
@@ -32,7 +32,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        answer = Answer(failure=failure(KjError(str(error), "check that path, its permissions and the free space")))
+        answer = Answer(failure=failure(refusal_of(error)))
     if answer.failure is None:
         return Exit.DONE
     console.complain(answer.failure)
@@ -42,7 +42,7 @@ def main() -> int:
 def _answer(argv: list[str]) -> Answer:
     words, wants_json = take_flag(argv, "--json")
     if words == ["--version"]:
-        return Answer(f"kj {__version__}")
+        return Answer(as_json({"version": __version__}) if wants_json else f"kj {__version__}")
     if path := os.environ.get(socket.VARIABLE):
         if words and words[0] in NOUNS.keys() - verbs.NOUNS.keys():
             raise needs_own_machine(words[0])

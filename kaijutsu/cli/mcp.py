@@ -16,7 +16,9 @@ from kaijutsu.verbs.guest import Folder
 async def mcp(
     caller: Caller,
     *,
-    character: Annotated[str | None, Arg("the agent's name, made if need be; mcp unless given", "NAME")] = None,
+    character: Annotated[
+        str | None, Arg("the agent's name, made if need be; mcp unless given", "NAME", also=("--as",))
+    ] = None,
     cwd: Folder = None,
     sandbox: Sandbox = False,
 ) -> None:

@@ -4,13 +4,11 @@ import sys
 from contextlib import aclosing
 from typing import Annotated
 
-import msgspec
-
 from kaijutsu.types.records import Change
-from kaijutsu.types.text import escape_json
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import Described
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Side, verb
+from kaijutsu.verbs.dispatch import as_json
 from kaijutsu.verbs.recent import Recent
 
 # In a pipe nothing is wrapped, so that grep finds whole lines.
@@ -22,8 +20,8 @@ async def tail(
     caller: Caller,
     context: ContextRef = ".",
     *,
-    last: Annotated[int, Arg("how many blocks to begin with", "N", "-n", most=1_000_000)] = 20,
-    follow: Annotated[bool, Arg("go on printing as it grows, until Ctrl+C", flag="-f")] = False,
+    last: Annotated[int, Arg("how many blocks to begin with", "N", most=1_000_000, also=("-n", "--limit"))] = 20,
+    follow: Annotated[bool, Arg("go on printing as it grows, until Ctrl+C", also=("-f",))] = False,
     whole: Annotated[bool, Arg("shorten no thought or output, as in a pipe")] = False,
 ) -> Recent:
     """Print the end of a context as a transcript.
@@ -68,4 +66,4 @@ async def tail(
 
 
 def _print_json(value: object) -> None:
-    print(escape_json(msgspec.json.encode(value).decode()), flush=True)
+    print(as_json(value).text, end="", flush=True)

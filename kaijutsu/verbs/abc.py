@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, Unfinished, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import open_file
 
 LARGEST_FILE = 16 * 2**20
 
@@ -59,14 +61,8 @@ class Written(Struct, frozen=True):
 
 
 def _book(file: str) -> list[Tune | Unreadable]:
-    try:
-        if file == "-":
-            raw = sys.stdin.buffer.read(LARGEST_FILE + 1)
-        else:
-            with expanded(file).open("rb") as opened:
-                raw = opened.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise KjError(f"cannot read {file}: {error.strerror}", "name a file that exists") from error
+    with nullcontext(sys.stdin.buffer) if file == "-" else open_file(file) as opened:
+        raw = opened.read(LARGEST_FILE + 1)
     if len(raw) > LARGEST_FILE:
         raise KjError(f"{file} is larger than {LARGEST_FILE >> 20} MiB", "split the book up")
     if "\0" in (text := decode_abc(raw)):
@@ -155,7 +151,9 @@ async def midi(
     file: File,
     *,
     tune: Annotated[int | None, Arg("its X: number, where the file has several", "N", most=LARGEST_ID)] = None,
-    output: Annotated[str | None, Arg("write or replace this; otherwise a new .mid beside FILE", "FILE")] = None,
+    output: Annotated[
+        str | None, Arg("write or replace this; otherwise a new .mid beside FILE", "FILE", also=("-o",))
+    ] = None,
 ) -> Written:
     """Write an ABC tune as a Standard MIDI File, with a track for each voice."""
     if file == "-" and output is None:

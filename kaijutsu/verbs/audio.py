@@ -9,13 +9,13 @@ from kaijutsu.types.records import Credential
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.transport import TrackName
 
-TrackName = Annotated[str, Arg("from `kj transport list`", "TRACK")]
 Player = Annotated[str | None, Arg("a player, or metronome; with none, the whole track", "PLAYER")]
 NodeName = Annotated[str | None, Arg("the node, if several have such a port", "NODE")]
 OutputName = Annotated[str, Arg("an output from `kj audio devices`, or part of its name", "PORT")]
 InputName = Annotated[str | None, Arg("an input from `kj audio devices`, if there are several", "PORT")]
-Person = Annotated[str | None, Arg("the name in the score, yours unless given", "NAME")]
+Person = Annotated[str | None, Arg("the name in the score, yours unless given", "NAME", also=("--as",))]
 
 
 class Devices(Struct, frozen=True):

@@ -55,7 +55,7 @@ def _file(path: str | None) -> str | None:
         return None
     # The path is not repeated: it may be a key that was given by mistake.
     if not expanded(path).is_file():
-        raise KjError("that file does not exist", "give the path of a file")
+        raise KjError("that file does not exist, or is a folder", "give the path of a file")
     return str(expanded(path).absolute())
 
 

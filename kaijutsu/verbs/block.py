@@ -10,7 +10,7 @@ from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.records import Block, Revised, Revision
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, ContextRef, Effect, Version, alias, verb
+from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, ContextRef, Effect, Expected, Version, alias, verb
 from kaijutsu.verbs.display import table
 
 BlockId = Annotated[int, Arg("an id from `kj block list`", "BLOCK", most=LARGEST_ID)]
@@ -150,9 +150,7 @@ async def edit(
     block: BlockId,
     *,
     content: Content,
-    expect: Annotated[
-        int | None, Arg("refuse if it has changed since this version", "VERSION", most=LARGEST_ID)
-    ] = None,
+    expect: Expected = None,
 ) -> Revised:
     """Replace a block's text. Its history keeps the old."""
     return _told(caller, await blocks.edit(await caller.db(), context, block, content, expect))

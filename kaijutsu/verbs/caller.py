@@ -1,7 +1,7 @@
 """Who is running a verb, and from where."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 from kaijutsu.client.base import Client
@@ -84,14 +84,20 @@ class Caller(AsyncExitStack):
             db = await self.enter_async_context(
                 Database(self.home.database_url, acting=self.acting or self.environ.get("KJ_TOKEN", "").strip())
             )
-            try:
+            with self.reaching():
                 await release.require_match(db)
-            except Unreachable as error:
-                if self.home.external_url is None and isinstance(error.__cause__, OSError):
-                    raise Unreachable(f"no kernel is running in {self.home.path}", "start one with `kj up`") from error
-                raise
             self._db = db
         return self._db
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """An embedded database that does not answer has not been started, and its address would only confuse."""
+        try:
+            yield
+        except Unreachable as error:
+            if self.home.external_url is None and isinstance(error.__cause__, OSError):
+                raise Unreachable(f"no kernel is running in {self.home.path}", "start one with `kj up`") from error
+            raise
 
     async def doorbell(self) -> Doorbell:
         if self._doorbell is None:

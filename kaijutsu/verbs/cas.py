@@ -9,11 +9,12 @@ from typing import Annotated
 from kaijutsu.cluster.home import expanded
 from kaijutsu.kernel import objects
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Collected, StoredObject
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Effect, Side, verb
+from kaijutsu.verbs.declare import Arg, Effect, Side, alias, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import open_file
 
 
 def _table(found: list[StoredObject]) -> Table:
@@ -31,11 +32,7 @@ async def put(
     """Store a file by its SHA-256, and print that. `kj block create --hash` puts it in a context."""
     guessed, packing = mimetypes.guess_type(file)
     content_type = content_type or (guessed if guessed and not packing else "application/octet-stream")
-    try:
-        source = nullcontext(sys.stdin.buffer) if file == "-" else expanded(file).open("rb")
-    except OSError as error:
-        raise KjError(f"cannot read {file}: {error.strerror}", "name a file that exists") from error
-    with source as opened:
+    with nullcontext(sys.stdin.buffer) if file == "-" else open_file(file) as opened:
         return await (await caller.client()).put(opened.read, content_type)
 
 
@@ -44,7 +41,7 @@ async def get(
     caller: Caller,
     hash: Annotated[str, Arg("its hash, or at least the first eight characters")],
     *,
-    output: Annotated[str | None, Arg("write it here, once it is verified", "FILE")] = None,
+    output: Annotated[str | None, Arg("write it here, once it is verified", "FILE", also=("-o",))] = None,
 ) -> StoredObject:
     """Write a stored object to standard output or a file, checking it against its hash."""
     client = await caller.client()
@@ -66,6 +63,9 @@ async def get(
 async def list_objects(caller: Caller) -> list[StoredObject]:
     """List the stored objects."""
     return await objects.every(await caller.db())
+
+
+cas_list = alias("cas list", list_objects)
 
 
 @verb("cas gc", Effect.DESTROY, show=lambda gone: f"removed {gone.objects} objects, {gone.bytes} bytes")

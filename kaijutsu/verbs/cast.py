@@ -3,8 +3,6 @@
 import json
 from typing import Annotated, Literal
 
-import msgspec
-
 from kaijutsu.cluster import rc
 from kaijutsu.kernel import casts, contexts
 from kaijutsu.types.calls import Table
@@ -13,6 +11,7 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import read_json
 
 AnyModel = Annotated[str, Arg("BACKEND/MODEL, or an alias", "MODEL")]
 Role = Annotated[str, Arg("a context type, such as coder, or a helper's, such as scribe")]
@@ -139,10 +138,8 @@ async def set_cast(
     """
     if not (model or effort or max_tokens or max_steps or extra):
         raise UsageError("say how the role is played", "give a model or a setting; `kj cast clear` undoes them")
-    try:
-        fields = None if extra is None else msgspec.json.decode(extra)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"--extra is not JSON: {error}", """write it like '{"temperature": 0.2}'""") from error
+    example = """write it like '{"temperature": 0.2}'"""
+    fields = None if extra is None else read_json(extra, object, "--extra is not JSON", example)
     db = await caller.db()
     await contexts.register_types(db, rc.types(caller.home.rc))
     return await casts.store(db, role, model, effort, max_tokens, max_steps, fields)

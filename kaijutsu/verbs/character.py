@@ -129,7 +129,7 @@ async def note(
 
 @verb("handoff tail", Effect.READ, show=_notes)
 async def tail(
-    caller: Caller, *, reader: Reader = None, limit: Annotated[int, Arg("how many", "N")] = 10
+    caller: Caller, *, reader: Reader = None, limit: Annotated[int, Arg("how many", "N", also=("--last",))] = 10
 ) -> list[Block]:
     """Show the newest notes in a character's log."""
     return await characters.handoff_tail(await caller.db(), reader, limit)

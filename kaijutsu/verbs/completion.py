@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal, get_args, get_origin
@@ -13,8 +12,8 @@ from msgspec import Struct
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Effect, Verb
-from kaijutsu.verbs.parse import arg_of, flag_of, verbs_of
+from kaijutsu.verbs.declare import Verb
+from kaijutsu.verbs.parse import arg_of, flags_of, type_of, verbs_of
 
 _KERNEL_SECONDS = 2
 _TOKEN = re.compile(r"""\\(.?)|'([^']*)('?)|"((?:\\.|[^"\\])*\\?)("?)|(\s+)|([^\s\\'"]+)""", re.S)
@@ -85,15 +84,15 @@ async def candidates(caller: Caller, words: Sequence[str], current: str) -> list
 
 
 async def _arguments(caller: Caller, verb: Verb[Any], words: Sequence[str], current: str) -> list[Candidate]:
-    flags = {flag_of(p): p for p in verb.parameters if p.kind is p.KEYWORD_ONLY}
+    flags = flags_of(verb)
     places = [p for p in verb.parameters if p.kind is not p.KEYWORD_ONLY]
     given, awaited, has_flags = 0, "", True
     for word in words:
         if awaited:
             awaited = ""
-        elif has_flags and word.startswith("--"):
+        elif has_flags and (word.startswith("--") or word in flags):
             has_flags = word != "--"
-            awaited = word if word == "--preset" or (word in flags and _type_of(flags[word]) is not bool) else ""
+            awaited = word if word == "--preset" or (word in flags and type_of(flags[word]) is not bool) else ""
         else:
             given += 1
     if awaited:
@@ -103,22 +102,13 @@ async def _arguments(caller: Caller, verb: Verb[Any], words: Sequence[str], curr
         if has_value and flag in flags:
             return [Candidate(f"{flag}={c.value}", c.about) for c in await _values(caller, verb, flags[flag])]
         named = {flag: arg_of(parameter).help for flag, parameter in flags.items()} | _EVERYWHERE
-        named |= {"--confirm": "really do it"} if _destroys(verb) else {}
+        named |= {"--confirm": "really do it"} if verb.may_destroy else {}
         return [Candidate(*pair) for pair in named.items()]
     return await _values(caller, verb, places[given]) if places[given:] else []
 
 
-def _destroys(verb: Verb[Any]) -> bool:
-    return verb.effect(defaultdict(lambda: True)) is Effect.DESTROY
-
-
-def _type_of(parameter: inspect.Parameter) -> Any:
-    declared = get_args(parameter.annotation)[0]
-    return get_args(declared)[0] if type(None) in get_args(declared) else declared
-
-
 async def _values(caller: Caller, verb: Verb[Any], parameter: inspect.Parameter) -> list[Candidate]:
-    arg, declared = arg_of(parameter), _type_of(parameter)
+    arg, declared = arg_of(parameter), type_of(parameter)
     if get_origin(declared) is Literal:
         return [Candidate(choice) for choice in get_args(declared)]
     return await _listed(caller, "CONTEXT" if arg.is_context else "ASK" if parameter.name == "ask" else arg.metavar)

@@ -17,7 +17,7 @@ from kaijutsu.types.records import Context
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Teamwork, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Teamwork, alias, verb
 from kaijutsu.verbs.display import fields, table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.money import cost_of, share, spent
@@ -119,6 +119,9 @@ async def info(caller: Caller, context: ContextRef) -> Described:
     parts = (found, await contexts.routing(db, found.id), await casts.readout(db, found.id))
     known = {name: value for part in parts for name, value in msgspec.structs.asdict(part).items()}
     return Described(**known, budgets=await money.budgets(db, found.id))
+
+
+context_show = alias("context show", info)
 
 
 @verb(

@@ -1,12 +1,11 @@
 from typing import Annotated
 
-import msgspec
-
 from kaijutsu.kernel import cues, tracks
 from kaijutsu.types.cues import STOP, Cue, Placing
 from kaijutsu.types.errors import UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
+from kaijutsu.verbs.reading import read_json
 from kaijutsu.verbs.transport import Beat, TrackName
 
 Offset = Annotated[float, Arg("start this far into the sound", "SECONDS")]
@@ -34,10 +33,7 @@ async def send(
     """Send the audio nodes a cue, for now or for a track's beat. It joins no score."""
     if next_bar and (track is None or beat is not None):
         raise UsageError("--next-bar chooses a track's beat", "give it with --track, and without --beat")
-    try:
-        content = msgspec.json.decode(payload)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise UsageError(f"the payload is not JSON: {error}", "docs/music.md gives each type's payload") from error
+    content = read_json(payload, object, "the payload is not JSON", "docs/music.md gives each type's payload")
     db = await caller.db()
     if next_bar and track:
         beat = await tracks.next_bar(db, track)

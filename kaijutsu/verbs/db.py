@@ -16,4 +16,5 @@ async def migrate(caller: Caller) -> schema.Migrated:
     It runs in one transaction, and shares dbmate's schema_migrations table, so it can follow `dbmate up`.
     """
     async with Database(caller.home.database_url) as db:
-        return await schema.migrate(db)
+        with caller.reaching():
+            return await schema.migrate(db)

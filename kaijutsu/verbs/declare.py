@@ -4,7 +4,8 @@ Parameters before the `*` are positional, those after it are flags, and a `bool`
 """
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -18,6 +19,7 @@ from kaijutsu.verbs.display import fields
 R = TypeVar("R")
 
 LARGEST_ID = 2**63 - 1
+_LARGEST_COUNT = 2**31 - 1
 
 
 class Effect(StrEnum):
@@ -45,7 +47,14 @@ class Arg(Struct, frozen=True):
     # Every later word is its value, flags included.
     takes_rest: bool = False
     least: float = 0
-    most: float = 2**31 - 1
+    most: float = _LARGEST_COUNT
+    # Other spellings of its flag.
+    also: tuple[str, ...] = ()
+
+    @property
+    def has_ceiling(self) -> bool:
+        """Whether `most` means something to a person, beyond what a column holds."""
+        return self.most < _LARGEST_COUNT
 
 
 ContextRef = Annotated[
@@ -56,6 +65,9 @@ ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic
 Sandbox = Annotated[bool, Arg("confine its commands to its folder, with no network; they then run unasked")]
 Version = Annotated[int | None, Arg("as of this version of the context", "VERSION", most=LARGEST_ID)]
 Budget = Annotated[int | None, Arg("summarise from at most this many characters, 400000 unless given", "N")]
+Timeout = Annotated[float | None, Arg("give up after this long", "SECONDS")]
+Attached = Annotated[Sequence[str], Arg("an object from `kj cas put` to send with it", "HASH")]
+Expected = Annotated[int | None, Arg("refuse if it has changed since this version", "VERSION", most=LARGEST_ID)]
 
 
 class Teamwork(Struct, frozen=True):
@@ -89,6 +101,12 @@ class Verb(Struct, Generic[R], frozen=True):
     judge: Callable[[R], Unfinished | None]
     teamwork: Teamwork | None
     effect_varies: bool = False
+    # The verb of which this is another name.
+    stands_for: str | None = None
+
+    @property
+    def may_destroy(self) -> bool:
+        return any(self.effect(defaultdict(given)) is Effect.DESTROY for given in (bool, lambda: True))
 
     @property
     def description(self) -> str:
@@ -105,7 +123,7 @@ class Verb(Struct, Generic[R], frozen=True):
 
 
 def alias(name: str, declared: Verb[R]) -> Verb[R]:
-    return replace(declared, name=name)
+    return replace(declared, name=name, stands_for=declared.name)
 
 
 def verb(

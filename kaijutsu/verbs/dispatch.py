@@ -1,5 +1,6 @@
 """Runs one command line. Every surface comes through here, so each of these rules is stated once."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from kaijutsu.kernel import presets
 from kaijutsu.types.calls import Answer, Failure, Verbatim
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Preset
-from kaijutsu.types.text import escape_json
+from kaijutsu.types.text import escape_json, storable
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Effect, Side
 from kaijutsu.verbs.parse import Help, Named, arg_of, find_verb, parse_arguments, take_flag, take_presets
@@ -17,6 +18,22 @@ from kaijutsu.verbs.parse import Help, Named, arg_of, find_verb, parse_arguments
 
 def failure(error: KjError) -> Failure:
     return Failure.of(error)
+
+
+def refusal_of(error: OSError) -> KjError:
+    """For what the system refused, where the verb had nothing better to say."""
+    cause = error.strerror or str(error) or "it timed out"
+    message = cause if error.filename is None else f"cannot use {error.filename}: {cause}"
+    return KjError(storable(message), "check the path, its permissions and the free space")
+
+
+def as_json(result: object) -> Verbatim:
+    try:
+        encoded = msgspec.json.encode(result).decode()
+    except UnicodeEncodeError:
+        # It names a file whose name is not UTF-8.
+        encoded = storable(json.dumps(msgspec.to_builtins(result), ensure_ascii=False, separators=(",", ":")))
+    return Verbatim(escape_json(encoded) + "\n")
 
 
 def wants_input(words: Sequence[str]) -> bool:
@@ -50,9 +67,11 @@ async def dispatch(words: Sequence[str], caller: Caller) -> Answer:
         result = await verb.run(caller, **_completed(named, arguments, caller))
     except KjError as error:
         return Answer(failure=failure(error))
-    display = (
-        Verbatim(escape_json(msgspec.json.encode(result).decode()) + "\n") if caller.wants_json else verb.show(result)
-    )
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return Answer(failure=failure(refusal_of(error)))
+    display = as_json(result) if caller.wants_json else verb.show(result)
     unfinished = verb.judge(result)
     return Answer(display, failure(unfinished) if unfinished else None, media=caller.media)
 

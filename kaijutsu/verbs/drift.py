@@ -54,7 +54,7 @@ async def push(
     target: Target,
     text: Text = None,
     *,
-    summarize: Annotated[bool, Arg("send a model's summary of FROM instead of text")] = False,
+    summarize: Annotated[bool, Arg("send a model's summary of FROM instead of text", also=("--summarise",))] = False,
     stage: Annotated[bool, Arg("hold it until `kj drift flush`")] = False,
     focus: Focus = None,
     budget: Budget = None,

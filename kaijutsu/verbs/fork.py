@@ -23,7 +23,9 @@ async def fork(
     caller: Caller,
     context: ContextRef,
     *,
-    name: Annotated[str | None, Arg("the child's label; one is made up unless given", "LABEL")] = None,
+    name: Annotated[
+        str | None, Arg("the child's label; one is made up unless given", "LABEL", also=("--label",))
+    ] = None,
     at: Version = None,
     include: Annotated[Sequence[str], Arg("keep only these, and the instructions", "WHICH")] = (),
     exclude: Annotated[Sequence[str], Arg("leave these out", "WHICH")] = (),

@@ -13,7 +13,7 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.types.guests import GuestCall
 from kaijutsu.types.records import Context
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, Sandbox, verb
+from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, Sandbox, Timeout, verb
 from kaijutsu.verbs.waiting import warn_if_idle
 
 Folder = Annotated[str | None, Arg("the folder that its commands run in, on the kernel's machine", "DIR")]
@@ -55,9 +55,7 @@ async def call(
 
 
 @verb("guest wait", Effect.READ)
-async def wait(
-    caller: Caller, id: CallId, *, timeout: Annotated[float | None, Arg("give up after this long", "SECONDS")] = None
-) -> GuestCall:
+async def wait(caller: Caller, id: CallId, *, timeout: Timeout = None) -> GuestCall:
     """Wait until an outside agent's call ends or needs an approval."""
     db = await caller.db()
     context_id, doorbell = (await guests.find(db, id)).context_id, await caller.doorbell()

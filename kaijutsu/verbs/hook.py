@@ -103,7 +103,7 @@ async def log(
     caller: Caller,
     name: Annotated[str | None, Arg("only this hook's, or the scorer's")] = None,
     *,
-    limit: Annotated[int, Arg("how many", "N")] = 50,
+    limit: Annotated[int, Arg("how many", "N", also=("--last",))] = 50,
 ) -> list[RecordedFinding]:
     """List what the hooks and the risk scorer made of the latest calls, newest first."""
     return await hooks.findings(await caller.db(), name, limit)

@@ -17,12 +17,13 @@ from kaijutsu.kernel import imports
 from kaijutsu.transcripts import formats
 from kaijutsu.transcripts.reading import Reading
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import Exit, KjError, Refusal, Unreachable, UsageError
+from kaijutsu.types.errors import Exit, KjError, Refusal, Unreachable
 from kaijutsu.types.text import storable
 from kaijutsu.types.transcripts import Imported, Media, Passage, Problem, Transcript
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, Unfinished, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import read_json
 
 # A batch is one transaction, and holds its context's lock.
 _BATCH_BLOCKS = 2000
@@ -143,8 +144,5 @@ async def import_batch(
     caller: Caller, batch: Annotated[str, Arg('{tool, heading, blocks}; "-" reads input', "JSON", reads_input=True)]
 ) -> Imported:
     """Add blocks to an imported conversation. This is how `kj import`, or your own importer, reaches the kernel."""
-    try:
-        transcript = msgspec.json.decode(batch, type=Transcript)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"that is not a batch: {error}", "docs/export.md describes one") from error
+    transcript = read_json(batch, Transcript, "that is not a batch", "docs/export.md describes one")
     return await imports.add(await caller.db(), transcript)

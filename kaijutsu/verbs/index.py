@@ -7,7 +7,7 @@ from kaijutsu.providers.embeddings import DEFAULT_MODEL
 from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.types.search import IndexStatus
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Effect, Unfinished, verb
+from kaijutsu.verbs.declare import Arg, Effect, Timeout, Unfinished, verb
 from kaijutsu.verbs.first_run import offer_keys
 
 _REPORT_SECONDS = 3
@@ -66,9 +66,7 @@ async def off(caller: Caller) -> IndexStatus:
 
 
 @verb("index wait", Effect.READ, show=_show)
-async def wait(
-    caller: Caller, *, timeout: Annotated[float | None, Arg("give up after this long", "SECONDS")] = None
-) -> IndexStatus:
+async def wait(caller: Caller, *, timeout: Timeout = None) -> IndexStatus:
     """Wait until all that has been written is indexed, and report progress."""
     db, began = await caller.db(), time.monotonic()
     reported = began

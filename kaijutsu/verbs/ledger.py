@@ -104,9 +104,11 @@ def _delegations(found: list[Delegation]) -> Table:
 async def list_asks(
     caller: Caller,
     *,
-    history: Annotated[bool, Arg("list the newest, answered or not, with those that a rule decided")] = False,
+    history: Annotated[
+        bool, Arg("list the newest, answered or not, with those that a rule decided", also=("--all",))
+    ] = False,
     context: Annotated[str | None, Arg("only this context's", "CONTEXT", is_context=True)] = None,
-    limit: Annotated[int, Arg("how many, with --history", "N")] = 50,
+    limit: Annotated[int, Arg("how many, with --history", "N", also=("--last",))] = 50,
 ) -> list[Ask]:
     """List the asks that await an answer."""
     db = await caller.db()
@@ -175,7 +177,9 @@ async def reclaim(caller: Caller, ask: AskRef, *, reason: Reason = None) -> Ask:
 
 
 @verb("ledger rules", Effect.READ, show=_rules)
-async def rules(caller: Caller, *, history: Annotated[bool, Arg("list forgotten ones too")] = False) -> list[Rule]:
+async def rules(
+    caller: Caller, *, history: Annotated[bool, Arg("list forgotten ones too", also=("--all",))] = False
+) -> list[Rule]:
     """List the remembered approvals."""
     return await ledger.rules(await caller.db(), history)
 
@@ -188,7 +192,7 @@ async def forget(caller: Caller, rule: Annotated[int, Arg("an id from `kj ledger
 
 @verb("ledger delegation", Effect.READ, show=_delegations)
 async def delegation(
-    caller: Caller, *, history: Annotated[bool, Arg("list past ones too")] = False
+    caller: Caller, *, history: Annotated[bool, Arg("list past ones too", also=("--all",))] = False
 ) -> list[Delegation]:
     """List who reviews each director's contexts. `grant` and `revoke` change that."""
     return await ledger.delegations(await caller.db(), history)

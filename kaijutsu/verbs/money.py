@@ -1,19 +1,16 @@
 """What models have used, and the budgets that limit it."""
 
-import re
-from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from kaijutsu.kernel import casts, contexts, money
 from kaijutsu.types.calls import Table
 from kaijutsu.types.casts import Budget, Spending
-from kaijutsu.types.errors import UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, Teamwork, verb
-from kaijutsu.verbs.display import ZONE, table
+from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import read_moment
 
 Grouping = Literal["context", "subtree", "character", "requester", "model", "day", "total"]
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def dollars(amount: float) -> str:
@@ -62,16 +59,6 @@ def _budgets(found: list[Budget]) -> Table:
     )
 
 
-def _moment(text: str) -> datetime:
-    try:
-        if span := re.fullmatch(r"(\d+)([mhdw])", text):
-            return (datetime.now() - timedelta(**{_UNITS[span[2]]: int(span[1])})).astimezone()
-        moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or ZONE.get()).astimezone()
-    except (ValueError, OverflowError) as error:
-        raise UsageError(f'"{text}" is not a time', "write it like 2026-12-01, 36h or 7d") from error
-
-
 @verb("usage", Effect.READ, show=_usage)
 async def usage(
     caller: Caller,
@@ -84,8 +71,7 @@ async def usage(
 
     A cost is unknown where the model has no price (`kj model set` gives one) or a call was cut off.
     """
-    start = None if since is None else _moment(since)
-    return await money.usage(await caller.db(), by, context, start)
+    return await money.usage(await caller.db(), by, context, read_moment(since))
 
 
 @verb("budget list", Effect.READ, show=_budgets)

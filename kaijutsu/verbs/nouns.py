@@ -1,5 +1,6 @@
 """Finds which modules declare which verbs by reading them, since importing them all would slow every command."""
 
+import importlib.util
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,13 +8,22 @@ from pathlib import Path
 # The first word of a verb's name, and the modules that declare verbs beginning with it.
 Nouns = Mapping[str, Sequence[str]]
 
-_DECLARATION = re.compile(rb'\n(?:@verb|\w+ = alias)\(\s*"([a-z-]+)')
+_DECLARATION = re.compile(rb'\n(?:@verb|\w+ = alias)\(\s*"([a-z -]+)')
 
 
 def nouns_in(package: str, file: str, known: Nouns | None = None) -> Nouns:
     """The known nouns, with those of the package that `file` is in."""
     found = {noun: list(modules) for noun, modules in (known or {}).items()}
     for path in sorted(Path(file).parent.glob("[a-z]*.py")):
-        for noun in set(_DECLARATION.findall(path.read_bytes())):
-            found.setdefault(noun.decode(), []).append(f"{package}.{path.stem}")
+        for noun in {name.split()[0] for name in _declared_in(path)}:
+            found.setdefault(noun, []).append(f"{package}.{path.stem}")
     return dict(sorted(found.items()))
+
+
+def verb_names(nouns: Nouns) -> list[str]:
+    specs = map(importlib.util.find_spec, {module for modules in nouns.values() for module in modules})
+    return sorted(name for spec in specs if spec and spec.origin for name in _declared_in(Path(spec.origin)))
+
+
+def _declared_in(path: Path) -> list[str]:
+    return [name.decode() for name in _DECLARATION.findall(path.read_bytes())]

@@ -3,6 +3,8 @@
 import argparse
 import importlib
 import inspect
+import math
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -10,15 +12,15 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 from msgspec import Struct
 
 from kaijutsu.types.errors import UsageError
+from kaijutsu.types.text import one_line
+from kaijutsu.verbs import manual
 from kaijutsu.verbs.declare import Arg, Verb
 from kaijutsu.verbs.nouns import Nouns
 
 _HELP = ("-h", "--help", "help")
-_ABOUT = "Kaijutsu: durable contexts that people and language models work in together, kept in Postgres."
-_EPILOGUE = """\
-`kj VERB --help` says more. --json, before or after any verb, prints its result as one JSON value.
---preset NAME recalls a verb's saved flags, and --confirm lets it destroy something.
-Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 waiting on an ask, 4 timed out."""
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+# An empty one of these is an unset shell variable, and must not come to mean this folder, the latest or the default.
+_NEVER_EMPTY = {"DIR", "FILE", "PATH", "URL", "VAR", "BLOCK|PATH"}
 
 
 class Help(Struct, frozen=True):
@@ -68,38 +70,32 @@ def verbs_of(nouns: Nouns, noun: str) -> list[Verb[Any]]:
 
 def find_verb(nouns: Nouns, words: Sequence[str]) -> Named | Help:
     if not words or words[0] in _HELP:
-        if words[1:]:
-            return find_verb(nouns, [*words[1:], "--help"])
-        return Help(f"{_ABOUT}\n\n{_listing([found for noun in nouns for found in verbs_of(nouns, noun)])}")
-    if words[0] not in nouns:
-        raise _unknown("kj", words[0], list(nouns))
+        if list(words[1:]) in (["all"], ["--all"]):
+            return Help(manual.page([found for noun in nouns for found in verbs_of(nouns, noun)]))
+        return find_verb(nouns, [*words[1:], "--help"]) if words[1:] else Help(manual.overview(nouns))
+    if (noun := words[0]) not in nouns:
+        raise UsageError(f'`kj` has no verb "{noun}"', manual.way_out(nouns, None, noun, list(nouns)))
 
-    verbs = verbs_of(nouns, words[0])
+    verbs = verbs_of(nouns, noun)
     for found in sorted(verbs, key=lambda found: -len(found.name)):
         name = found.name.split()
         if list(words[: len(name)]) == name:
             rest = list(words[len(name) :])
             wants_help = take_flag(rest, "--help")[1] or take_flag(rest, "-h")[1]
-            return Help(_parser(found).format_help().rstrip()) if wants_help else Named(found, rest)
+            return Help(_help(found, verbs)) if wants_help else Named(found, rest)
     if words[1:] and words[1] in _HELP:
-        return Help(_listing(verbs))
+        return Help(manual.page(verbs))
     choices = list(dict.fromkeys(found.name.split()[1] for found in verbs))
     if not words[1:]:
-        raise UsageError(f"`kj {words[0]}` needs a verb", f"use one of: {', '.join(choices)}")
-    raise _unknown(f"kj {words[0]}", words[1], choices)
+        raise UsageError(f"`kj {noun}` needs a verb", f"use one of: {', '.join(choices)}")
+    raise UsageError(f'`kj {noun}` has no verb "{words[1]}"', manual.way_out(nouns, noun, words[1], choices))
 
 
-def _listing(verbs: list[Verb[Any]]) -> str:
-    width = max(len(found.name) for found in verbs) + 2
-    return "\n".join(f"  kj {found.name.ljust(width)}{found.summary}" for found in verbs) + f"\n\n{_EPILOGUE}"
-
-
-def _unknown(command: str, word: str, choices: list[str]) -> UsageError:
-    import difflib
-
-    close = difflib.get_close_matches(word, choices, n=1)
-    hint = f"did you mean `{command} {close[0]}`?" if close else f"see `{command} --help`"
-    return UsageError(f'`{command}` has no verb "{word}"', hint)
+def _help(found: Verb[Any], siblings: list[Verb[Any]]) -> str:
+    below = [other for other in siblings if other.name.startswith(f"{found.name} ")]
+    paragraphs = [_parser(found).format_help().rstrip()]
+    paragraphs += [f"other verbs:\n{manual.listing(below)}"] if below else []
+    return "\n\n".join(paragraphs + ["It destroys nothing without --confirm."] * found.may_destroy)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -112,11 +108,40 @@ def parse_arguments(found: Verb[Any], words: list[str]) -> dict[str, Any]:
         return {found.parameters[0].name: words[words[:1] == ["--"] :]}
     try:
         return vars(_shared_parser(found).parse_args(words))
-    except UsageError:
+    except UsageError as error:
         # Intermixed parsing lets flags stand between positional words, but mishandles "--" and alters its parser.
         if "--" in words:
-            raise
+            raise _explained(error, found, words) from None
+    try:
         return vars(_parser(found).parse_intermixed_args(words))
+    except UsageError as error:
+        raise _explained(error, found, words) from None
+
+
+def _explained(error: UsageError, found: Verb[Any], words: list[str]) -> UsageError:
+    """argparse's commonest complaints, with what would mend them."""
+    command, usage = f"`kj {found.name}`", " ".join(_shared_parser(found).format_usage().split())
+    flags = flags_of(found)
+    given = words[: words.index("--")] if "--" in words else words
+    for before, word in zip(["", *given], given, strict=False):
+        flag = word.partition("=")[0]
+        if re.fullmatch(r"--?[A-Za-z][\w-]*", flag) and flag not in flags:
+            if before in flags and type_of(flags[before]) is not bool:
+                return UsageError(f"{before} needs a value", f"if {word} is that value, write {before}={word}")
+            close = manual.closest(flag.lstrip("-"), [name.lstrip("-") for name in [*flags, "json", "confirm"]])
+            hint = f"did you mean {'-' * min(len(close), 2)}{close}?" if close else usage
+            return UsageError(f"{command} has no flag {flag}", hint)
+    problem, _, subject = error.message.partition(": ")
+    if problem == "the following arguments are required":
+        abouts = {name_of(parameter): _about(parameter) for parameter in found.parameters}
+        missing = [name.partition("/")[0] if name.startswith("-") else name for name in subject.split(", ")]
+        named = [f"{name} ({abouts[name]})" for name in missing if name in abouts]
+        return UsageError(f"{command} needs {' and '.join(named or missing)}", usage)
+    if problem == "unrecognized arguments":
+        takes_words = any(parameter.kind is not parameter.KEYWORD_ONLY for parameter in found.parameters)
+        advice = "quote text that has spaces" if takes_words else f"see `kj {found.name} --help`"
+        return UsageError(f"{command} does not expect: {one_line(subject, 80)}", f"{advice}; {usage}")
+    return UsageError(error.message, usage)
 
 
 @cache
@@ -139,6 +164,21 @@ def flag_of(parameter: inspect.Parameter) -> str:
     return arg_of(parameter).flag or "--" + parameter.name.replace("_", "-")
 
 
+def flags_of(found: Verb[Any]) -> dict[str, inspect.Parameter]:
+    """By every spelling."""
+    flags = [parameter for parameter in found.parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    return {spelling: parameter for parameter in flags for spelling in (flag_of(parameter), *arg_of(parameter).also)}
+
+
+def name_of(parameter: inspect.Parameter) -> str:
+    """As help shows it."""
+    return flag_of(parameter) if parameter.kind is parameter.KEYWORD_ONLY else metavar_of(parameter)
+
+
+def metavar_of(parameter: inspect.Parameter) -> str:
+    return arg_of(parameter).metavar or parameter.name.upper()
+
+
 def _parser(found: Verb[Any]) -> _Parser:
     parser = _Parser(
         f"kj {found.name}",
@@ -157,13 +197,30 @@ def arg_of(parameter: inspect.Parameter) -> Arg:
     return arg
 
 
+def type_of(parameter: inspect.Parameter) -> Any:
+    """Its declared type, without None."""
+    declared = get_args(parameter.annotation)[0]
+    return get_args(declared)[0] if type(None) in get_args(declared) else declared
+
+
+def _about(parameter: inspect.Parameter) -> str:
+    """Its help, with whatever its declaration adds."""
+    arg, declared = arg_of(parameter), type_of(parameter)
+    is_flag, notes = parameter.kind is parameter.KEYWORD_ONLY, [arg.help]
+    if get_origin(declared) is Literal and not is_flag and not all(each in arg.help for each in get_args(declared)):
+        notes = [f"{arg.help}: {', '.join(get_args(declared))}"]
+    if get_origin(declared) is Sequence and is_flag and "repeat" not in arg.help:
+        notes.append("repeatable")
+    if arg.reads_input and '"-"' not in arg.help:
+        notes.append('"-" reads standard input')
+    return "; ".join(notes)
+
+
 def _add(parser: _Parser, parameter: inspect.Parameter) -> None:
-    arg, declared = arg_of(parameter), get_args(parameter.annotation)[0]
-    if type(None) in get_args(declared):
-        declared = get_args(declared)[0]
+    arg, declared = arg_of(parameter), type_of(parameter)
     is_required = parameter.default is parameter.empty
     default = None if is_required else parameter.default
-    shown = f"{arg.help} (default: {default})" if default else arg.help
+    shown = _about(parameter) + f" (default: {default})" * bool(default)
     options: dict[str, Any] = {"help": shown.replace("%", "%%"), "default": default, "metavar": arg.metavar}
     is_list = get_origin(declared) is Sequence
 
@@ -173,26 +230,43 @@ def _add(parser: _Parser, parameter: inspect.Parameter) -> None:
         options["choices"] = get_args(declared)
     elif declared in (int, float):
         options["type"] = _number(declared, arg)
+    elif (arg.is_context or metavar_of(parameter) in _NEVER_EMPTY) and default != "":
+        options["type"] = _not_empty
 
     if parameter.kind is parameter.KEYWORD_ONLY:
         if is_list:
             options |= {"action": "append", "default": []}
-        parser.add_argument(flag_of(parameter), dest=parameter.name, required=is_required, **options)
+        parser.add_argument(flag_of(parameter), *arg.also, dest=parameter.name, required=is_required, **options)
     else:
         if is_list or not is_required:
             options["nargs"] = "?" if not is_list else "+" if is_required else "*"
-        options["metavar"] = arg.metavar or parameter.name.upper()
+        options["metavar"] = metavar_of(parameter)
         parser.add_argument(parameter.name, **options)
 
 
+def _not_empty(word: str) -> str:
+    if not word:
+        raise argparse.ArgumentTypeError("it is empty")
+    return word
+
+
 def _number(kind: Callable[[str], float], arg: Arg) -> Callable[[str], float]:
+    is_duration = arg.metavar == "SECONDS"
+
     def read(word: str) -> float:
+        span = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)", word) if is_duration else None
         try:
-            if arg.least <= (number := kind(word)) <= arg.most:
-                return number
+            number = kind(f"{float(span[1]) * _SECONDS_IN[span[2]]:.15g}" if span else word)
         except ValueError:
-            pass
-        noun = "a whole number" if kind is int else "a number"
-        raise argparse.ArgumentTypeError(f'"{word}" is not {noun} from {arg.least} to {arg.most}')
+            number = math.nan
+        if arg.least <= number <= arg.most:
+            return number
+        wanted = ("a whole number" if kind is int else "a number") + " of seconds" * is_duration
+        bounds = (
+            f" from {arg.least} to {arg.most}" if arg.has_ceiling or number > arg.most else f", {arg.least} or more"
+        )
+        raise argparse.ArgumentTypeError(
+            f'"{word}" is not {wanted}{bounds}' + "; 90s, 5m and 2h work too" * is_duration
+        )
 
     return read

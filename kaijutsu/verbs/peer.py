@@ -19,6 +19,7 @@ from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import read_json
 
 Attachment = Annotated[str, Arg("the id of your place on the roster")]
 
@@ -111,10 +112,7 @@ async def reply(
     reply: Annotated[str, Arg('JSON: {text, is_error}; "-" reads standard input', reads_input=True)],
 ) -> int:
     """Answer a request that was sent to you, if it is still wanted."""
-    try:
-        msgspec.json.decode(reply, type=Reply)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise UsageError(f"the reply is not valid: {error}", 'write it like {"text": "done"}') from error
+    read_json(reply, Reply, "the reply is not valid", 'write it like {"text": "done"}')
     await peers.answer(await caller.db(), id, reply)
     return id
 

@@ -26,7 +26,9 @@ async def add(
     abc: Annotated[str, Arg('in the track\'s key and meter, with L:1/8; "-" reads standard input', reads_input=True)],
     *,
     phrase: Annotated[int | None, Arg("the phrase that it starts at; the next unless given", "N", most=10**7)] = None,
-    player: Annotated[str | None, Arg("the part's name; yours unless given", "NAME", flag="--as")] = None,
+    player: Annotated[
+        str | None, Arg("the part's name; yours unless given", "NAME", flag="--as", also=("--player",))
+    ] = None,
 ) -> list[Cell]:
     """Play a part of your own: it sounds, joins the score, and is heard by the musicians."""
     db = await caller.db()

@@ -2,7 +2,6 @@ from typing import Annotated
 
 import msgspec
 
-from kaijutsu.cluster.home import expanded
 from kaijutsu.music.abc import choose, decode_abc, read_book
 from kaijutsu.music.arrange import cue_notes, in_seconds
 from kaijutsu.music.midi import read_midi
@@ -15,6 +14,7 @@ from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.cue import Gain, Length, Offset, show_cue
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, verb
 from kaijutsu.verbs.dispatch import as_words
+from kaijutsu.verbs.reading import open_file
 from kaijutsu.verbs.transport import Beat
 
 _LARGEST_TUNE = 16 * 2**20
@@ -64,11 +64,7 @@ async def play(
         return await send(STOP, {})
     if not any(node.is_up for node in (await client.run(Devices, "audio", "devices")).nodes):
         caller.notify("No audio node is running, so only a listening console will sound this. See `kj audio node`.")
-    try:
-        opened = expanded(file).open("rb")
-    except OSError as error:
-        raise KjError(f"cannot read {file}: {error.strerror}", "name a file that exists") from error
-    with opened:
+    with open_file(file) as opened:
         start = opened.peek(12)
         mime = next((m for (a, b), m in _SIGNATURES.items() if start.startswith(a) and start.startswith(b, 8)), None)
         if mime:

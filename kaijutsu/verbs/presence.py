@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Annotated
 
 from kaijutsu.kernel import presence, visitors
@@ -7,10 +6,9 @@ from kaijutsu.types.presence import Draft, Roster, SentDraft
 from kaijutsu.types.text import one_line
 from kaijutsu.types.wire import LoginCode
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, verb
+from kaijutsu.verbs.declare import Arg, Attached, ContextRef, Effect, Expected, verb
 from kaijutsu.verbs.display import table
 
-Expected = Annotated[int | None, Arg("refuse if it has changed since this version", "VERSION", most=LARGEST_ID)]
 Visitor = Annotated[str | None, Arg("whom it logs in; yourself unless given", "CHARACTER", "--as")]
 
 
@@ -65,7 +63,7 @@ async def send(
     context: ContextRef,
     *,
     say: Annotated[bool, Arg("start no turn")] = False,
-    attach: Annotated[Sequence[str], Arg("an object from `kj cas put` to send with it", "HASH")] = (),
+    attach: Attached = (),
     expect: Expected = None,
 ) -> SentDraft:
     """Prompt a context with your draft. If that is refused, the draft stays."""

@@ -32,10 +32,12 @@ async def list_presets(caller: Caller) -> list[Preset]:
 async def save(
     caller: Caller, words: Annotated[Sequence[str], Arg("NAME, then a verb and its flags", "WORD", takes_rest=True)]
 ) -> Preset:
-    """Save a verb's flags, for `--preset NAME` to recall. For example:
+    """Save a verb's flags, for `--preset NAME` to recall.
 
-    kj preset save lean fork --exclude thinking,tool_result
-    kj fork main --preset lean
+    For example:
+
+      kj preset save lean fork --exclude thinking,tool_result
+      kj fork main --preset lean
     """
     command = [word for word in words[1:] if word != "--"]
     named = find_verb(caller.nouns, command)

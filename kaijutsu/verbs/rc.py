@@ -40,7 +40,7 @@ def _reseeded(done: rc.Reseeded) -> str:
 
 @verb("rc list", Effect.READ, show=_table)
 async def list_files(caller: Caller) -> list[rc.RcFile]:
-    """List the files in config/rc as in sync with what ships, differs, local or not installed."""
+    """List the files that set up each type of context, and how each compares with what ships."""
     return rc.survey(caller.home.rc)
 
 

@@ -14,7 +14,10 @@ class Recent(Snapshot, frozen=True):
 
 @verb("block recent", Effect.READ, show=lambda recent: list_blocks.show(recent.blocks))
 async def recent(
-    caller: Caller, context: ContextRef, *, last: Annotated[int, Arg("how many", "N", most=1_000_000)] = 20
+    caller: Caller,
+    context: ContextRef,
+    *,
+    last: Annotated[int, Arg("how many", "N", most=1_000_000, also=("--limit",))] = 20,
 ) -> Recent:
     """List a context's last blocks, with the version from which to follow it."""
     db = await caller.db()

@@ -1,9 +1,7 @@
 import asyncio
-import re
 import shlex
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from kaijutsu.kernel import search as index
@@ -14,7 +12,8 @@ from kaijutsu.types.errors import Exit, KjError, Refusal, UsageError
 from kaijutsu.types.search import Filters, Hit, IndexStatus, Likeness, Mode
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
-from kaijutsu.verbs.display import ZONE, cell, table
+from kaijutsu.verbs.display import cell, table
+from kaijutsu.verbs.reading import read_moment
 
 Limit = Annotated[int, Arg("at most this many", "N", least=1, most=200)]
 
@@ -22,8 +21,6 @@ _CATCH_UP_SECONDS = 2
 # Long enough to load a local model that had been put away.
 _VECTOR_SECONDS = 15
 _STATEMENT_TIMEOUT = "57014"
-_AGO = re.compile(r"(\d{1,4}) ?(h|d|w|mo|y)")
-_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "mo": 24 * 31, "y": 24 * 366}
 
 
 def _name(found: Hit | Likeness) -> str:
@@ -86,7 +83,7 @@ async def search(
         raise UsageError(f"--{chosen[0]} and --{chosen[1]} are different ways to search", "give one of them")
     mode: Mode = chosen[0] if chosen else "fused"
     text, kinds = " ".join(query), [each.strip() for given in kind for each in given.split(",")]
-    filters = Filters(context, subtree, author, kinds, _moment(since), _moment(until, ends=True))
+    filters = Filters(context, subtree, author, kinds, read_moment(since), read_moment(until, ends=True))
 
     db = await caller.db()
     await _catch_up(caller, with_gists=False)
@@ -124,20 +121,6 @@ async def similar(caller: Caller, context: ContextRef, *, limit: Limit = 10) -> 
     elif status.meaning == "embedding":
         _note_progress(caller, await index.status(db))
     return await index.similar(db, context, limit)
-
-
-def _moment(text: str | None, ends: bool = False) -> datetime | None:
-    """A day is the caller's own, and `ends` asks for its end."""
-    if text is None:
-        return None
-    try:
-        if ago := _AGO.fullmatch(text):
-            return datetime.now(UTC) - timedelta(hours=int(ago[1]) * _HOURS[ago[2]])
-        given = datetime.fromisoformat(text) + timedelta(days=ends and len(text) <= len("2026-11-01"))
-        return (given if given.tzinfo else given.replace(tzinfo=ZONE.get())).astimezone(UTC)
-    except (ValueError, OverflowError):
-        hint = 'write it like 2026-11-01 or "2026-11-01 14:30", or as a time ago: 12h, 3d, 2w, 6mo, 1y'
-        raise UsageError(f'"{text}" is not a day or a time', hint) from None
 
 
 async def _catch_up(caller: Caller, with_gists: bool) -> None:

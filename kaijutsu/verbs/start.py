@@ -14,10 +14,10 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
 from kaijutsu.types.records import Context, Turn, Worker
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, ModelRef, Sandbox, verb
+from kaijutsu.verbs.declare import LARGEST_ID, Arg, Attached, Effect, ModelRef, Sandbox, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
-from kaijutsu.verbs.turn import Outcome, outcome_of
+from kaijutsu.verbs.turn import Outcome, outcome_of, show_turn
 from kaijutsu.verbs.waiting import warn_if_idle
 
 Resume = Annotated[bool, Arg("go on in the folder's latest context", flag="--continue")]
@@ -40,7 +40,7 @@ def require_prompt(prompt: str, goes_on: bool) -> None:
         raise UsageError("there is no prompt", 'say what to do: kj run "fix the failing test"')
 
 
-@verb("start", Effect.WRITE, show=lambda turn: f"turn {turn.id} in {turn.context} is {turn.state}")
+@verb("start", Effect.WRITE, show=show_turn)
 async def start(
     caller: Caller,
     prompt: Annotated[str, Arg('what to do; "-" reads standard input', reads_input=True)] = "",
@@ -53,7 +53,7 @@ async def start(
     plan: Plan = False,
     edit: Edit = False,
     dollars: Money = None,
-    attach: Annotated[Sequence[str], Arg("an object from `kj cas put` to send with it", "HASH")] = (),
+    attach: Attached = (),
 ) -> Turn:
     """Give a coder a job in a folder, as `kj run` does, and return at once."""
     check_choice(resume, context, plan, edit)

@@ -6,7 +6,7 @@ from kaijutsu.music import instruments
 from kaijutsu.types.calls import Table
 from kaijutsu.types.tracks import Player, TempoMark, Track
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Effect, ModelRef, verb
+from kaijutsu.verbs.declare import Arg, Effect, ModelRef, alias, verb
 from kaijutsu.verbs.display import table
 
 TrackName = Annotated[str, Arg("a track from `kj transport list`", "TRACK")]
@@ -42,6 +42,9 @@ def _table(found: list[Track]) -> Table:
 async def list_tracks(caller: Caller) -> list[Track]:
     """List the tracks and their players."""
     return await tracks.every(await caller.db())
+
+
+track_list = alias("track list", list_tracks)
 
 
 @verb("transport attach", Effect.WRITE, show=show_player)

@@ -1,7 +1,6 @@
 import asyncio
 import shlex
 import textwrap
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
@@ -15,7 +14,7 @@ from kaijutsu.types.records import Ask, Turn
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Teamwork, Unfinished, verb
+from kaijutsu.verbs.declare import Arg, Attached, ContextRef, Effect, Teamwork, Timeout, Unfinished, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.ledger import consequences
@@ -57,7 +56,7 @@ def judge(outcome: Outcome) -> Unfinished | None:
     return Unfinished(Exit.TIMED_OUT, f"the turn is still {outcome.state}", f"go on waiting with `kj wait {label}`")
 
 
-def _state(turn: Turn) -> str:
+def show_turn(turn: Turn) -> str:
     return f"turn {turn.id} in {turn.context} is {turn.state}"
 
 
@@ -79,13 +78,13 @@ async def ps(caller: Caller) -> list[Turn]:
     return await turns.needing_attention(await caller.db())
 
 
-@verb("drive", Effect.WRITE, show=_state, teamwork=Teamwork(on="context"))
+@verb("drive", Effect.WRITE, show=show_turn, teamwork=Teamwork(on="context"))
 async def drive(
     caller: Caller,
     context: ContextRef,
     *,
     prompt: Annotated[str, Arg('what to say; "-" reads standard input', "TEXT", reads_input=True)],
-    attach: Annotated[Sequence[str], Arg("an object from `kj cas put` to send with it", "HASH")] = (),
+    attach: Attached = (),
 ) -> Turn:
     """Prompt a context's model, and return at once.
 
@@ -103,7 +102,7 @@ async def wait(
     caller: Caller,
     context: ContextRef,
     *,
-    timeout: Annotated[float | None, Arg("give up after this long", "SECONDS")] = None,
+    timeout: Timeout = None,
 ) -> Outcome:
     """Wait until a context's latest turn ends or needs an approval, and print its reply.
 
@@ -128,7 +127,9 @@ async def wait(
 
 
 @verb(
-    "interrupt", Effect.WRITE, show=lambda turn: _state(turn) + ("" if turn.ended_at else "; it stops after this step")
+    "interrupt",
+    Effect.WRITE,
+    show=lambda turn: show_turn(turn) + ("" if turn.ended_at else "; it stops after this step"),
 )
 async def interrupt(
     caller: Caller,

@@ -2,11 +2,9 @@
 
 from typing import Annotated
 
-import msgspec
-
 from kaijutsu.kernel import contexts, unsaved
 from kaijutsu.types.calls import Table, Verbatim
-from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Context, Revised
 from kaijutsu.types.text import decode
 from kaijutsu.types.unsaved import Unsaved
@@ -14,6 +12,7 @@ from kaijutsu.verbs.block import BlockId
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.reading import read_json
 
 EditRef = Annotated[str, Arg("an id from `kj unsaved list`, or the start of it", "EDIT")]
 Force = Annotated[bool, Arg("save even over a newer version")]
@@ -44,10 +43,7 @@ async def keep(
     replaces: Annotated[str | None, Arg("the whole id of an edit that this one goes on from", "EDIT")] = None,
 ) -> None:
     """Keep work in the kernel. `kj edit` does this each time that the editor writes."""
-    try:
-        work = msgspec.json.decode(edit, type=Unsaved)
-    except msgspec.DecodeError as error:
-        raise UsageError(f"that is not an edit: {error}", "see `kj unsaved list --json`") from error
+    work = read_json(edit, Unsaved, "that is not an edit", "see `kj unsaved list --json`")
     await unsaved.keep(await caller.db(), work, replaces)
 
 

@@ -57,7 +57,10 @@ async def diff(caller: Caller, context: ContextRef) -> Diff:
     judge=_judge,
 )
 async def merge(
-    caller: Caller, context: ContextRef, *, message: Annotated[str | None, Arg("for the commit", "TEXT")] = None
+    caller: Caller,
+    context: ContextRef,
+    *,
+    message: Annotated[str | None, Arg("for the commit", "TEXT", also=("-m",))] = None,
 ) -> Merged:
     """Commit a fork's work and merge it into the folder that it was forked from.
 

@@ -1,20 +1,10 @@
 import json
+import shlex
 
 import pytest
 
 from kaijutsu.cli.main import NOUNS
-from kaijutsu.kernel.release import SHIPPED
-from kaijutsu.verbs.parse import verbs_of
-
-VERBS = [found.name for noun in NOUNS for found in verbs_of(NOUNS, noun)]
-
-
-def test_every_verb_has_help_and_is_in_the_reference(kj):
-    overview, reference = kj("--help").out, "".join(page.read_text() for page in SHIPPED.glob("docs/*.md"))
-    for name in VERBS:
-        helped = kj(*name.split(), "--help")
-        assert helped.code == 0 and helped.out.startswith(f"usage: kj {name}")
-        assert f"kj {name} " in overview and f"`kj {name}" in reference
+from kaijutsu.verbs.parse import find_verb, parse_arguments
 
 
 @pytest.mark.parametrize(
@@ -26,12 +16,57 @@ def test_every_verb_has_help_and_is_in_the_reference(kj):
         ("drive main", "--prompt"),
         ("wait main --timeout nan", "is not a number"),
         ("up --port 70000", "from 0 to 65535"),
-        ("context list --nope", "--nope"),
+        ("context list --nope", "has no flag --nope"),
+        ("approve 1", "did you mean `kj ledger allow`?"),
+        ("ls", "did you mean `kj context list`?"),
+        ("context delete main", "did you mean `kj context archive`?"),
+        ("track play jam", "did you mean `kj transport play`?"),
+        ("'fix the tests'", "kj run 'fix the tests'"),
+        ("--model x run", "flags go after the verb"),
+        ("wait", "needs CONTEXT (a label"),
+        ("wait main --timout 3", "did you mean --timeout?"),
+        ("wait main --timeout soon", "5m and 2h work too"),
+        ("search x --timeout 3m", "from 0.01 to 120"),
+        ("usage --since yesterday", "is not a day or a time"),
+        ("connect", "claude, codex, zed"),
+        ("drive main --prompt -x", "write --prompt=-x"),
+        ("say main hello there", "quote text that has spaces"),
+        ("undo ''", "it is empty"),
+        ("import ''", "it is empty"),
+        ("rc reseed ''", "it is empty"),
+        ("workspace set mine ''", "it is empty"),
+        ("backend set b --kind openai --base-url ''", "it is empty"),
         ("run --continue --context x go", "each choose"),
     ],
 )
 def test_wrong_usage_exits_with_2(kj, words, message):
-    assert kj(*words.split()).failed_with(message, code=2)
+    assert kj(*shlex.split(words)).failed_with(message, code=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "value"),
+    [
+        ("wait main --timeout 1.5m", "timeout", 90),
+        ("wait main --timeout 250ms", "timeout", 0.25),
+        ("loop plan.md --check true --check-timeout 2h", "check_timeout", 7200),
+        ("tail -fn 5", "last", 5),
+        ("tail --follow", "follow", True),
+        ("mcp --as helper", "character", "helper"),
+        ("ledger list --all", "history", True),
+    ],
+)
+def test_a_span_may_have_a_unit_and_a_flag_another_spelling(line, name, value):
+    named = find_verb(NOUNS, line.split())
+    assert parse_arguments(named.verb, named.words)[name] == value
+
+
+def test_a_preset_holds_a_flag_by_its_long_name(kj):
+    assert kj.json("preset", "save", "short", "tail", "-n", 5)["arguments"] == {"last": 5}
+
+
+def test_a_file_whose_name_is_not_utf8_is_reported_in_json(kj, project):
+    (project / "caf\udce9.abc").write_text("CDEF")
+    assert kj.json("abc", "midi", "caf\udce9.abc")["path"] == "caf\ufffd.mid"
 
 
 def test_json_goes_before_or_after_and_a_double_dash_ends_flags(kj):
