@@ -22,12 +22,13 @@ def walk(top: Path, root: Path, pattern: str | None, private: Sequence[str]) -> 
     waiting = [(top, [rule for folder in above for rule in _ignores(folder)])]
     while waiting:
         path, ignores = waiting.pop()
-        if path.is_file():
-            if is_wanted(str(path.relative_to(top)) if path != top else path.name):
-                yield path
-            continue
-        ignores = ignores + _ignores(path)
+        # A folder that is closed to this user, as a container's volume often is, costs only itself.
         with suppress(OSError):
+            if path.is_file():
+                if is_wanted(str(path.relative_to(top)) if path != top else path.name):
+                    yield path
+                continue
+            ignores = ignores + _ignores(path)
             entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
             waiting += [
                 (Path(entry.path), ignores)
@@ -63,10 +64,11 @@ def matcher(pattern: str) -> Callable[[str], bool]:
 
 def _ignores(folder: Path) -> Ignores:
     file = folder / ".gitignore"
-    if file.is_symlink() or not file.is_file():
-        return []
-    with file.open("rb") as opened:
-        return ignores_in(folder, opened.read(1024 * 1024))
+    with suppress(OSError):
+        if file.is_file() and not file.is_symlink():
+            with file.open("rb") as opened:
+                return ignores_in(folder, opened.read(1024 * 1024))
+    return []
 
 
 def ignores_in(folder: Path, raw: bytes) -> Ignores:
