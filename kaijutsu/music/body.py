@@ -111,7 +111,8 @@ def _take(voice: VoiceReader, token: re.Match[str], place: Place, symbols: dict[
         case "bar":
             voice.add_bar(place, *_bar(text))
         case "text":
-            voice.texts += [read_text(text[1:-1])] if text[1:-1].strip() else []
+            if (words := read_text(text[1:-1])).strip():
+                voice.texts.append(words)
         case "rest":
             voice.add(place, [], voice.length(text[1:])).is_hidden = text[0] == "x"
         case "ending":

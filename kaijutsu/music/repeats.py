@@ -20,8 +20,9 @@ class Section(Struct):
         """Endings with no repeat sign go by `visit`: how often the header's order has come to this part."""
         highest = max((max(ending.passes) for ending, _ in self.endings), default=0)
         if self.closed:
-            # A lone ending leads back once more than it is played.
-            passes = range(1, max(self.opened + 1, self.closed + 1, highest + (len(self.endings) == 1)) + 1)
+            # A lone ending that holds the :| leads back once more than it is played.
+            leads_back = len(self.endings) == 1 and any(isinstance(i, Bar) and i.closes for i in self.endings[0][1])
+            passes = range(1, max(self.opened + 1, self.closed + 1, highest + leads_back) + 1)
         else:
             passes = range(visit, visit + 1) if visit else range(1, max(highest, 1) + 1)
         for number in passes:

@@ -121,7 +121,9 @@ def _changes(score: Score, voice: str, spans: list[_Span], *, is_first: bool, is
 
 def _spellings(key: Key) -> dict[int, tuple[int, int]]:
     """A step and an alteration for each pitch class: the key's own, else a natural, else the nearest by fifths."""
-    by_fifths = [((3 + 4 * place) % 7, place // 7) for place in range(key.fifths - 2, key.fifths + 10)]
+    # ABC has no triple sharp or flat, which the furthest keys would otherwise reach.
+    lowest = min(max(key.fifths - 2, -14), 9)
+    by_fifths = [((3 + 4 * place) % 7, place // 7) for place in range(lowest, lowest + 12)]
     choices = [*by_fifths, *((step, 0) for step in range(7)), *enumerate(key.signature)]
     return {(SEMITONES[step] + alter) % 12: (step, alter) for step, alter in choices}
 

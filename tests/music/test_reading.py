@@ -126,6 +126,8 @@ def test_lengths_ties_chords_tuplets_and_graces(text, expected):
         ("|:C::D:|:E:||:F:|", "CCDDEEFF"),
         ("|::C::|D", "CCCD"),
         ("|:C|1D:|2E||F:|", "CDCEFF"),
+        ("|:C:|2D|]", "CCD"),
+        ('C"&#1;"|D', "CD"),
         ("|:C [1D:|\n[2E|]", "CDCE"),
         ("|:C||[1D:|[2E|:F:|", "CDCEFF"),
         ("|:C|[1,3D:|[2E:|[4F|]", "CDCECDCF"),

@@ -114,3 +114,9 @@ def test_live_playing_is_moved_to_the_grid():
     assert quantise([Note(60, 1.7, 0.3)], 1 / 3) == [Note(60, 5 / 3, 1 / 3)]
     with pytest.raises(KjError):
         quantise(live, 0)
+
+
+@pytest.mark.parametrize("key", ["B#lyd", "Fbloc"])
+def test_every_pitch_can_be_written_in_the_furthest_keys(key):
+    scale = [Note(60 + step, step, 1) for step in range(12)]
+    assert read_phrase(write_abc(Score(scale, 12, key=key))).notes == scale
