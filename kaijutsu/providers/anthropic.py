@@ -8,6 +8,7 @@ import anthropic
 import httpx2
 from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent
 from anthropic.types import Usage as WireUsage
+from msgspec.structs import replace
 
 from kaijutsu.providers import faults
 from kaijutsu.providers.anthropic_request import wire_request
@@ -56,7 +57,8 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
 
 def _translate(event: RawMessageStreamEvent) -> Iterator[StreamEvent]:
     if event.type == "message_start":
-        yield _usage(event.message.usage)
+        # Its count of output is only a first token or two. Kept, it would price a reply that broke off as that short.
+        yield replace(_usage(event.message.usage), output=None)
     elif event.type == "message_delta":
         yield _usage(event.usage)
     elif event.type == "content_block_start":

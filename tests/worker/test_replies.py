@@ -82,6 +82,14 @@ def test_a_passing_fault_is_retried_and_runs_nothing(kj, kernel, anthropic, faul
     assert kernel.column("select state from kj.model_calls order by id") == ["failed", "done"]
 
 
+def test_a_reply_that_broke_off_keeps_its_input_and_is_not_priced_as_if_it_were_short(kj, kernel, anthropic):
+    kj.json("model", "set", "fake/claude-sonnet-5-6", "--input", 1, "--output", 100)
+    anthropic.will(stream(says("a long reply " * 100))[:-2])
+    assert kj.turn("go").out == "ok\n"
+    sql = "select input_tokens, cache_read_tokens, output_tokens, cost is not null from kj.model_calls order by id"
+    assert kernel.rows(sql) == [(11, 33, None, False), (11, 33, 44, True)]
+
+
 def test_retry_after_reaches_the_schedule(kernel, anthropic):
     anthropic.will(Status(429, error("rate_limit_error"), {"retry-after": "300"}))
     kernel.drive()
