@@ -6,7 +6,8 @@ from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.config_files import complain_of_broken, server_variables
 
-DEFAULT_MODEL = "claude-sonnet-5-6"
+# The newest that genai-prices lists. Without a price and a window, a new user has no costs and no budget in money.
+DEFAULT_MODEL = "claude-sonnet-5-5"
 # By kind, in order of preference. A kind's variables are KIND_API_KEY and KIND_BASE_URL.
 DEFAULT_MODELS = {"anthropic": DEFAULT_MODEL, "openai": "gpt-6.2-sol"}
 NO_MODEL_HINT = "export ANTHROPIC_API_KEY or OPENAI_API_KEY, run `kj backend local`, or see `kj backend set --help`"

@@ -1,9 +1,11 @@
 import pytest
 
+from kaijutsu.providers.catalogue import look_up
 from kaijutsu.providers.keys import read_key
 from kaijutsu.providers.scripted import read_script
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.records import Backend
+from kaijutsu.verbs.first_run import DEFAULT_MODELS
 
 SAVED = {
     "plain": str.encode,
@@ -44,3 +46,9 @@ def test_a_broken_key_is_refused_without_being_shown(tmp_path, content):
     with pytest.raises(ProviderFault) as caught:
         read_key(Backend("b", "anthropic", 1, api_key_file=str(tmp_path / "key")))
     assert "secret" not in caught.value.message.replace(str(tmp_path), "")
+
+
+@pytest.mark.parametrize(("kind", "model"), DEFAULT_MODELS.items())
+def test_a_new_users_model_has_a_price_and_a_window(kind, model):
+    listed = look_up(Backend(kind, kind, 100), model)
+    assert listed.input_price and listed.output_price and listed.context_window

@@ -151,7 +151,7 @@ def test_a_hosted_models_price_comes_from_the_catalogue_before_any_call(kj, kern
 
 @pytest.mark.parametrize(
     ("variables", "default"),
-    [(["OPENAI"], "openai/gpt-6.2-sol"), (["OPENAI", "ANTHROPIC"], "anthropic/claude-sonnet-5-6")],
+    [(["OPENAI"], "openai/gpt-6.2-sol"), (["OPENAI", "ANTHROPIC"], "anthropic/claude-sonnet-5-5")],
 )
 def test_a_first_run_notices_each_key(kj, kernel, anthropic, monkeypatch, variables, default):
     for variable in variables:
