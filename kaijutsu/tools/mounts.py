@@ -99,9 +99,6 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
         raise KjError(
             f"this context's folder {site.cwd} is gone", "a person can set another with `kj context set --cwd`"
         )
-    innermost = max((folder for folder in site.folders if within(path, folder)), key=len, default=None)
-    if writes and innermost and not site.folders[innermost]:
-        raise KjError(f"{innermost} is read-only in this workspace", "say what you need to change there")
     if tool in ("read", "grep") and _may_hold_secrets(path, site.home):
         where = ", which may hold tokens or keys"
     elif shares.is_shared(path, site):

@@ -8,6 +8,7 @@ declare
   spoken jsonb := statement -> 'words';
   is_read boolean := statement @> '{"pass": "read"}';
   family bigint;
+  read_only text;
 begin
   -- A denial always wins. Otherwise the longest pattern does, then the type's own, then asking.
   select p.verdict, p.title, p.verdict = 'ask' into verdict, rule, is_pinned
@@ -27,6 +28,12 @@ begin
     select 'deny',
       'this context is in plan mode and may only read; reply with your plan, and a person can let you go ahead', false
     into verdict, rule, is_pinned;
+  elsif verdict is distinct from 'deny' and tool in ('write', 'edit') then
+    read_only := kernel.read_only_folder(here.id, spoken ->> 1);
+    if read_only is not null then
+      select 'deny', read_only || ' is read-only in this workspace; say what you need to change there', false
+      into verdict, rule, is_pinned;
+    end if;
   end if;
   if verdict is not null then
     return;
