@@ -3,11 +3,14 @@
 import mmap
 import os
 import shutil
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from kaijutsu.cluster.home import Home, locked
 
 LARGEST = 32 * 1024 * 1024
+JOB_DAYS = 7
 
 
 def rotate(home: Home) -> None:
@@ -18,6 +21,15 @@ def rotate(home: Home) -> None:
                 if _is_full(log):
                     shutil.copy(log, log.with_suffix(".log.1"))
                     os.truncate(log, 0)
+
+
+def prune_jobs(home: Home) -> None:
+    """No job runs for nearly that long, so none that is running loses its output."""
+    for log in home.job_log(0).parent.glob("*.log"):
+        # Another worker may be doing the same.
+        with suppress(FileNotFoundError):
+            if log.stat().st_mtime < time.time() - JOB_DAYS * 86400:
+                log.unlink()
 
 
 def _is_full(log: Path) -> bool:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from kaijutsu.cluster.logs import JOB_DAYS
 from kaijutsu.host.bash import end_stray
 from kaijutsu.kernel import background
 from kaijutsu.types.calls import Table
@@ -47,7 +48,12 @@ async def output(
 ) -> JobOutput:
     """Show the end of a background job's output."""
     job = await _here(caller, context, id)
-    with caller.home.job_log(id).open("rb") as file:
+    if not (log := caller.home.job_log(id)).exists():
+        raise KjError(
+            f"the output of job {id} is not at {log}",
+            f"it is kept for {JOB_DAYS} days, in its worker's KJ_HOME; its last lines are in `kj block list`",
+        )
+    with log.open("rb") as file:
         file.seek(max(0, file.seek(0, 2) - last))
         return JobOutput(job.state, storable(file.read().decode(errors="replace")))
 

@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from kaijutsu.cluster import logs
 from tests.support.anthropic import Status, error, runs, says, stream
 from tests.support.kernel import refused
 from tests.support.waiting import eventually, is_gone, pid_in
@@ -41,10 +43,22 @@ def folders(kj, coder, tmp_path):
     kj.json("workspace", "use", "main", "both")
 
 
-def test_a_workspace_widens_what_is_unasked_and_its_read_only_folders_refuse_writes(use, folders, tmp_path):
+def test_a_workspace_widens_what_is_unasked_and_its_read_only_folders_deny_writes(
+    use, kj, kernel, home, folders, tmp_path
+):
     assert use("shell", command="cat ../lib/f ../docs/f") == "libdocs"
     assert use("write", path="../lib/new", content="x").startswith("Created")
+    home.policy.write_text('allow = ["write", "edit"]')
     assert "read-only" in use("write", path="../docs/new", content="x") and not (tmp_path / "docs/new").exists()
+    assert "read-only" in use("edit", path="../docs/f", old_string="docs", new_string="x")
+    assert (
+        kernel.column("select state from kj.asks where source like '%%/docs/%%' and tool <> 'shell'") == ["denied"] * 2
+    )
+
+    (tmp_path / "docs/drafts").mkdir()
+    kj.json("workspace", "set", "both", "../docs/drafts", "--read-only", "../docs")
+    for path in ("../docs/drafts/new", "../docs-too/new"):
+        assert use("write", path=path, content="x").startswith("Created")
 
 
 @pytest.mark.skipif(not shutil.which("bwrap") and not os.environ.get("CI"), reason="needs bubblewrap")
@@ -64,7 +78,7 @@ def test_only_a_workspaces_host_takes_its_turns_and_no_model_chooses_one(kj, ker
             kernel.run(f"select kj.{call}")
 
 
-def test_a_background_job_outlives_its_turn_and_its_end_is_told(kj, kernel, use, project):
+def test_a_background_job_outlives_its_turn_and_its_end_is_told(kj, kernel, home, use, project):
     os.mkfifo(project / "gate")
     assert use("shell", command="echo up; cat gate; exit 3", background=True).startswith("Started job")
     [job] = kj.json("job", "list", "main")
@@ -77,6 +91,11 @@ def test_a_background_job_outlives_its_turn_and_its_end_is_told(kj, kernel, use,
     kj.json("context", "rotate", "main", "--confirm")
     use("kj", command=f"job stop . {kj.json('job', 'list', 'main')[1]['id']}")
     eventually(lambda: is_gone(child))
+
+    os.utime(home.job_log(job["id"]), (0, time.time() - 8 * 86400))
+    logs.prune_jobs(home)
+    assert kj("job", "output", "main", job["id"]).failed_with("kept for 7 days")
+    assert kj("job", "output", "main", kj.json("job", "list", "main")[1]["id"]).code == 0
 
 
 class Pages(BaseHTTPRequestHandler):

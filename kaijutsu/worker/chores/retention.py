@@ -1,4 +1,4 @@
-"""Drops what has expired: old cues, sessions and kept replies, and the start of a long log."""
+"""Drops what has expired: old cues, sessions, kept replies and jobs' output, and the start of a long log."""
 
 import asyncio
 import logging
@@ -22,6 +22,7 @@ async def run(stage: Stage) -> None:
             await cues.prune(stage.db)
             await operations.tidy(stage.db)
             await asyncio.to_thread(logs.rotate, stage.home)
+            await asyncio.to_thread(logs.prune_jobs, stage.home)
         except (KjError, OSError) as error:
             log.warning("retention failed: %s", error)
         await asyncio.sleep(_SWEEP_SECONDS)
