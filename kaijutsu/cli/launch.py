@@ -23,6 +23,7 @@ from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.first_run import known_keys, offer_keys
+from kaijutsu.verbs.rc import keep_up
 
 DEFAULTS = Settings(workers=1, lease=15, port=7413, any_port=True)
 _PATIENCE_SECONDS = 60
@@ -51,6 +52,7 @@ async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
             await server.start(home)
         async with Database(home.database_url) as db:
             await schema.migrate(db)
+            keep_up(caller)
             spawned = _spawn(home, settings, listener, await known_keys(caller)) if must_start else None
             await _await_workers(home, db, spawned)
     await offer_keys(caller)

@@ -20,6 +20,7 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 from kaijutsu.verbs.first_run import offer_keys
+from kaijutsu.verbs.rc import keep_up
 
 log = logging.getLogger("kaijutsu.worker")
 
@@ -40,6 +41,7 @@ async def worker(
     from kaijutsu.worker.loop import serve
 
     await _prepare(caller)
+    keep_up(caller)
     await offer_keys(caller)
     start_logging()
     stop, worker_id = asyncio.Event(), str(uuid.uuid4())

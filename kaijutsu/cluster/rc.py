@@ -1,15 +1,19 @@
-"""The rc folder: config/rc/TYPE/STEP/SNN-name.{md,sql,sh}, seeded once from what ships."""
+"""The rc folder: config/rc/TYPE/STEP/SNN-name.{md,sql,sh}, seeded from what ships and kept up with it."""
 
+import hashlib
 import os
 import re
 import shutil
 import tempfile
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
+from kaijutsu.cluster import config
 from kaijutsu.kernel.release import SHIPPED
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import decode, storable
@@ -23,6 +27,13 @@ _FILE = re.compile(r"S\d\d-(.+\.(?i:md|sql|sh))")
 # What editors, patches and file managers leave behind.
 _LITTER = re.compile(r"[.#].*|.*(~|\.(bak|orig|rej|swp|off))|Thumbs\.db|README.*")
 _LARGEST = 1024 * 1024
+# What shipped when the folder was last brought up to date. Whatever differs from it is the user's doing.
+_RECORD = ".shipped.json"
+# The same for each release that left no record, oldest first. It never grows.
+_UNRECORDED = Path(__file__).with_name("rc_unrecorded.json")
+
+# By path: a hash of the file's text, or where it links to.
+_Fingerprints = dict[str, str]
 
 
 class RcFile(Struct, frozen=True):
@@ -35,6 +46,12 @@ class RcFile(Struct, frozen=True):
 class Reseeded(Struct, frozen=True):
     installed: list[str]
     backup: str | None
+
+
+class Upgraded(Struct, frozen=True):
+    changed: list[str]
+    # Edited files of which a newer version ships.
+    kept: list[str]
 
 
 def types(root: Path) -> list[str]:
@@ -59,8 +76,33 @@ def seed(root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=root.parent) as aside:
             for path in _within(_ORIGINALS):
                 _install(Path(aside, "rc"), path)
+            _record(Path(aside, "rc"), _shipped())
             with suppress(OSError):  # Another process got there first.
                 Path(aside, "rc").rename(root)
+
+
+def upgrade(root: Path) -> Upgraded:
+    """Add, replace and remove the files that changed in what ships, except where the user has had a hand."""
+    shipped, done = _shipped(), Upgraded([], [])
+    if not root.is_dir() or (recorded := _recorded(root)) == shipped:
+        return done
+    before = _likely_origin(root) if recorded is None else recorded
+    # Shared files first, so that a new link finds its file.
+    for name in sorted(before.keys() | shipped.keys(), key=lambda name: (not name.startswith(_SHARED), name)):
+        was, now, here = before.get(name), shipped.get(name), _fingerprint(root / name)
+        if now in (was, here):
+            continue
+        if here != was:
+            done.kept.extend([name] if here and now else [])
+        elif now is not None and _has_a_place(root, Path(name), before):
+            _install(root, Path(name))
+            done.changed.append(name)
+        # A type of the user's own may link to a shared file.
+        elif now is None and not name.startswith(_SHARED):
+            (root / name).unlink(missing_ok=True)
+            done.changed.append(name)
+    _record(root, shipped)
+    return done
 
 
 def survey(root: Path) -> list[RcFile]:
@@ -125,11 +167,66 @@ def _shipped_link(path: Path) -> Path | None:
 
 
 def _install(root: Path, path: Path) -> None:
+    """All at once, since a worker may be reading it."""
     (root / path).parent.mkdir(parents=True, exist_ok=True)
+    aside = (root / path).with_name(f".{uuid.uuid4()}")
     if link := _shipped_link(path):
-        (root / path).symlink_to(link)
+        aside.symlink_to(link)
     else:
-        (root / path).write_bytes((_ORIGINALS / path).read_bytes())
+        aside.write_bytes((_ORIGINALS / path).read_bytes())
+    aside.replace(root / path)
+
+
+def _shipped() -> _Fingerprints:
+    return {
+        str(path): f"-> {link}" if (link := _shipped_link(path)) else _digest(_ORIGINALS / path)
+        for path in _within(_ORIGINALS)
+    }
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(_text(file).rstrip().encode()).hexdigest()[:16]
+
+
+def _fingerprint(file: Path) -> str | None:
+    if not os.path.lexists(file):
+        return None
+    try:
+        return f"-> {file.readlink()}" if file.is_symlink() else _digest(file)
+    except KjError:
+        return "unreadable"
+
+
+def _recorded(root: Path) -> _Fingerprints | None:
+    if not os.path.lexists(root / _RECORD):
+        return None
+    try:
+        return msgspec.json.decode(config.read(root / _RECORD), type=_Fingerprints)
+    except msgspec.DecodeError as error:
+        raise KjError(f"{root / _RECORD} is damaged: {error}", "restore it, or remove it") from error
+
+
+def _record(root: Path, shipped: _Fingerprints) -> None:
+    config.write(root / _RECORD, msgspec.json.format(msgspec.json.encode(shipped)).decode() + "\n")
+
+
+def _likely_origin(root: Path) -> _Fingerprints:
+    """The newest, unless a file shows otherwise. So in doubt, what is missing counts as removed."""
+    *older, newest = msgspec.json.decode(_UNRECORDED.read_bytes(), type=list[_Fingerprints])
+    for release in older:
+        if any(was != newest.get(name) and was == _fingerprint(root / name) for name, was in release.items()):
+            return release
+    return newest
+
+
+def _has_a_place(root: Path, path: Path, before: _Fingerprints) -> bool:
+    """Not in a folder that the user removed or put a file in place of, nor as a link to a file that they removed."""
+    for folder in path.parents[:-1]:
+        was_there = os.path.lexists(root / folder) or any(Path(name).is_relative_to(folder) for name in before)
+        if was_there and not (root / folder).is_dir():
+            return False
+    link = _shipped_link(path)
+    return link is None or (root / _SHARED / link.name).exists()
 
 
 def _text(file: Path) -> str:

@@ -2,6 +2,7 @@ from kaijutsu.cluster import schema
 from kaijutsu.kernel.database import Database
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Effect, Side, verb
+from kaijutsu.verbs.rc import keep_up
 
 
 def _show(migrated: schema.Migrated) -> str:
@@ -11,10 +12,13 @@ def _show(migrated: schema.Migrated) -> str:
 
 @verb("db migrate", Effect.WRITE, side=Side.CALLER, show=_show)
 async def migrate(caller: Caller) -> schema.Migrated:
-    """Bring the database's schema up to this release. `kj up` does this too.
+    """Bring the database's schema, and the rc files that you have not edited, up to this release.
 
-    It runs in one transaction, and shares dbmate's schema_migrations table, so it can follow `dbmate up`.
+    `kj up` does this too. It runs in one transaction, and shares dbmate's schema_migrations table,
+    so it can follow `dbmate up`.
     """
     async with Database(caller.home.database_url) as db:
         with caller.reaching():
-            return await schema.migrate(db)
+            migrated = await schema.migrate(db)
+    keep_up(caller)
+    return migrated

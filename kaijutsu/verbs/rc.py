@@ -6,7 +6,7 @@ from msgspec import Struct
 from kaijutsu.cluster import rc
 from kaijutsu.kernel import contexts
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import Exit
+from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.verbs import waiting
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Side, Unfinished, verb
@@ -38,6 +38,19 @@ def _reseeded(done: rc.Reseeded) -> str:
     return "\n".join([*(f"installed {path}" for path in done.installed), *last]) or "every shipped file is in sync"
 
 
+def keep_up(caller: Caller) -> None:
+    """Once the database matches this release. A folder that cannot be changed is no reason not to start."""
+    try:
+        done = rc.upgrade(caller.home.rc)
+    except (KjError, OSError) as error:
+        caller.notify(f"The rc files were not brought up to date: {error}. `kj rc list` shows how they stand.")
+        return
+    if done.changed:
+        caller.notify(f"Brought up to date in {caller.home.rc}: {', '.join(done.changed)}")
+    for path in done.kept:
+        caller.notify(f"Your {path} is kept, though a newer one ships; `kj rc reseed {path}` takes that.")
+
+
 @verb("rc list", Effect.READ, show=_table)
 async def list_files(caller: Caller) -> list[rc.RcFile]:
     """List the files that set up each type of context, and how each compares with what ships."""
@@ -50,6 +63,8 @@ async def reseed(
 ) -> rc.Reseeded:
     """Put back the shipped rc files. Those that differ are moved to a backup, and local ones stay."""
     caller.home.create()
+    if paths:
+        rc.seed(caller.home.rc)  # Or a folder with only these in it would pass for one that was seeded.
     return rc.reseed(caller.home.rc, list(paths))
 
 

@@ -73,7 +73,7 @@ async def _standings(caller: Caller, configured: list[ServerConfig]) -> list[Sta
 
 
 def _warn_if_unbound(caller: Caller) -> None:
-    """An upgrade leaves the rc folder alone, and the first release's binds no server."""
+    """An upgrade leaves an edited rc file alone, and the first release's binds no server."""
     if caller.home.rc.exists() and not rc.mentions(caller.home.rc, "mcp"):
         caller.notify(
             "No rc file binds mcp, so no new context is offered these tools.\n"

@@ -71,7 +71,7 @@ async def attach(
     if not instrument and player not in (await tracks.find(db, track)).players:
         instrument = instruments.suggested_by(player)
         program = instruments.PROGRAMS.get(instrument or "")
-    # An rc folder that an earlier release seeded has no musician.
+    # Whoever seats a musician wants that type, even if their rc folder has done without it.
     if type == "musician" and caller.home.rc.is_dir() and not (caller.home.rc / type).exists():
         rc.reseed(caller.home.rc, [type])
     drums = instrument == instruments.DRUMS if instrument else None

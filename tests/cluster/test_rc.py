@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -61,3 +62,66 @@ def test_a_file_that_would_not_run_is_pointed_out(kj, home, path, problem):
     (home.rc / path).write_text("x")
     [line] = [line for line in kj("rc", "list").out.splitlines() if path in line]
     assert problem in line
+
+
+@pytest.fixture
+def next_release(home, tmp_path, monkeypatch):
+    """What ships, to be changed after the home was seeded."""
+    monkeypatch.setattr(rc, "_ORIGINALS", Path(shutil.copytree(rc._ORIGINALS, tmp_path / "next")))
+    return rc._ORIGINALS
+
+
+def write(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+
+
+def test_an_upgrade_adds_replaces_and_removes_only_what_the_user_left_alone(kj, home, next_release):
+    edited, removed = "coder/create/S10-stance.md", "director/create/S10-stance.md"
+    untouched, retired, taken = "_shared/company.md", "scribe/create/S10-stance.md", "default/create/S90-new.md"
+    for path in (edited, taken):
+        write(home.rc / path, "my own words")
+    (home.rc / removed).unlink()
+    shutil.rmtree(home.rc / "toolie")
+    (home.rc / "_shared/date.sql").unlink()
+
+    for path in (edited, removed, taken, "toolie/create/S90-new.md", "poet/create/S10-stance.md"):
+        write(next_release / path, "newer words")
+    for path in [next_release / untouched, *next_release.glob("*/*/S00-company.md")]:
+        write(path, "newer company")
+    shutil.copy(next_release / "_shared/date.sql", next_release / "critic/create/S50-date.sql")
+    (next_release / retired).unlink()
+
+    told = kj("db", "migrate").err
+    assert f": {untouched}, poet/create/S10-stance.md, {retired}\n" in told and f"Your {edited} is kept" in told
+    assert (home.rc / "coder/create/S00-company.md").read_text() == "newer company"
+    assert (home.rc / edited).read_text() == (home.rc / taken).read_text() == "my own words"
+    assert not any(os.path.lexists(home.rc / p) for p in (removed, retired, "toolie", "critic/create/S50-date.sql"))
+
+    shutil.rmtree(home.rc / "poet")
+    assert kj("db", "migrate").err == "" and not (home.rc / "poet").exists()
+
+
+FIRST_RELEASES_TOOLS = (
+    "select kj.bind('.', tool) from unnest(array['shell', 'read', 'write', 'edit',"
+    " 'glob', 'grep', 'kj', 'fetch']) tool;\n"
+)
+
+
+@pytest.mark.parametrize("is_first_release", [True, False])
+def test_a_folder_with_no_record_gains_only_what_its_release_lacked(home, is_first_release):
+    (home.rc / ".shipped.json").unlink()
+    for kind in ("musician", "toolie"):
+        shutil.rmtree(home.rc / kind)
+    if is_first_release:
+        (home.rc / "_shared/tools.sql").write_text(FIRST_RELEASES_TOOLS)
+    rc.upgrade(home.rc)
+    assert ("musician" in rc.types(home.rc), "toolie" in rc.types(home.rc)) == (is_first_release, False)
+    assert "mcp" in (home.rc / "_shared/tools.sql").read_text()
+
+
+def test_a_damaged_record_changes_nothing_and_stops_nothing(kj, home, next_release):
+    write(next_release / "poet/create/S10-stance.md", "new")
+    (home.rc / ".shipped.json").write_text("<<<<<<< HEAD")
+    ran = kj("db", "migrate")
+    assert ran.code == 0 and "is damaged" in ran.err and not (home.rc / "poet").exists()
