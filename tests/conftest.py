@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from kaijutsu.cluster import rc, schema
+from kaijutsu.cluster import rc
 from kaijutsu.cluster.binaries import postgres_bin
 from kaijutsu.cluster.home import Home
-from kaijutsu.kernel.database import Database
 from tests.support.anthropic import FakeAnthropic
 from tests.support.command import InProcess, Installed
 from tests.support.kernel import Kernel
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, install
 from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
@@ -38,12 +37,7 @@ def no_outside_settings(monkeypatch):
 def postgres():
     """conda-forge's Postgres, or the one in TEST_POSTGRES_BIN, with the schema in a template."""
     with Postgres(Path(os.environ.get("TEST_POSTGRES_BIN") or asyncio.run(postgres_bin()))) as server:
-
-        async def install():
-            async with Database(server.create("installed")) as db:
-                await schema.migrate(db)
-
-        asyncio.run(install())
+        install(server.create("installed"))
         yield server
 
 
@@ -98,6 +92,14 @@ def api(kernel, home):
 def anthropic():
     with FakeAnthropic() as server:
         yield server
+
+
+@pytest.fixture
+def fake(kernel, anthropic, monkeypatch):
+    """The fake provider, as the backend `fake`."""
+    monkeypatch.setenv("FAKE_PASS", "the-key")
+    kernel.run("select kj.set_backend('fake', 'anthropic', %s, 'FAKE_PASS')", anthropic.url)
+    return anthropic
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ from kaijutsu.types.records import Character
 from kaijutsu.verbs.block import Added
 from kaijutsu.verbs.clients import connect
 from tests.support.anthropic import calls, runs, says, stream
-from tests.support.kernel import text
 
 
 def go_remote(api, monkeypatch, name="hajime"):
@@ -30,11 +29,7 @@ def go_remote(api, monkeypatch, name="hajime"):
 def test_a_seat_can_do_the_same_either_way(way, request, kj, kernel, monkeypatch):
     monkeypatch.setattr(base, "_RENEW_SECONDS", 0.01)
     kernel.create()
-    held = kernel.calling()
-    block = held.append("a")
-    held.append("b", block)
-    held.finish_call(text("ab", block))
-    kernel.run("select kj.prune_deltas('0')")
+    kernel.outrun_feed()
     if way == "http":
         go_remote(request.getfixturevalue("api"), monkeypatch)
 

@@ -8,7 +8,6 @@ from websockets.exceptions import ConnectionClosed
 
 from kaijutsu.kernel import feed
 from kaijutsu_api import tails
-from tests.support.kernel import text
 from tests.support.problems import problem
 from tests.support.waiting import eventually
 
@@ -83,11 +82,7 @@ def test_a_slow_reader_is_never_queued_for_delays_nobody_and_loses_nothing(api, 
 def test_a_feed_that_cannot_go_on_says_why(api, kernel, monkeypatch):
     monkeypatch.setattr(tails, "HEARTBEAT_SECONDS", 0)
     kernel.create()
-    held = kernel.calling()
-    block = held.append("a")
-    held.append("b", block)
-    held.finish_call(text("ab", block))
-    kernel.run("select kj.prune_deltas('0')")
+    kernel.outrun_feed()
     assert closing(api.feed(MAIN)) == (4410, "KJ308")
     assert closing(api.feed(f"{MAIN}?after=9999")) == (4409, "KJ307")
     assert closing(api.feed(f"{MAIN}?after=-1")) == (4422, None)

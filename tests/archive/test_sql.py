@@ -162,7 +162,7 @@ def test_with_no_reader_login_it_is_refused_with_what_to_run(kj, kernel, postgre
     kj("db", "reader", "admin").failed_with("special attributes")
     kj("db", "reader", "nobody").failed_with("does not exist")
     postgres.admin.execute(f"grant pg_read_all_data to {role}")
-    kj("sql", "select 1").failed_with("member of another role")
+    assert kj("sql", "select 1").failed_with("member of another role")
 
 
 def test_a_kernel_that_may_makes_its_own_reader_once(kj, kernel, postgres):
@@ -179,11 +179,11 @@ def test_a_revoked_token_and_a_bound_role_do_not_get_the_reader(kj, kernel, read
     key = kj.json("key", "add", "--as", "hajime")
     kj.json("key", "revoke", key["id"], "--confirm")
     monkeypatch.setenv("KJ_TOKEN", key["token"])
-    kj("sql", "select 1").failed_with("revoked")
+    assert kj("sql", "select 1").failed_with("revoked")
     monkeypatch.delenv("KJ_TOKEN")
     kernel.run("select kj.bind_role('guest', 'hajime')")
     monkeypatch.setenv("KJ_DATABASE_URL", kernel.url.replace("owner@", "guest@"))
-    kj("sql", "select 1").failed_with("kj psql")
+    assert kj("sql", "select 1").failed_with("kj psql")
 
 
 def test_an_upgrade_grants_the_reader_what_is_new(kj, kernel, reader, ask):

@@ -13,13 +13,13 @@ from kaijutsu.seats.editor.thread import Thread
 from kaijutsu.verbs.clients import connect
 from kaijutsu.verbs.context import Described
 from tests.support import mcp_server
-from tests.support.anthropic import Status, calls, error, runs, says, stream, thinks
+from tests.support.anthropic import Status, calls, error, runs, says, stream, thinks, uses
 from tests.support.editor import Editor
 from tests.support.waiting import eventually, is_gone
 
 
 def using(tool, **arguments):
-    return stream(calls(json.dumps(arguments), name=tool))
+    return stream(uses(tool, **arguments))
 
 
 def picture(raw):

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from tests.faults.databases import DEBIAN_POSTGRES, LAYOUTS, PGBOUNCER
-from tests.support.anthropic import runs, says, stream
+from tests.support.anthropic import approve, runs, says, stream
 from tests.support.command import KJ
 from tests.support.kernel import Kernel
 from tests.support.waiting import eventually, is_gone, pid_in
@@ -65,12 +65,6 @@ def start(kj, anthropic, tmp_path):
 
 def create(kj, label="main"):
     kj.json("context", "create", label, "--type=coder", "--model=fake/m")
-
-
-def approve(kj, anthropic, command, context="main"):
-    anthropic.will(stream(runs(command)))
-    assert kj.turn("go", context).code == 3
-    kj.allow(context)
 
 
 def needs_namespaces(*kinds):

@@ -99,11 +99,9 @@ def shell():
 def ranges():
     import psycopg
 
-    from kaijutsu.cluster import schema
     from kaijutsu.cluster.binaries import postgres_bin
-    from kaijutsu.kernel.database import Database
     from tests.support.kernel import Kernel
-    from tests.support.postgres import Postgres
+    from tests.support.postgres import Postgres, install
 
     def bound(text, if_empty):
         text = text.strip(" ")
@@ -128,13 +126,8 @@ def ranges():
                 )
             assert kept == [str(place) for place in sorted(wanted)], text
 
-    async def install():
-        async with Database(url) as db:
-            await schema.migrate(db)
-
     with Postgres(asyncio.run(postgres_bin())) as server:
-        url = server.create("fuzz")
-        asyncio.run(install())
+        url = install(server.create("fuzz"))
         with Kernel(url) as kernel:
             kernel.create()
             for place in range(12):

@@ -4,11 +4,9 @@ import asyncio
 import sys
 import time
 
-from kaijutsu.cluster import schema
 from kaijutsu.cluster.binaries import postgres_bin
-from kaijutsu.kernel.database import Database
 from tests.support.kernel import Kernel
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, install
 
 TURNS = 100_000
 DAYS = 20
@@ -98,15 +96,10 @@ def soak(kernel):
     assert idle < max(daily) / 3, f"an idle kernel did not shrink: {sizes(kernel)}"
 
 
-async def _install(url):
-    async with Database(url) as db:
-        await schema.migrate(db)
-
-
 if __name__ == "__main__":
     began = time.monotonic()
     with Postgres(asyncio.run(postgres_bin())) as server:
-        asyncio.run(_install(url := server.create("soak")))
+        url = install(server.create("soak"))
         with Kernel(url) as soaked:
             soak(soaked)
     print(f"no bloat, in {time.monotonic() - began:.0f} s")

@@ -19,6 +19,10 @@ def calls(source, id="toolu_1", name="shell"):
     return {"type": "tool_use", "id": id, "name": name, "input": {}}, halves
 
 
+def uses(tool, **arguments):
+    return calls(json.dumps(arguments), name=tool)
+
+
 def runs(command, id="toolu_1"):
     return calls(json.dumps({"command": command}), id)
 
@@ -33,6 +37,12 @@ def stream(*blocks, stop=None):
     stop = stop or ("tool_use" if any(block["type"] == "tool_use" for block, _ in blocks) else "end_turn")
     ending = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 44}}
     return [*events, ending, {"type": "message_stop"}]
+
+
+def approve(kj, anthropic, command, context="main"):
+    anthropic.will(stream(runs(command)))
+    assert kj.turn("go", context).code == 3
+    kj.allow(context)
 
 
 def error(kind, message="no"):

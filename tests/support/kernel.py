@@ -143,6 +143,14 @@ class Kernel(ExitStack):
         assert held.began["step"] == "call"
         return held
 
+    def outrun_feed(self):
+        """Streams a reply and prunes its deltas, so that the feed cannot be read from its start."""
+        held = self.calling()
+        block = held.append("a")
+        held.append("b", block)
+        held.finish_call(text("ab", block))
+        self.run("select kj.prune_deltas('0')")
+
     def asking(self, *commands, context="main", **how):
         """The ask of a turn whose model has called the shell."""
         held = self.calling(context=context)

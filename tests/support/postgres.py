@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import signal
 import subprocess
@@ -7,8 +8,21 @@ from pathlib import Path
 
 import psycopg
 
+from kaijutsu.cluster import schema
 from kaijutsu.cluster.unprivileged import command_prefix
+from kaijutsu.kernel.database import Database
 from tests.support.waiting import eventually
+
+
+def install(url):
+    """Puts the schema in a database, and returns its URL."""
+
+    async def migrate():
+        async with Database(url) as db:
+            await schema.migrate(db)
+
+    asyncio.run(migrate())
+    return url
 
 
 class Postgres:

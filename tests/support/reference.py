@@ -3,12 +3,10 @@
 import asyncio
 import re
 
-from kaijutsu.cluster import schema
 from kaijutsu.cluster.binaries import postgres_bin
-from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.release import SHIPPED, function_files
 from tests.support.kernel import Kernel
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, install
 
 PAGE = SHIPPED / "docs" / "sql-reference.md"
 
@@ -53,13 +51,8 @@ def page(kernel):
     return "\n\n".join([_OPENING, *(f"## {name}\n\n" + "\n".join(lines) for name, lines in sections.items())]) + "\n"
 
 
-async def _install(url):
-    async with Database(url) as db:
-        await schema.migrate(db)
-
-
 if __name__ == "__main__":
     with Postgres(asyncio.run(postgres_bin())) as server:
-        asyncio.run(_install(url := server.create("installed")))
+        url = install(server.create("installed"))
         with Kernel(url) as fresh:
             PAGE.write_text(page(fresh))

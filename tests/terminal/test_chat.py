@@ -18,11 +18,9 @@ CARD = "y once  a always  n deny  d details  l later"
 
 
 @pytest.fixture
-def model(kernel, anthropic, monkeypatch):
-    monkeypatch.setenv("FAKE_KEY", "the-key")
-    kernel.run("select kj.set_backend('fake', 'anthropic', %s, 'FAKE_KEY')", anthropic.url)
+def model(kernel, fake):
     kernel.run("select kj.set_default_model('fake/model')")
-    return anthropic
+    return fake
 
 
 def seated(terminal, environ, label="main", **options):

@@ -1,22 +1,18 @@
-import json
-
 import pytest
 
-from tests.support.anthropic import calls, stream
+from tests.support.anthropic import stream, uses
 
 
 @pytest.fixture
-def coder(kj, worker, anthropic, monkeypatch):
+def coder(kj, worker, fake):
     """The context `main`, played by the fake provider through a real worker."""
-    monkeypatch.setenv("FAKE_PASS", "the-key")
-    kj.json("backend", "set", "fake", "--kind", "anthropic", "--base-url", anthropic.url, "--api-key-env", "FAKE_PASS")
     kj.json("context", "create", "main", "--type", "coder", "--model", "fake/claude-sonnet-5-6")
 
 
 @pytest.fixture
 def use(kj, anthropic):
     def call(tool, context="main", asks=False, meanwhile=lambda: None, **arguments):
-        anthropic.will(stream(calls(json.dumps(arguments), name=tool)))
+        anthropic.will(stream(uses(tool, **arguments)))
         ran = kj.turn("go", context)
         assert ran.code == (3 if asks else 0), ran
         if asks:

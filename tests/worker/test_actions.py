@@ -2,16 +2,10 @@ import shutil
 
 import pytest
 
-from tests.support.anthropic import calls, runs, stream
+from tests.support.anthropic import approve, calls, runs, stream
 from tests.support.waiting import eventually, is_gone, pid_in
 
 pytestmark = pytest.mark.usefixtures("coder")
-
-
-def approve(kj, anthropic, command):
-    anthropic.will(stream(runs(command)))
-    assert kj.turn("go").code == 3
-    kj.allow()
 
 
 def test_an_approved_command_runs_once_and_the_model_reads_its_output(kj, kernel, anthropic, project):

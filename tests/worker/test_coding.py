@@ -9,7 +9,7 @@ import venv
 import pytest
 
 from kaijutsu.tools import search
-from tests.support.anthropic import calls, stream
+from tests.support.anthropic import stream, uses
 
 pytestmark = pytest.mark.usefixtures("coder")
 
@@ -46,7 +46,7 @@ def test_a_file_that_is_unread_or_changed_since_is_not_overwritten(kj, use, proj
 def test_a_write_outside_or_under_git_asks_even_in_a_sandbox(kj, kernel, anthropic, project, path):
     (project / "link").symlink_to("../outside")
     kernel.run("select kj.set_context('main', sandbox => true)")
-    anthropic.will(stream(calls(json.dumps({"path": path, "content": "the content"}), name="write")))
+    anthropic.will(stream(uses("write", path=path, content="the content")))
     assert kj.turn("go").failed_with("the content", code=3)
 
 

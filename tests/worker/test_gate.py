@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from kaijutsu.host import environment
-from tests.support.anthropic import calls, runs, stream
+from tests.support.anthropic import runs, stream, uses
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("coder")
@@ -157,7 +157,7 @@ def test_a_confined_script_gets_only_the_verbs_that_run_unasked(kj, kernel, sand
 
 @needs_bubblewrap
 def test_a_call_may_ask_to_run_outside(kj, sandboxed, anthropic, tmp_path):
-    anthropic.will(stream(calls(json.dumps({"command": f"touch {tmp_path}/out", "outside_sandbox": True}))))
+    anthropic.will(stream(uses("shell", command=f"touch {tmp_path}/out", outside_sandbox=True)))
     assert kj.turn("go").failed_with("runs outside the sandbox", code=3)
     kj.allow()
     assert kj.wait().code == 0 and (tmp_path / "out").exists()

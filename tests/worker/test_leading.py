@@ -8,16 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.anthropic import calls, runs, says, stream
+from tests.support.anthropic import calls, runs, says, stream, uses
+from tests.support.git import git
 from tests.support.waiting import eventually
 from tests.support.worker import Worker
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    return subprocess.run(
-        ["git", *identity, "-C", folder, *arguments], check=True, capture_output=True, text=True
-    ).stdout
 
 
 @pytest.fixture
@@ -89,7 +83,7 @@ def test_a_wait_holds_no_worker_and_returns_the_childs_ask(kj, kernel, coder, an
     ],
 )
 def test_a_bad_use_goes_back_to_the_model_unasked(kj, coder, anthropic, command, told):
-    anthropic.will(stream(calls(json.dumps({"command": command}), name="kj")))
+    anthropic.will(stream(uses("kj", command=command)))
     assert kj.turn("go").code == 0 and told in anthropic.last_results()[0]
 
 
