@@ -7,6 +7,7 @@ returns kj.backends
 language plpgsql security definer set search_path = ''
 as $$
 declare
+  kinds constant text[] := array['anthropic', 'openai', 'responses', 'scripted'];
   variable constant text := '^[A-Za-z_][A-Za-z0-9_]{0,63}$';
   stored integer;
 begin
@@ -15,9 +16,9 @@ begin
   if name is null or name !~ '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$' then
     raise '% cannot name a backend', to_json(name)
       using errcode = 'KJ201', hint = 'use up to 64 letters, digits, "-", "_" and "."';
-  elsif kind is null or kind not in ('anthropic', 'openai', 'responses', 'scripted') then
+  elsif kind is null or kind <> all (kinds) then
     raise '% is not a kind of backend', to_json(kind)
-      using errcode = 'KJ202', hint = 'use anthropic, openai, responses or scripted';
+      using errcode = 'KJ202', hint = 'use one of: ' || array_to_string(kinds, ', ');
   elsif api_key_env !~ variable
     or exists (select from unnest(spare_keys) key where key is null or key !~ variable and key !~ '^/') then
     raise 'the key''s variable is not a variable''s name'
