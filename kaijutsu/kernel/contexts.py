@@ -1,6 +1,15 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import msgspec
+
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.messages import StoredRequest
 from kaijutsu.types.records import Context, NamedWorkspace, Routing, Summary
+from kaijutsu.types.text import storable
+
+# For a process that freezes while it holds a context.
+_LONGEST_HOLD = "5min"
 
 
 async def every(db: Database, with_archived: bool) -> list[Context]:
@@ -14,14 +23,16 @@ async def find(db: Database, ref: str) -> Context:
 
 
 async def latest_in(db: Database, cwd: str) -> Context | None:
-    """An outside agent's is passed over, and another program's conversation comes last until it is taken up."""
-    found = await db.rows(
-        Context,
-        "select * from kj.contexts where cwd = $1 and state <> 'archived' and type <> 'mcp' "
-        "order by state = 'concluded' and turn_state is null, active_at desc limit 1",
-        cwd,
-    )
-    return found[0] if found else None
+    return next(iter(await db.rows(Context, "select * from kj.latest_context($1)", cwd)), None)
+
+
+@asynccontextmanager
+async def held_idle(db: Database, ref: str) -> AsyncIterator[Context]:
+    """No turn starts in the context, and nothing writes to it, until this is left."""
+    async with db.connection() as connection, connection.transaction():
+        await connection.execute("select set_config('idle_in_transaction_session_timeout', $1, true)", _LONGEST_HOLD)
+        [held] = await connection.fetch("select * from kj.hold_idle($1)", storable(ref))
+        yield msgspec.convert(dict(held), Context)
 
 
 async def create(

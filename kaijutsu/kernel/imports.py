@@ -18,12 +18,4 @@ async def add(db: Database, batch: Transcript) -> Imported:
 
 
 async def subtree(db: Database, ref: str) -> list[Context]:
-    """A context and all below it, each after its parent."""
-    return await db.rows(
-        Context,
-        """with recursive known as materialized (select * from kj.contexts), tree as (
-            select id, 0 as depth from kj.context($1)
-            union all select c.id, tree.depth + 1 from known c join tree on c.parent_id = tree.id
-        ) select c.* from tree join known c using (id) order by depth, created_at, label""",
-        ref,
-    )
+    return await db.rows(Context, "select * from kj.subtree($1)", ref)

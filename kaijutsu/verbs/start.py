@@ -12,7 +12,7 @@ from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import casts, contexts, money, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
-from kaijutsu.types.records import Context, Turn, Worker
+from kaijutsu.types.records import LIVE_STATES, Context, Turn, Worker
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Attached, Effect, ModelRef, Sandbox, verb
 from kaijutsu.verbs.display import table
@@ -60,7 +60,10 @@ async def start(
     require_prompt(prompt, bool(resume or context))
     db, prompt = await caller.db(), prompt or "Carry out the plan." * edit
     if resume or context:
-        chosen = await _chosen(caller, context, cwd)
+        chosen = await contexts.find(db, context) if context else await latest.run(caller, cwd=cwd)
+        if not prompt and chosen.turn_state not in LIVE_STATES:
+            hint = "give a prompt, or read its last reply with `kj wait`"
+            raise UsageError(f"{chosen.label} has no turn under way", hint)
         if plan or edit:
             await contexts.set_planning(db, chosen.id, plan)
         if dollars is not None:
@@ -75,6 +78,15 @@ async def start(
         raise KjError("no model is configured", NO_MODEL_HINT)
     await warn_if_idle(caller)
     return turn
+
+
+@verb("context latest", Effect.READ, show=lambda context: context.label)
+async def latest(caller: Caller, *, cwd: Folder = ".") -> Context:
+    """Name the context that --continue would go on in."""
+    folder = caller.folder(cwd)
+    if found := await contexts.latest_in(await caller.db(), folder):
+        return found
+    raise KjError(f"no context has worked in {folder}", "start one with `kj run PROMPT`, or see `kj context list`")
 
 
 @verb("turn show", Effect.READ)
@@ -131,21 +143,9 @@ async def start_coder(
                 raise
 
 
-async def _chosen(caller: Caller, ref: str | None, cwd: str) -> Context:
-    db = await caller.db()
-    found = await contexts.find(db, ref) if ref else await contexts.latest_in(db, caller.folder(cwd))
-    if found is None:
-        raise KjError(f"no context has worked in {caller.folder(cwd)}", "leave out --continue to start one")
-    return found
-
-
 async def _go_on(
     db: Database, context: Context, model: str | None, sandbox: bool, prompt: str, pictures: Sequence[str]
 ) -> Turn:
-    if not prompt and context.turn_state not in ("queued", "running", "waiting"):
-        raise UsageError(
-            f"{context.label} has no turn under way", "give a prompt, or read its last reply with `kj wait`"
-        )
     if model or sandbox:
         await contexts.change(db, context.id, model, None, sandbox or None)
     await contexts.run_rc(db, context.id, "attach")

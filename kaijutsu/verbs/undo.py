@@ -8,10 +8,12 @@ from msgspec import Struct
 from kaijutsu.host import files
 from kaijutsu.kernel import contexts, objects
 from kaijutsu.kernel import files as kernel_files
+from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import FileChange
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, verb
+from kaijutsu.verbs.start import latest
 
 
 class Undone(Struct, frozen=True):
@@ -39,10 +41,16 @@ async def undo(
     If anyone has changed one of those files since, nothing is undone. What commands did is not undone.
     """
     db = await caller.db()
-    found = await contexts.find(db, context) if context else await contexts.latest_in(db, caller.folder())
-    if found is None:
-        raise KjError(f"no context has worked in {caller.folder()}", "name one from `kj context list`")
-    changes = await kernel_files.undoable(db, found.id, turn)
+    found = await contexts.find(db, context) if context else await latest.run(caller)
+    async with contexts.held_idle(db, found.id):
+        changes = await kernel_files.undoable(db, found.id, turn)
+        restored, removed = await _put_back(db, changes)
+    await kernel_files.record_undo(db, found.id, changes[0].turn_id)
+    return Undone(found.label, changes[0].turn_id, restored, removed)
+
+
+async def _put_back(db: Database, changes: list[FileChange]) -> tuple[list[str], list[str]]:
+    """The paths that were restored, and those that were removed."""
     by_path: dict[str, list[FileChange]] = {}
     for change in changes:
         by_path.setdefault(change.path, []).append(change)
@@ -64,8 +72,7 @@ async def undo(
             Path(path).unlink(missing_ok=True)
         elif present[path] != images[path]:
             files.replace(Path(path), present[path], images[path])
-    await kernel_files.record_undo(db, found.id, changes[0].turn_id)
-    return Undone(found.label, changes[0].turn_id, list(images), [path for path in by_path if path not in images])
+    return list(images), [path for path in by_path if path not in images]
 
 
 def _is_as_left(now: str | None, own: list[FileChange]) -> bool:

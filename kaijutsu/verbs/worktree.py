@@ -6,8 +6,7 @@ from msgspec import Struct
 from kaijutsu.host.worktrees import Worktree
 from kaijutsu.kernel import contexts
 from kaijutsu.types.calls import Verbatim
-from kaijutsu.types.errors import Exit, KjError
-from kaijutsu.types.records import Context
+from kaijutsu.types.errors import Exit
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
 
@@ -37,13 +36,6 @@ def _judge(merged: Merged) -> Unfinished | None:
     )
 
 
-async def _at_rest(caller: Caller, ref: str) -> tuple[Context, Worktree]:
-    found = await contexts.find(await caller.db(), ref)
-    if found.turn_state in ("queued", "running", "waiting"):
-        raise KjError(f"{found.label} is still working there", "see it out with `kj wait`, or use `kj interrupt`")
-    return found, Worktree.at(found.cwd)
-
-
 @verb("worktree diff", Effect.READ, show=lambda found: Verbatim(found.diff))
 async def diff(caller: Caller, context: ContextRef) -> Diff:
     """Show all that a fork has changed in its worktree, committed or not."""
@@ -66,8 +58,9 @@ async def merge(
 
     On a conflict that folder is left untouched. Git's hooks do not run.
     """
-    found, tree = await _at_rest(caller, context)
-    conflicts = await asyncio.to_thread(tree.merge, found.performer, message or f"Work of {found.label}")
+    async with contexts.held_idle(await caller.db(), context) as found:
+        tree = Worktree.at(found.cwd)
+        conflicts = await asyncio.to_thread(tree.merge, found.performer, message or f"Work of {found.label}")
     return Merged(tree.branch, str(tree.home), conflicts)
 
 
@@ -78,5 +71,6 @@ async def merge(
 )
 async def remove(caller: Caller, context: ContextRef) -> Removed:
     """Remove a fork's worktree, with the files that git ignores there. Uncommitted work refuses it."""
-    _, tree = await _at_rest(caller, context)
-    return Removed(str(tree.folder), None if await asyncio.to_thread(tree.remove) else tree.branch)
+    async with contexts.held_idle(await caller.db(), context) as found:
+        tree = Worktree.at(found.cwd)
+        return Removed(str(tree.folder), None if await asyncio.to_thread(tree.remove) else tree.branch)

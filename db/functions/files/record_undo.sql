@@ -3,7 +3,7 @@ returns void
 language plpgsql security definer set search_path = ''
 as $$
 declare
-  target bigint := kernel.lock_context(context);
+  target bigint := kernel.lock_context(context, even_archived => true);
   paths text;
 begin
   with undone as (
@@ -15,7 +15,7 @@ begin
   perform kernel.add_block(
     target, kernel.actor(), 'system', 'notification',
     format('%s undid the edits of an earlier turn to: %s', kernel.name_of(kernel.actor()), paths)
-  ) where paths is not null;
+  ) where paths is not null and (select state from kernel.context where id = target) <> 'archived';
 end $$;
 
 comment on function kj.record_undo is 'Record that `kj undo` has put a turn''s files back, and tell the model.';

@@ -5,7 +5,6 @@ as $$
 declare
   target bigint := kernel.lock_import(context);
 begin
-  perform kernel.actor();
   insert into kernel.mirror as m values (target, (kernel.find_revision(target, block)).block_id)
   on conflict (context_id) do update set handed_block_id = greatest(m.handed_block_id, excluded.handed_block_id);
 end $$;

@@ -3,7 +3,7 @@ returns void
 language plpgsql
 as $$
 declare
-  budget kj.budgets := (select v from kj.budgets v join kernel.context c on c.uid = v.context_id where c.id = owner);
+  budget kj.budgets := kernel.describe_budget(owner);
   model text := casting.backend || '/' || casting.model;
 begin
   update kernel.turn t set is_over_budget = true where t.id = turn.id;

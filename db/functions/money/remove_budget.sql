@@ -4,7 +4,7 @@ language plpgsql security definer set search_path = ''
 as $$
 declare
   target bigint := kernel.lock_context(context, even_archived => true);
-  removed kj.budgets := (select v from kj.budgets v join kernel.context c on c.uid = v.context_id where c.id = target);
+  removed kj.budgets := kernel.describe_budget(target);
 begin
   perform kernel.require_operator('remove a budget');
   delete from kernel.budget where context_id = target;

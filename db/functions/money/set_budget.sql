@@ -28,7 +28,7 @@ begin
     delete from kernel.hold where context_id = target and is_settled;
     update kernel.budget set spent_tokens = 0, spent_money = 0, since = kernel.now() where context_id = target;
   end if;
-  return (select v from kj.budgets v join kernel.context c on c.uid = v.context_id where c.id = target);
+  return kernel.describe_budget(target);
 end $$;
 
 comment on function kj.set_budget is

@@ -13,12 +13,7 @@ begin
   elsif context is not null then
     root := kernel.find_context(context);
   end if;
-  return query select * from kernel.spending(grouped_by, (
-    with recursive below (id) as (
-      select root where root is not null union all select c.id from below join kernel.context c on c.parent_id = below.id
-    )
-    select array_agg(id) from below
-  ), since);
+  return query select * from kernel.spending(grouped_by, (select array_agg(id) from kernel.descendants(root)), since);
 end $$;
 
 comment on function kj.usage is

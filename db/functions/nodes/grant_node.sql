@@ -3,8 +3,8 @@ returns void
 language plpgsql
 as $$
 begin
+  perform kernel.dismiss(role);
   execute format(
-    'revoke all on all tables in schema kj from %1$I; revoke all on all functions in schema kj from %1$I; '
     'grant usage on schema kj to %1$I; grant select on kj.release to %1$I; grant execute on function %2$s to %1$I',
     role, (
       select string_agg(oid::regprocedure::text, ', ') from pg_proc

@@ -5,7 +5,7 @@ as $$
 declare
   us pg_roles := (select r from pg_roles r where r.rolname = current_user);
   role text := left(regexp_replace(lower(current_database()), '[^a-z0-9]|^(?=pg_|[0-9])', '_', 'g'), 40) || '_reader';
-  secret text := replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', '');
+  secret text := kernel.new_secret('kjr');
 begin
   -- Roles belong to the whole cluster, and one that is there already may be anyone's.
   if exists (select from pg_roles where rolname = role) then

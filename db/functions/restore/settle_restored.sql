@@ -45,7 +45,6 @@ begin
   delete from kernel.attachment;
   -- A peer that came back would be handed these again.
   delete from kernel.peer_request;
-  delete from kernel.peer_request;
 
   -- Someone may have logged out since, or used their link.
   delete from kernel.login_code;

@@ -23,14 +23,10 @@ begin
     return sieve;
   end if;
 
-  sieve.readers := array(
-    with recursive tree (id) as (
-      select coalesce(root, only_one)
-      union all
-      select c.id from tree join kernel.context c on c.parent_id = tree.id where root is not null
-    )
-    select id from tree where id = coalesce(only_one, id)
-  );
+  sieve.readers := case
+    when root is null then array[only_one]
+    else array(select id from kernel.descendants(root) where id = coalesce(only_one, id))
+  end;
   -- Every block that they read, and a few that they have removed, which kernel.reader_of weeds out.
   with line as (
     select l.context_id, max(l.upto) as upto
