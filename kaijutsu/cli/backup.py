@@ -121,7 +121,7 @@ async def _require_empty(db: Database) -> None:
 @contextmanager
 def _config_replaced(home: Home, unpacked: Path) -> Iterator[str | None]:
     """Gives where the old one is kept. It goes back if the database refuses the backup."""
-    config, kept = home.policy.parent, None
+    config, kept = home.config, None
     if config.exists() or config.is_symlink():
         kept = Path(tempfile.mkdtemp(dir=home.path, prefix="before-restore-"), "config")
         config.rename(kept)

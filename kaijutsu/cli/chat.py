@@ -8,7 +8,7 @@ from kaijutsu.cli import attachments, console, launch
 from kaijutsu.client.base import Client
 from kaijutsu.cluster.home import Home
 from kaijutsu.types.calls import Verbatim
-from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Backend, Character, Context
 from kaijutsu.types.unsaved import Unsaved
 from kaijutsu.verbs.caller import Caller
@@ -40,7 +40,7 @@ async def chat(
 
     # Keys and history belong to this machine, wherever the kernel is.
     home = Home.from_environment(caller.environ)
-    bound = bindings.load(home.policy.with_name("bindings.toml"))
+    bound = bindings.load(home.config / "bindings.toml")
     if keys:
         return bound.as_toml()
     if resume and context:
@@ -49,12 +49,11 @@ async def chat(
         raise UsageError("`kj chat` needs a terminal", "from a script, use `kj run PROMPT` or `kj tail -f CONTEXT`")
 
     home.create()
-    if not caller.url:
-        await launch.bring_up(caller)
-    client = await caller.client()
+    client = await launch.reach(caller)
     me = await client.run(Character, "whoami")
     folder = cwd if caller.url and Path(cwd).is_absolute() else caller.folder(cwd)
-    context = await _latest(client, folder) if resume else context
+    if resume:
+        context = (await client.run(Context, "context", "latest", f"--cwd={folder}")).id
     if context and (model or sandbox):
         await client.run(Context, "context", "set", *as_words({"model": model, "sandbox": sandbox}), "--", context)
 
@@ -68,22 +67,13 @@ async def chat(
 
     flags = as_words({"cwd": cwd != "." and folder, "model": model, "sandbox": sandbox})
     new = NewContext(Path(folder).name, flags, default)
-    history = home.kernel_log.with_name("history")
+    history = home.logs / "history"
     seat = Chat(caller, client, me.name, bound, history, partial(attachments.gather, caller), new)
     await seat.run(context, greeting)
     if visit := seat.session.visit:
         going = "Its turn goes on. " * bool(visit.turn)
         return f"\n{going}To come back: kj chat {shlex.quote(visit.info.label)}\n"
     return ""
-
-
-async def _latest(client: Client, folder: str) -> str:
-    every = await client.run(list[Context], "context", "list")
-    found = [context for context in every if context.cwd == folder and context.type not in ("scribe", "mcp")]
-    if not found:
-        raise KjError(f"no context has worked in {folder}", "leave out --continue to start one")
-    # Another program's conversation comes last until it is taken up.
-    return max(found, key=lambda c: (c.state != "concluded" or c.turn_state is not None, c.active_at)).id
 
 
 async def _default_model(client: Client) -> str | None:

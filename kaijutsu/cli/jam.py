@@ -59,9 +59,7 @@ async def jam(
 
     With no model configured, the players are scripted, and say so.
     """
-    if not caller.url:
-        await launch.bring_up(caller)
-    client = await caller.client()
+    client = await launch.reach(caller)
     await _prepare(client, track, tempo, meter, bars)
     await _run(client, Track, "track set", track, key=key, chords=chords, style=style)
     band = await _run(client, Band, "track seat", track, players=players, model=model, scripted=scripted)

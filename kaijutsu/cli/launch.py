@@ -10,10 +10,12 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import Annotated
 
 import msgspec
 
 from kaijutsu.cli import supervisor
+from kaijutsu.client.base import Client
 from kaijutsu.cluster import control, rc, schema, server
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
@@ -22,11 +24,20 @@ from kaijutsu.kernel import turns
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
+from kaijutsu.verbs.declare import Arg
 from kaijutsu.verbs.first_run import known_keys, offer_keys
 from kaijutsu.verbs.rc import keep_up
 
 DEFAULTS = Settings(workers=1, lease=15, port=7413, any_port=True)
 _PATIENCE_SECONDS = 60
+
+# The flags that place the API.
+Listen = Annotated[str | None, Arg("serve other devices on this address, with TLS or a proxy", "ADDRESS")]
+HostName = Annotated[str | None, Arg("the name by which they reach this machine", "HOST")]
+TlsCert = Annotated[str | None, Arg("serve HTTPS with this PEM certificate", "FILE")]
+TlsKey = Annotated[str | None, Arg("and this key", "FILE")]
+Proxy = Annotated[str | None, Arg("the https origin at which a proxy serves the API", "URL")]
+ProxyFrom = Annotated[Sequence[str], Arg("where that proxy calls from, if not this machine", "ADDRESS")]
 
 
 async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
@@ -57,6 +68,13 @@ async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
             await _await_workers(home, db, spawned)
     await offer_keys(caller)
     return must_start
+
+
+async def reach(caller: Caller) -> Client:
+    """The kernel, started first if it is this machine's."""
+    if not caller.url:
+        await bring_up(caller)
+    return await caller.client()
 
 
 async def bring_down(home: Home) -> bool:

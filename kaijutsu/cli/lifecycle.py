@@ -1,7 +1,6 @@
 import asyncio
 import os
 import signal
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
@@ -77,12 +76,12 @@ async def up(
         float | None, Arg("how long a silent worker keeps its turns, 15 unless given", "SECONDS", least=1, most=3600)
     ] = None,
     no_api: Annotated[bool, Arg("serve neither the API nor the console")] = False,
-    listen: Annotated[str | None, Arg("serve other devices on this address, with TLS or a proxy", "ADDRESS")] = None,
-    name: Annotated[str | None, Arg("the name by which they reach this machine", "HOST")] = None,
-    tls_cert: Annotated[str | None, Arg("serve HTTPS with this PEM certificate", "FILE")] = None,
-    tls_key: Annotated[str | None, Arg("and this key", "FILE")] = None,
-    proxy: Annotated[str | None, Arg("the https origin at which a proxy serves the API", "URL")] = None,
-    proxy_from: Annotated[Sequence[str], Arg("where that proxy calls from, if not this machine", "ADDRESS")] = (),
+    listen: launch.Listen = None,
+    name: launch.HostName = None,
+    tls_cert: launch.TlsCert = None,
+    tls_key: launch.TlsKey = None,
+    proxy: launch.Proxy = None,
+    proxy_from: launch.ProxyFrom = (),
 ) -> Status | Stopped:
     """Start the kernel: Postgres, the schema, the workers and the API. Prints a link to the console.
 

@@ -43,9 +43,7 @@ async def loop(
     # Before a kernel is started for nothing.
     read_plan(text)
     loops.read_budget(budget)
-    if not caller.url:
-        await launch.bring_up(caller)
-    client = await caller.client()
+    client = await launch.reach(caller)
     flags: dict[str, object] = {"check": check, "name": path.resolve(), "max-passes": max_passes, "budget": budget}
     flags |= {"patience": patience, "check-timeout": check_timeout, "cwd": cwd, "model": model, "type": type}
     flags |= {"sandbox": sandbox, "no-commit": no_commit, "afresh": afresh}

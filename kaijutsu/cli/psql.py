@@ -3,14 +3,12 @@ import re
 import shutil
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
-from urllib.parse import unquote
 
 from kaijutsu.cluster.binaries import major_version, postgres_bin
+from kaijutsu.kernel.database import for_libpq
 from kaijutsu.types.errors import UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
-
-_PASSWORD = re.compile(r"(?P<before>\w+://[^:/@]*):(?P<password>[^@/]*)(?P<after>@.*)")
 
 
 @verb("psql", Effect.WRITE, side=Side.CALLER)
@@ -29,11 +27,8 @@ async def psql(
     if home.external_url is None:
         await caller.db()
     program = (home.external_url and shutil.which("psql")) or str(await postgres_bin(major_version(home)) / "psql")
-    url = home.database_url
-    # Anyone on the machine can read a command line.
-    if match := _PASSWORD.fullmatch(url):
-        url, environ["PGPASSWORD"] = match["before"] + match["after"], unquote(match["password"])
+    url, password = for_libpq(home.database_url)
     if context := environ.get("KJ_CONTEXT"):
         escaped = re.sub(r"([\s\\])", r"\\\1", context)
         environ["PGOPTIONS"] = f"{environ.get('PGOPTIONS', '')} -c kj.context={escaped}"
-    os.execve(program, [program, "--dbname", url, *arguments], environ)
+    os.execve(program, [program, "--dbname", url, *arguments], environ | password)

@@ -45,9 +45,7 @@ async def run(
     text = _whole_prompt(caller, prompt)
     require_prompt(text, bool(resume or context))
 
-    if not caller.url:
-        await launch.bring_up(caller)
-    client = await caller.client()
+    client = await launch.reach(caller)
     # Only what was typed: piped text may come from anyone, and must not pull in files.
     attached, pictures = await attachments.gather(caller, " ".join(prompt))
     flags: dict[str, object] = {"continue": resume, "context": context, "cwd": cwd, "model": model, "sandbox": sandbox}

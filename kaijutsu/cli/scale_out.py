@@ -7,7 +7,6 @@ import signal
 import socket
 import sys
 import uuid
-from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -63,12 +62,12 @@ async def api(
     caller: Caller,
     *,
     port: Annotated[int, Arg("its port; 0 picks one", "N", most=65535)] = 7413,
-    listen: Annotated[str | None, Arg("serve other devices on this address, with TLS or a proxy", "ADDRESS")] = None,
-    name: Annotated[str | None, Arg("the name by which they reach this machine", "HOST")] = None,
-    tls_cert: Annotated[str | None, Arg("serve HTTPS with this PEM certificate", "FILE")] = None,
-    tls_key: Annotated[str | None, Arg("and this key", "FILE")] = None,
-    proxy: Annotated[str | None, Arg("the https origin at which a proxy serves the API", "URL")] = None,
-    proxy_from: Annotated[Sequence[str], Arg("where that proxy calls from, if not this machine", "ADDRESS")] = (),
+    listen: launch.Listen = None,
+    name: launch.HostName = None,
+    tls_cert: launch.TlsCert = None,
+    tls_key: launch.TlsKey = None,
+    proxy: launch.Proxy = None,
+    proxy_from: launch.ProxyFrom = (),
 ) -> None:
     """Serve the API and the console on the kernel's database, until SIGTERM or Ctrl+C. Prints its address.
 

@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
-from urllib.parse import unquote
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +22,7 @@ from kaijutsu.cluster.binaries import major_version, postgres_bin
 from kaijutsu.cluster.home import Home
 from kaijutsu.cluster.keyless import without_keys
 from kaijutsu.kernel import release
+from kaijutsu.kernel.database import for_libpq
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Release
 
@@ -80,7 +80,7 @@ def write(home: Home, pg_dump: str, path: Path, key_files: Collection[str]) -> M
 
 
 def _add_config(archive: zipfile.ZipFile, home: Home, key_files: Collection[str]) -> list[str]:
-    root, left_out = home.policy.parent, []
+    root, left_out = home.config, []
     keys = {os.path.realpath(file) for file in key_files}
     for path in _within(root):
         name = str(PurePosixPath(_CONFIG, path.relative_to(root)))
@@ -185,13 +185,10 @@ def _copy_portably(dump: IO[bytes], to: IO[bytes]) -> None:
 
 @contextmanager
 def _running(program: str, home: Home, flags: list[str], hint: str) -> Iterator[subprocess.Popen[bytes]]:
-    url, environment = home.database_url, dict(os.environ)
-    # Anyone on the machine can read a command line.
-    if match := re.fullmatch(r"(\w+://[^:/@]*):([^@/]*)(@.*)", url):
-        url, environment["PGPASSWORD"] = match[1] + match[3], unquote(match[2])
+    url, password = for_libpq(home.database_url)
     command, pipe = [program, "--no-password", *flags, f"--dbname={url}"], subprocess.PIPE
     with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=errors)
+        process = subprocess.Popen(command, env=os.environ | password, stdin=pipe, stdout=pipe, stderr=errors)
         try:
             yield process
         except BaseException:

@@ -42,12 +42,16 @@ class Home(Struct, frozen=True):
         return self.path / "postgres"
 
     @property
+    def config(self) -> Path:
+        return self.path / "config"
+
+    @property
     def rc(self) -> Path:
-        return self.path / "config" / "rc"
+        return self.config / "rc"
 
     @property
     def policy(self) -> Path:
-        return self.path / "config" / "policy.toml"
+        return self.config / "policy.toml"
 
     @property
     def private(self) -> tuple[str, ...]:
@@ -59,15 +63,19 @@ class Home(Struct, frozen=True):
         return self.path / "run"
 
     @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
     def kernel_log(self) -> Path:
-        return self.path / "logs" / "kernel.log"
+        return self.logs / "kernel.log"
 
     def job_log(self, job: int) -> Path:
-        return self.path / "logs" / "jobs" / f"{job}.log"
+        return self.logs / "jobs" / f"{job}.log"
 
     @property
     def postgres_log(self) -> Path:
-        return self.path / "logs" / "postgres.log"
+        return self.logs / "postgres.log"
 
     @property
     def sockets(self) -> Path:
@@ -95,7 +103,7 @@ class Home(Struct, frozen=True):
     def create(self) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            for folder in (self.path, self.run, self.sockets, self.kernel_log.parent):
+            for folder in (self.path, self.run, self.sockets, self.logs):
                 folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise KjError(
@@ -105,7 +113,7 @@ class Home(Struct, frozen=True):
 
 @cache
 def _private(home: Home) -> tuple[str, ...]:
-    folders = (home.data, home.run, home.sockets, home.policy.parent, home.kernel_log.parent)
+    folders = (home.data, home.run, home.sockets, home.config, home.logs)
     return tuple({str(folder.resolve()) for folder in folders})
 
 

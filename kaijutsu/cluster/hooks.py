@@ -39,7 +39,7 @@ class _Entry(Struct, forbid_unknown_fields=True):
 
 
 def path(home: Home) -> Path:
-    return home.policy.with_name("hooks.toml")
+    return home.config / "hooks.toml"
 
 
 def load(home: Home) -> config.InForce[Hook]:

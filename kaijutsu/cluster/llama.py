@@ -38,7 +38,7 @@ class LocalModel(Struct, frozen=True):
 
 
 def choice_path(home: Home) -> Path:
-    return home.policy.with_name("local") / "model.json"
+    return home.config / "local" / "model.json"
 
 
 def key_path(home: Home) -> Path:
@@ -46,7 +46,7 @@ def key_path(home: Home) -> Path:
 
 
 def log_path(home: Home) -> Path:
-    return home.kernel_log.with_name("llama.log")
+    return home.logs / "llama.log"
 
 
 def chosen(home: Home) -> LocalModel | None:

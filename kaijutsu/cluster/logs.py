@@ -39,7 +39,7 @@ def _is_full(log: Path) -> bool:
 def mask(home: Home, secret: bytes, only_look: bool = False) -> list[str]:
     """Write stars over a secret in place, which a process that is appending never notices. Returns where it was."""
     holding = []
-    for log in sorted(home.kernel_log.parent.rglob("*.log*")):
+    for log in sorted(home.logs.rglob("*.log*")):
         if log.is_file() and log.stat().st_size:
             with log.open("r+b") as file, mmap.mmap(file.fileno(), 0) as text:
                 if (place := text.find(secret, 0)) >= 0:

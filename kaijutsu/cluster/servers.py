@@ -52,7 +52,7 @@ class _Entry(Struct, rename="camel"):
 
 
 def path(home: Home) -> Path:
-    return home.policy.with_name("mcp.json")
+    return home.config / "mcp.json"
 
 
 def load(home: Home) -> config.InForce[ServerConfig]:

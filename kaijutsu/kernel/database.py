@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import Any, Self, TypeVar
+from urllib.parse import unquote
 
 import asyncpg
 import msgspec
@@ -31,6 +32,16 @@ _STAND_ASIDE_SECONDS = 0.25
 
 def without_password(url: str) -> str:
     return re.sub(r"(password=)[^&\s]*", r"\1***", re.sub(r"(://[^:/@]*:).*@", r"\1***@", url))
+
+
+def for_libpq(url: str) -> tuple[str, dict[str, str]]:
+    """A URL fit for a command line, which anyone on the machine can read, and the variable that has its password."""
+    variables = {}
+    if match := re.fullmatch(r"(\w+://[^:/@]*):([^@/]*)(@.*)", url):
+        url, variables["PGPASSWORD"] = match[1] + match[3], unquote(match[2])
+    if match := re.fullmatch(r"(.*[?&])password=([^&]*)&?(.*)", url):
+        url, variables["PGPASSWORD"] = (match[1] + match[3]).rstrip("?&"), unquote(match[2])
+    return url, variables
 
 
 @contextmanager

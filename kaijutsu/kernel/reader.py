@@ -18,11 +18,9 @@ from kaijutsu.types.text import one_line
 
 MOST_BYTES = 32 * 1024 * 1024
 
-_NOT_A_SERVICE = "KJ102"
-_CANCELLED = "57014"
-_HINTS = {
+_HINTS: dict[str, str] = {
     Code.NO_PRIVILEGE: READS_ONLY,
-    "KJ101": "that function depends on who is asking, and the reader is no one; use its verb or `kj psql`",
+    Code.NO_CHARACTER: "that function depends on who is asking, and the reader is no one; use its verb or `kj psql`",
 }
 # For a server that is too busy, or too far gone, to notice its own limit.
 _GRACE_SECONDS = 2
@@ -69,7 +67,7 @@ async def run(db: Database, query: Query, *, most_rows: int, seconds: float, con
     except TimeoutError:
         pass
     except Refusal as refusal:
-        if refusal.code != _CANCELLED:
+        if refusal.code != Code.CANCELLED:
             hint = _HINTS.get(refusal.code, refusal.hint)
             # A message may quote a value of any size.
             message = one_line(refusal.message, 1000)
@@ -115,7 +113,7 @@ async def _login(db: Database) -> _Login:
     try:
         return await db.row(_Login, "select * from kj_worker.reader()")
     except Refusal as refusal:
-        if refusal.code not in (Code.NO_PRIVILEGE, _NOT_A_SERVICE):
+        if refusal.code not in (Code.NO_PRIVILEGE, Code.NOT_A_SERVICE):
             raise
         raise KjError(
             "only the kernel's own Postgres role may use the reader login",

@@ -18,6 +18,8 @@ class Exit(IntEnum):
 class Code(StrEnum):
     """The SQLSTATEs that Python acts on. docs/sql.md lists them all."""
 
+    NO_CHARACTER = "KJ101"
+    NOT_A_SERVICE = "KJ102"
     TOKEN_ENDED = "KJ112"
     NAME_TAKEN = "KJ104"
     NO_SUCH_CONTEXT = "KJ303"
@@ -34,6 +36,8 @@ class Code(StrEnum):
     LEASE_LOST = "KJ501"
     NO_LIVE_TURN = "KJ504"
     ALREADY_ANSWERED = "KJ603"
+    NO_SUCH_OBJECT = "KJ851"
+    CANCELLED = "57014"
     LOCK_TIMEOUT = "55P03"
     NO_SUCH_TABLE = "42P01"
     NO_PRIVILEGE = "42501"

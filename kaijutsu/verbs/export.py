@@ -7,13 +7,11 @@ from kaijutsu.kernel import blocks, characters, contexts, imports, objects
 from kaijutsu.kernel.database import Database
 from kaijutsu.transcripts import export, markdown
 from kaijutsu.types.calls import Verbatim
-from kaijutsu.types.errors import Refusal
+from kaijutsu.types.errors import Code, Refusal
 from kaijutsu.types.records import Context
 from kaijutsu.types.transcripts import Media, Passage
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, verb
-
-_NO_SUCH_OBJECT = "KJ851"
 
 
 class Exported(Struct, frozen=True):
@@ -62,7 +60,7 @@ async def _fetch(caller: Caller, db: Database, wanted: str) -> Media | None:
     try:
         found = await objects.find(db, wanted)
     except Refusal as refusal:
-        if refusal.code != _NO_SUCH_OBJECT:
+        if refusal.code != Code.NO_SUCH_OBJECT:
             raise
         caller.notify(f"The image {wanted} is no longer stored, so it is left out.")
         return None

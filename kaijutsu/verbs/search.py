@@ -8,7 +8,7 @@ from kaijutsu.kernel import search as index
 from kaijutsu.kernel.database import Database
 from kaijutsu.providers.embeddings import DEFAULT_MODEL, DEFAULT_MODEL_SIZE
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import Exit, KjError, Refusal, UsageError
+from kaijutsu.types.errors import Code, Exit, KjError, Refusal, UsageError
 from kaijutsu.types.search import Filters, Hit, IndexStatus, Likeness, Mode
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
@@ -20,7 +20,6 @@ Limit = Annotated[int, Arg("at most this many", "N", least=1, most=200)]
 _CATCH_UP_SECONDS = 2
 # Long enough to load a local model that had been put away.
 _VECTOR_SECONDS = 15
-_STATEMENT_TIMEOUT = "57014"
 
 
 def _name(found: Hit | Likeness) -> str:
@@ -99,7 +98,7 @@ async def search(
     try:
         return await index.search(db, text, mode, filters, limit, timeout)
     except Refusal as refusal:
-        if refusal.code != _STATEMENT_TIMEOUT:
+        if refusal.code != Code.CANCELLED:
             raise
         hint = "simplify the pattern, narrow it with --context or --since, or raise --timeout"
         raise Unfinished(Exit.TIMED_OUT, f"the search was stopped at its limit of {timeout:g} s", hint) from refusal

@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from kaijutsu.cli.main import NOUNS
+from kaijutsu.kernel.database import for_libpq
 from kaijutsu.verbs.parse import find_verb, parse_arguments
 
 
@@ -148,3 +149,15 @@ def test_a_bad_database_url_is_one_message_without_the_password(kj, monkeypatch,
 def test_a_url_may_hold_settings_that_only_libpq_knows(kj, kernel, monkeypatch):
     monkeypatch.setenv("KJ_DATABASE_URL", kernel.url + "&connect_timeout=5&keepalives=1")
     assert kj("whoami").out == "hajime\n"
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("postgresql://me:a%40b@host/db", "postgresql://me@host/db"),
+        ("postgresql:///db?password=a%40b", "postgresql:///db"),
+        ("postgresql:///db?host=/run&password=a%40b&port=1", "postgresql:///db?host=/run&port=1"),
+    ],
+)
+def test_psql_and_pg_dump_never_get_a_password_on_their_command_line(url, shown):
+    assert for_libpq(url) == (shown, {"PGPASSWORD": "a@b"})
