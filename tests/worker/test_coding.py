@@ -116,6 +116,10 @@ def test_undo_steps_back_a_turn_at_a_time_and_never_over_someone_elses_change(kj
     assert file.read_bytes() == b"caf\xe9 old\r\n" and "undid the edits" in kernel.contents()[-1]
     assert kj("undo").failed_with("no file edits")
 
+    use("write", path="last", content="x")
+    kj.json("context", "archive", "main", "--confirm")
+    assert kj.json("undo", "main")["removed"] == [str(project / "last")]
+
 
 def test_the_shell_remembers_its_folder_within_the_project_and_keeps_to_its_time(use, project):
     (project / "a b").mkdir()
