@@ -65,6 +65,13 @@ class Repository:
             return found
         raise UsageError(f'"{name or "HEAD"}" is not a commit here', "give a range such as main...HEAD or HEAD~3..")
 
+    def _merge_base(self, one: str, other: str) -> str:
+        try:
+            return self._git("merge-base", one, other).decode().strip()
+        except KjError:
+            hint = "in a shallow clone, run `git fetch --unshallow`; or compare them directly, with two dots"
+            raise KjError("those commits have no ancestor in common", hint) from None
+
     def is_dirty(self) -> bool:
         return bool(self._git("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"))
 
@@ -73,8 +80,7 @@ class Repository:
         if span and ".." in span:
             start, dots, end = span.partition("..." if "..." in span else "..")
             base, head = self._require_commit(start), self._require_commit(end)
-            if dots == "...":
-                base = self._git("merge-base", base, head).decode().strip()
+            base = self._merge_base(base, head) if dots == "..." else base
             return Changes(self._git(*_DIFF, base, head, "--"), base, head)
         since = self._require_commit(span) if span else self.commit()
         base = since or self._git("hash-object", "-t", "tree", "--stdin").decode().strip()
@@ -84,9 +90,11 @@ class Repository:
             if own.exists():
                 shutil.copy2(own, index)
             others = self._git("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
-            # One that ends in a slash is another repository.
-            if new := b"\0".join(name for name in others if name and not name.endswith(b"/")):
-                self._git("add", "-N", "--pathspec-from-file=-", "--pathspec-file-nul", input=new, index=index)
+            # As `git add -N` would, which matches every name against every other. One that ends in a slash is another
+            # repository.
+            entry = b"100644 %s\t" % self._git("hash-object", "--stdin").strip()
+            new = b"".join(entry + name + b"\0" for name in others if name and not name.endswith(b"/"))
+            self._git("update-index", "-z", "--index-info", input=new, index=index)
             return Changes(self._git(*_DIFF, base, "--", index=index), base, None)
 
 

@@ -15,6 +15,7 @@ from kaijutsu.types.text import escape_json, storable
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Side, Unfinished, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.start import fresh_label
 from kaijutsu.verbs.waiting import warn_if_idle
 from kaijutsu.workflows.git import Repository
@@ -92,6 +93,7 @@ async def patch(
     _require_small(found.size)
     themes = await briefs.themes_in(db, found.hash)
     await contexts.register_types(db, ["critic"])
+    await offer_keys(caller)
     asked = []
     if model or (not no_model and await casts.model_for(db, "critic")):
         asked = prompts.prompts_of(themes)
@@ -152,6 +154,7 @@ async def ask(
     *,
     prompt: Annotated[str, Arg('the question; "-" reads standard input', "TEXT", reads_input=True)],
     side: Annotated[Literal["old", "new"], Arg("whose line numbers those are")] = "new",
+    end_side: Annotated[Literal["old", "new"] | None, Arg("whose the last is, if it is the other's")] = None,
     model: ModelRef = None,
 ) -> Context:
     """Start a chat about some lines, in a fork of the context that reviewed them."""
@@ -159,11 +162,13 @@ async def ask(
         raise UsageError(f'"{lines}" is not a line or a range of lines', "write it like 12 or 12-20")
     db = await caller.db()
     brief = await briefs.load(db, context)
-    file = brief.files.get(path)
-    if not (quoted := file and file.span(side, int(numbers[1]), int(numbers[2] or numbers[1]))):
-        raise KjError(f"the diff has no {side} lines {lines} in {path}", "choose lines that lie in one of its hunks")
+    file, first, last = brief.files.get(path), int(numbers[1]), int(numbers[2] or numbers[1])
+    place = f"{side} lines {lines}" if end_side in (None, side) else f"{side} line {first} to {end_side} line {last}"
+    if not (quoted := file and file.span(side, first, last, end_side)):
+        raise KjError(f"the diff has no {place} in {path}", "choose lines that lie in one of its hunks")
     readers = zip(prompts.parts_of(brief.themes), brief.parts, strict=False)
     reader = next((turn.context_id for part, turn in readers if path in part), brief.review.context_id)
-    question = f"About {path}, {side} lines {lines}. Answer in prose.\n\n{prompts.numbered(quoted)}\n\n{prompt}"
+    question = f"About {path}, {place}. Answer in prose.\n\n{prompts.numbered(quoted)}\n\n{prompt}"
+    await offer_keys(caller)
     made = await contexts.fork(db, reader, fresh_label(Path(path).name), None, [], [], question, model)
     return await contexts.find(db, made)

@@ -3,13 +3,16 @@ import os
 import re
 
 import pytest
+from hypothesis import given, strategies
 from markdown_it import MarkdownIt
 
 from kaijutsu.types.errors import KjError
-from kaijutsu.workflows.markup import code, prose
-from kaijutsu.workflows.reviewing import prompts
+from kaijutsu.workflows.markup import code, paragraphs, prose
+from kaijutsu.workflows.reviewing import forms, prompts
+from kaijutsu.workflows.reviewing.brief import Brief, Review
 from kaijutsu.workflows.reviewing.diff import read_diff
-from kaijutsu.workflows.reviewing.notes import read_reply
+from kaijutsu.workflows.reviewing.notes import Note, read_reply
+from kaijutsu.workflows.reviewing.themes import themes_of
 from tests.support.anthropic import says, stream
 
 ODD = [
@@ -115,10 +118,44 @@ def test_uncommitted_work_is_ordered_with_no_model_and_no_program_of_the_project
     assert not (tmp_path / "ran").exists() and (project / ".git/index").read_bytes() == index
 
 
-def test_a_diff_that_is_cut_short_or_is_none_is_refused():
-    for raw in (SMALL[:-8], b"hello"):
-        with pytest.raises(KjError):
-            read_diff(raw)
+def test_new_files_of_every_kind_are_in_the_diff_and_unrelated_commits_are_explained(kj, git, project):
+    write(project / "was", "a file\n")
+    git("add", "-A"), git("commit", "-qm", "was")
+    (project / "was").unlink()
+    write(project / "was/now", "in a folder\n")
+    write(project / "empty", "")
+    (project / "link").symlink_to("nowhere")
+    files = [file for theme in kj.json("review")["themes"] for file in theme["files"]]
+    found = {file["path"]: (file["status"], file["added"]) for file in files}
+    assert found == {"was": ("deleted", 0), "was/now": ("added", 1), "empty": ("added", 0), "link": ("added", 1)}
+    stranger = git("commit-tree", "-m", "apart", "HEAD^{tree}")
+    assert kj("review", f"{stranger}...HEAD").failed_with("no ancestor in common")
+
+
+@pytest.mark.parametrize("raw", [SMALL[:-8], b"hello", SMALL + SMALL, SMALL + b"diff --cc b\n@@@ -1 -1 +1 @@@\n++x\n"])
+def test_a_diff_whose_lines_cannot_all_be_numbered_is_refused(raw):
+    with pytest.raises(KjError):
+        read_diff(raw)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("old, new", [("i/b/x y", "w/b/x y"), ("b/x y", "b/x y"), ("a/much/longer/name", "b/b/x y")])
+def test_a_path_is_read_whatever_its_prefix(old, new, ending):
+    raw = ending.join([f"diff --git {old} {new}", f"--- {old}\t", f"+++ {new}\t", "@@ -1 +1 @@", "-a", "+b", ""])
+    assert [(file.path, file.added) for file in read_diff(raw.encode())] == [("b/x y", 1)]
+
+
+def test_a_github_comment_stays_on_one_side_and_within_its_length():
+    raw = b"diff --git a/a b/a\n@@ -1,4 +11,3 @@\n one\n-two\n-three\n+TWO\n four\n"
+    notes = [Note("a", "x", "old", 1, 4), Note("a", "x", "old", 4, 4), Note("a", "long\n" * 20_000, "new", 11, 13)]
+    brief = Brief(Review("", "", "", None, None, "", [], None), themes_of(read_diff(raw)), notes=notes)
+    comments = forms.as_github(brief)["comments"]
+    assert all(0 < len(comment.pop("body")) <= 65_536 for comment in comments)
+    assert comments == [
+        {"path": "a", "start_line": 2, "start_side": "LEFT", "line": 3, "side": "LEFT"},
+        {"path": "a", "line": 13, "side": "RIGHT"},
+        {"path": "a", "start_line": 11, "start_side": "RIGHT", "line": 13, "side": "RIGHT"},
+    ]
 
 
 def test_notes_are_read_however_they_are_wrapped():
@@ -132,9 +169,19 @@ def test_notes_are_read_however_they_are_wrapped():
         assert read_reply(json.dumps(notes[1] | wrong), files).notes == []
 
 
-@pytest.mark.parametrize(
-    "text", ["<img src=x>", "![a](b) `", "`` <b> `", "a\n# b", "`a`<i>`", "\\`<i>`", "`a`@b <i>`c`"]
-)
+MARKS = [*"`\\\n -+=:|#*\x1b", "``", "\n```\n", "<i>", "![a](b)", "@b", "#1", "1. ", "---", "    ", "a"]
+
+
+@given(strategies.lists(strategies.sampled_from(MARKS), min_size=1, max_size=12).map("".join))
 def test_text_stays_text_in_markdown(text):
-    for shown in (prose(text), code(text)):
-        assert set(re.findall(r"<(\w+)", MarkdownIt().render(shown))) <= {"p", "code"}
+    for shown in (prose(text), code(text), paragraphs(text)):
+        page = MarkdownIt().enable("table").render(shown)
+        assert set(re.findall(r"<(\w+)", page)) <= {"p", "code", "pre", "br"} and "\x1b" not in page
+        assert not re.search(r"(?<![a-z0-9])@b", re.sub(r"(?s)<code>.*?</code>", " ", page))
+
+
+def test_an_exported_note_keeps_its_lines_its_code_and_its_addresses():
+    note = "Use `int | None`, as a@b.org and @sam said in #4:\n```suggestion\nif x:\n    y()\n```\n- one\n2. two"
+    assert paragraphs(note) == (
+        "Use `int | None`, as a@b.org and `@sam` said in `#4`:\n\n```\nif x:\n    y()\n```\n\n\\- one  \n2\\. two"
+    )

@@ -1,6 +1,7 @@
 """A review as it stands, put together from its stored diff and its turns."""
 
 import asyncio
+from collections import defaultdict
 from datetime import datetime
 
 from msgspec import Struct
@@ -38,8 +39,14 @@ class Brief(Struct):
     def files(self) -> dict[str, File]:
         return {file.path: file for theme in self.themes for file in theme.files}
 
+    def notes_by_path(self) -> defaultdict[str, list[Note]]:
+        grouped = defaultdict(list)
+        for note in sorted(self.notes, key=lambda note: note.line or 0):
+            grouped[note.path].append(note)
+        return grouped
+
     def notes_on(self, file: File) -> list[Note]:
-        return sorted((note for note in self.notes if note.path == file.path), key=lambda note: note.line or 0)
+        return self.notes_by_path()[file.path]
 
     @property
     def tally(self) -> str:
@@ -73,8 +80,9 @@ async def load(db: Database, ref: str) -> Brief:
             brief.warnings.append(f"The turn in {turn.context} did not finish: {turn.error or turn.state}")
         reading = read_reply(await turns.reply(db, turn_id) or "", files)
         brief.summary = f"{brief.summary}\n\n{reading.summary}".strip()
-        brief.notes += [note for note in reading.notes if note not in brief.notes]
+        brief.notes += reading.notes
         brief.warnings += reading.warnings
+    brief.notes = list(dict.fromkeys(brief.notes))
     brief.warnings += [
         f"The model was sent only the start of {file.path}."
         for theme in brief.themes

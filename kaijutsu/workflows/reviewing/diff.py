@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
@@ -48,12 +49,12 @@ class File(Struct):
     removed: int = 0
     hunks: list[Hunk] = []
 
-    def span(self, side: Side, first: int, last: int) -> list[Line]:
+    def span(self, side: Side, first: int, last: int, end_side: Side | None = None) -> list[Line]:
         """The lines from one number to another, or none unless one hunk holds both."""
         for hunk in self.hunks:
-            numbers = [line.number(side) for line in hunk.lines]
-            if first in numbers and last in numbers:
-                return hunk.lines[numbers.index(first) : numbers.index(last) + 1]
+            starts, ends = ([line.number(each) for line in hunk.lines] for each in (side, end_side or side))
+            if first in starts and last in ends:
+                return hunk.lines[starts.index(first) : ends.index(last) + 1]
         return []
 
     @property
@@ -71,7 +72,9 @@ def read_diff(raw: bytes) -> list[File]:
     files: list[File] = []
     # Only a line feed ends a line. Carriage returns and form feeds are content.
     lines = iter(raw.removesuffix(b"\n").split(b"\n"))
-    for line in lines:
+    for line in (line.removesuffix(b"\r") for line in lines):
+        if line.startswith((b"diff --cc ", b"diff --combined ")):
+            raise KjError("that is the combined diff of a merge", "compare with one parent, as `git diff HEAD` does")
         if line.startswith(b"diff --git "):
             path = _header_path(line[11:])
             # A file that becomes a link is printed twice: deleted, then added.
@@ -89,6 +92,11 @@ def read_diff(raw: bytes) -> list[File]:
             _read_header(files[-1], line)
     if not files:
         raise KjError("that is not a git diff", _HINT)
+    [(path, times)] = Counter(file.path for file in files).most_common(1)
+    if times > 1:
+        raise KjError(
+            f"the diff changes {path} {times} times", "give several commits as one diff: git diff FIRST^ LAST"
+        )
     return files
 
 
@@ -100,7 +108,9 @@ def _name(raw: bytes) -> str:
 
 def _header_path(both: bytes) -> str:
     """Spaces are not quoted here, but the two names are the same unless a later line gives them."""
-    return _name(both[len(both) // 2 + 1 :]).removeprefix("b/")
+    old, new = _name(both[: len(both) // 2]), _name(both[len(both) // 2 + 1 :])
+    # The prefix is b/ unless git is set to use another, or none.
+    return new if old == new else new.partition("/")[2]
 
 
 def _read_header(file: File, line: bytes) -> None:
@@ -109,6 +119,8 @@ def _read_header(file: File, line: bytes) -> None:
         setattr(file, "old_path" if moved[2] == b"from" else "path", _name(moved[3]))
     elif line.startswith((b"new file mode", b"deleted file mode")) and file.status == "changed":
         file.status = "added" if line.startswith(b"new") else "deleted"
+    elif line.startswith(b"+++ ") and (name := _name(line[4:].partition(b"\t")[0])) not in (file.path, "/dev/null"):
+        file.path = name.partition("/")[2] or name
     elif line.startswith(b"new mode "):
         file.new_mode = _name(line[9:])
     elif line.startswith((b"Binary files ", b"GIT binary patch")):
