@@ -67,6 +67,8 @@ async def _run(
         finally:
             ending = "was stopped" if code is None else f"exited with {code}"
             try:
+                for conclude in site.job_endings:
+                    await conclude()
                 await background.finish(
                     site.db, step.ask, code, f"Job {step.block} {ending}.\n{tail.decode(errors='replace')}"
                 )

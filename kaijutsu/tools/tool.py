@@ -43,6 +43,8 @@ class Site(Struct, frozen=True):
     setting: Setting | None = None
     # Each is given all of a command's output as it comes.
     listeners: tuple[Callable[[bytes], None], ...] = ()
+    # Each is awaited after the last output of a background job, and before its end is on record.
+    job_endings: tuple[Callable[[], Awaitable[None]], ...] = ()
 
 
 class Intent(Struct, frozen=True):

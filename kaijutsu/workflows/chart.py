@@ -24,14 +24,17 @@ _RELATIVES = """with recursive up as (
 _SERIES = """with stretched as (
         select *, ntile(200) over (partition by run, metric order by id) as stretch,
             id in (min(id) over whole, max(id) over whole) as is_end
-        from kj.metrics where run = any ($1) window whole as (partition by run, metric)
+        from kj.metrics
+        where run = any ($2::bigint[] || $1::bigint) and metric in (select metric from kj.metrics where run = $1)
+        window whole as (partition by run, metric)
     ), ranked as (
         select *, row_number() over (partition by run, metric, stretch order by value, id) as place,
             count(*) over (partition by run, metric, stretch) as size
         from stretched
     )
     select run, context, metric, json_agg(json_build_array(step, value) order by id) as points
-    from ranked where is_end or place in (1, size) group by run, context, metric order by min(id) limit 64"""
+    from ranked where is_end or place in (1, size) group by run, context, metric
+    order by run <> $1, min(id) limit 64"""
 
 
 class Series(Struct, frozen=True):
@@ -51,7 +54,7 @@ def _table(chart: Chart) -> Table:
         (s.context, s.run, s.metric, *(f"{n:g}" for n in (*s.points[-1], min(value for _, value in s.points))))
         for s in chart.series
     ]
-    return table(["context", "run", "metric", "step", "last", "least"], rows, "That run has printed no metrics.")
+    return table(["context", "run", "metric", "step", "last", "least"], rows, "There are no metrics to show.")
 
 
 @verb("chart", Effect.READ, show=_table)
@@ -68,4 +71,4 @@ async def chart(
     # Read first, so that a chart that says it is over has all its points.
     is_live = any(await db.values("select is_live from kj.runs where run = $1", run))
     others = await db.values(_RELATIVES, run) if forks else []
-    return Chart(is_live, await db.rows(Series, _SERIES, [run, *others]))
+    return Chart(is_live, await db.rows(Series, _SERIES, run, others))

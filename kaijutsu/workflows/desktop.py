@@ -2,18 +2,21 @@
 
 import asyncio
 import io
-import os
+import queue
 import re
+import secrets
 import shlex
 import shutil
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from kaijutsu.host.environment import command_environment
+from kaijutsu.cluster.home import last_lines
+from kaijutsu.host.bash import end_stray
 from kaijutsu.kernel import objects
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import KjError, UsageError
@@ -24,12 +27,14 @@ from kaijutsu.verbs.declare import TEAMWORK, Arg, Effect, Side, verb
 from kaijutsu.workflows import git
 from kaijutsu.workflows.proof import records
 from kaijutsu.workflows.proof.records import Action, Evidence, Name, Where
-from kaijutsu.workflows.proof.screen import Screen, spawn
+from kaijutsu.workflows.proof.screen import Screen
 
 Open = Annotated[str, Arg("an open desktop")]
 Pixel = Annotated[int, Arg("in pixels, from the top left")]
 
 _BUTTONS = {"left": "1", "middle": "2", "right": "3", "wheel-up": "4", "wheel-down": "5"}
+# A program that fails this soon is taken not to have started.
+_STARTING_SECONDS = 1
 
 
 class Desktop(Struct, frozen=True):
@@ -103,9 +108,19 @@ async def launch(
     screen = await live_screen(db, name)
     if not shutil.which(command[0]):
         raise KjError(f"there is no program {command[0]}", "install it, or give its path")
-    environment = command_environment(os.environ) | screen.variables
-    process = spawn(command, environment, Path(screen.folder, "launched.log"), caller.folder())
-    return await note(db, name, "launch", shlex.join(command), process)
+    log, exits = Path(screen.folder, f"launched-{secrets.token_hex(2)}.log"), queue.SimpleQueue[int]()
+    process = screen.launch(command, caller.folder(), log, exits.put)
+    try:
+        done = await note(db, name, "launch", shlex.join(command), process)
+    except BaseException:
+        end_stray(process)
+        raise
+    with suppress(queue.Empty):
+        if code := await asyncio.to_thread(exits.get, timeout=_STARTING_SECONDS):
+            said = f"{command[0]} ended at once, with exit code {code}\n{last_lines(log)}"
+            raise KjError(said.strip(), "the desktop is still open; launch it again")
+    caller.notify(f"Until the desktop is stopped, its output is in {log}")
+    return done
 
 
 @verb("evidence desktop click", Effect.WRITE, show=_done)
@@ -134,9 +149,7 @@ async def type_text(
     """Type into the window under the pointer. The text goes on record."""
     screen = await live_screen(db := await caller.db(), name)
     done = await note(db, name, "type", text)
-    # A character with no key borrows one for a moment, and a busy program may look only after that has passed.
-    pace = "12" if text.isascii() else "250"
-    await asyncio.to_thread(screen.drive, "type", "--delay", pace, "--file", "-", text=storable(text))
+    await asyncio.to_thread(screen.type, storable(text).replace("\r\n", "\n"))
     return done
 
 

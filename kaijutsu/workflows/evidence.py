@@ -18,8 +18,8 @@ from kaijutsu.host import bash
 from kaijutsu.host.output import Output
 from kaijutsu.kernel import contexts
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import Exit, KjError, UsageError
-from kaijutsu.types.text import storable
+from kaijutsu.types.errors import Code, Exit, KjError, Refusal, UsageError
+from kaijutsu.types.text import storable, uncoloured
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, Unfinished, verb
 from kaijutsu.verbs.display import table
@@ -100,7 +100,7 @@ async def log(
         finally:
             await meter.finish()
             stored = await client.put(whole.reader(), "text/plain")
-            ended = await report(End(begun.id, code, stored.hash, storable(excerpt.text())))
+            ended = await report(End(begun.id, code, stored.hash, storable(uncoloured(excerpt.text()))))
     if meter.problem:
         caller.notify(f"Some metrics were not kept: {meter.problem}")
     caller.notify(f"Recorded {name} in {ended.context}: {ended.outcome}.")
@@ -146,9 +146,16 @@ async def export(
     client, target = await caller.client(), expanded(folder).absolute()
     if target.exists() and any(target.iterdir()):
         raise KjError(f"{folder} is not empty", "name a new folder, or remove that one")
-    where = records.named_context(caller, context) or records.folders_context(caller)
-    if not (pieces := await client.run(list[Evidence], "evidence", "list", "--", where)):
-        raise KjError(f"{where} has no evidence", "see `kj evidence list`, and choose with --context")
+    named = records.named_context(caller, context)
+    try:
+        pieces = await client.run(list[Evidence], "evidence", "list", "--", named or records.folders_context(caller))
+    except Refusal as refusal:
+        if named or refusal.code != Code.NO_SUCH_CONTEXT:
+            raise
+        pieces = []
+    if not pieces:
+        hint = "record some with `kj evidence log`; or see `kj evidence list`, and choose with --context"
+        raise KjError(f"{named or 'this folder'} has no evidence", hint)
     target.parent.mkdir(parents=True, exist_ok=True)
     # Whole or not at all.
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:

@@ -11,6 +11,11 @@ begin
   -- Naming the hashes keeps the video and the screenshots from being collected.
   perform kernel.add_block(target, kernel.actor(), 'system', 'notification', concat_ws(
     e'\n', format('The desktop %s is closed.', name), 'Video: /v/cas/' || hash, (
+      select string_agg(
+        format('Chapter at %s s: %s', round(a.seconds::numeric, 1), regexp_replace(a.detail, '\s+', ' ', 'g')),
+        e'\n' order by a.id
+      ) from kj.desktop_actions a where a.evidence_id = closed and a.action = 'chapter'
+    ), (
       select string_agg('Screenshot: /v/cas/' || a.detail, e'\n' order by a.id) from kernel.desktop_action a
       where a.evidence_id = closed and a.action = 'screenshot'
     )

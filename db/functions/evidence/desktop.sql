@@ -13,8 +13,7 @@ begin
   from kernel.evidence e
   where e.name = desktop.name collate "C" and e.kind = 'desktop' and e.ended_at is null and case
     when acting is not null then e.context_id = acting and e.performer_id = kernel.actor()
-    else e.performer_id = kernel.actor()
-      or exists (select from kj.characters c where c.name = kernel.name_of(kernel.actor()) and c.is_default_reviewer)
+    else kernel.actor() in (e.performer_id, kernel.default_reviewer())
   end;
   if not found then
     raise 'you have no open desktop named %', to_json(name)

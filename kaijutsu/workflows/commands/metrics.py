@@ -11,7 +11,8 @@ from kaijutsu.workflows.proof.meter import Meter
 async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
     sql = "select kj_worker.measure_action($1, $2)"
     meter = Meter(lambda points: site.db.values(sql, step.ask, tuple(points)), site.detach)
-    result = await run(step, replace(site, listeners=(*site.listeners, meter.hear)), begin)
+    site = replace(site, listeners=(*site.listeners, meter.hear), job_endings=(*site.job_endings, meter.finish))
+    result = await run(step, site, begin)
     if step.options.get("background"):
         return result
     await meter.finish()

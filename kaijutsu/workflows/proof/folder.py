@@ -28,7 +28,9 @@ def _facts(piece: Evidence, first: Evidence) -> str:
 def _tail(path: Path) -> str:
     with path.open("rb") as file:
         is_cut = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES)) > 0
-        text = uncoloured(file.read().decode(errors="replace")).replace("\r\n", "\n")
+        lines = uncoloured(file.read().decode(errors="replace")).split("\n")
+    # As a terminal would leave a progress bar.
+    text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
     return "[...]\n" + (text.partition("\n")[2] or text) if is_cut else text
 
 
@@ -58,5 +60,7 @@ async def write_folder(client: Client, pieces: list[Evidence], folder: Path) -> 
         for n, shot in enumerate((action for action in piece.actions if action.action == "screenshot"), 1):
             page.append(f"![At {_clock(shot.seconds)}]({await save(f'{stem}-{n}.png', shot.detail)})")
     (folder / "README.md").write_text("\n\n".join(filter(None, page)) + "\n", "utf-8")
+    # Many projects ignore *.log, which would break the page's links once it is committed.
+    (folder / ".gitignore").write_text("".join(f"!{name}\n" for name in files))
     manifest = msgspec.json.encode({"evidence": pieces, "files": files})
     (folder / "manifest.json").write_bytes(msgspec.json.format(manifest) + b"\n")

@@ -9,14 +9,11 @@ import signal
 import socket
 import struct
 import subprocess
-import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
-import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -24,10 +21,19 @@ from kaijutsu.host.bash import end_stray
 from kaijutsu.host.environment import command_environment, system_program
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import ProcessGroup
+from kaijutsu.workflows.proof import keyboard
+from kaijutsu.workflows.proof.processes import alive, announced, end_gently
+from kaijutsu.workflows.proof.processes import spawn as spawn
 
 LONGEST_SECONDS = 3600
-_PATIENCE_SECONDS = 60
-_PACKAGES = {"Xvfb": "xvfb", "ffmpeg": "ffmpeg", "ffprobe": "ffmpeg", "xdotool": "xdotool", "timeout": "coreutils"}
+_PACKAGES = {
+    "Xvfb": "xvfb",
+    "ffmpeg": "ffmpeg",
+    "ffprobe": "ffmpeg",
+    "xdotool": "xdotool",
+    "xkbcomp": "x11-xkb-utils",
+    "timeout": "coreutils",
+}
 _ENCODING = ("-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-pix_fmt", "yuv420p", "-r", "10")
 # Short clusters, written at once, so that a recorder that is killed loses about a second.
 _CONTAINER = ("-cluster_time_limit", "1000", "-flush_packets", "1")
@@ -38,54 +44,6 @@ def _program(name: str) -> str:
         return found
     package = _PACKAGES[name]
     raise KjError(f"a desktop needs {name}, which is not installed", f"install {package}: `apt install {package}`")
-
-
-def spawn(command: Sequence[str], environment: Mapping[str, str], log: Path, cwd: str = "/") -> ProcessGroup:
-    mark = secrets.token_hex(8)
-    with log.open("ab") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=cwd,
-            env={**environment, "KJ_ACTION": mark},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return ProcessGroup(socket.gethostname(), process.pid, mark)
-
-
-def _alive(group: ProcessGroup | None) -> psutil.Process | None:
-    """Only if its number has not gone to another process."""
-    with suppress(psutil.Error):
-        if group and (process := psutil.Process(group.pid)).environ().get("KJ_ACTION") == group.mark:
-            return process
-    return None
-
-
-def _until(holds: Callable[[], object]) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not holds() and time.monotonic() < deadline:
-        time.sleep(0.03)
-
-
-def _announced(group: ProcessGroup, log: Path, pattern: str) -> str | None:
-    """What a process writes once it is ready, or None if it ends first."""
-
-    def said() -> re.Match[str] | None:
-        return re.search(pattern, log.read_text(errors="replace"), re.M)
-
-    _until(lambda: said() or not psutil.pid_exists(group.pid))
-    return found[1] if (found := said()) else None
-
-
-def _end(group: ProcessGroup | None, how: signal.Signals) -> None:
-    if group and (process := _alive(group)):
-        with suppress(psutil.Error):
-            process.send_signal(how)
-        _until(lambda: not _alive(group))
-        end_stray(group)
 
 
 class Screen(Struct, frozen=True):
@@ -113,7 +71,7 @@ class Screen(Struct, frozen=True):
             log = folder / "recorder.log"
             command = [*screen._grab(), "-t", str(LONGEST_SECONDS), *_ENCODING, *_CONTAINER, str(folder / "raw.mkv")]
             screen = replace(screen, recorder=(recorder := spawn(command, screen._environment(), log)))
-            if not (began := _announced(recorder, log, r"(?s)start: (\d+\.\d+).*^Output #0")):
+            if not (began := announced(recorder, log, r"(?s)start: (\d+\.\d+).*^Output #0")):
                 raise _failed("ffmpeg", log.read_text(errors="replace"))
         except BaseException:
             screen.discard()
@@ -131,7 +89,7 @@ class Screen(Struct, frozen=True):
                 *("-nolisten", "tcp", "-noreset", "-s", "0", "-displayfd", "1"),
             ]
             server = spawn(command, screen._environment(), log)
-            if _announced(server, log, r"^(\d+)$"):
+            if announced(server, log, r"^(\d+)$"):
                 return replace(screen, server=server)
             end_stray(server)
         raise _failed("Xvfb", log.read_text(errors="replace"))
@@ -159,7 +117,7 @@ class Screen(Struct, frozen=True):
     def require_live(self) -> None:
         """Nothing is done unrecorded, or to a display whose number may have gone to someone else."""
         self.require_here()
-        if not (_alive(self.server) and _alive(self.recorder)):
+        if not (alive(self.server) and alive(self.recorder)):
             raise KjError("that desktop has ended", "keep what was recorded with `kj evidence desktop stop NAME`")
 
     def _grab(self) -> list[str]:
@@ -180,6 +138,23 @@ class Screen(Struct, frozen=True):
     def drive(self, *words: str, text: str = "") -> None:
         self._run(_program("xdotool"), *words, input=text.encode())
 
+    def type(self, text: str) -> None:
+        record = Path(self.folder, "keys")
+        had = record.read_bytes().decode() if record.exists() else ""
+        for stretch, held in keyboard.stretches(text, had):
+            if not held.startswith(had):
+                # Keys are about to change their meaning, and the program may not have read them all yet.
+                time.sleep(1)
+            if held != had:
+                self._run(_program("xkbcomp"), "-w0", "-", f":{self.number}", input=keyboard.keymap(held).encode())
+                record.write_bytes((had := held).encode())
+            self.drive("type", "--file", "-", text=stretch)
+
+    def launch(self, command: Sequence[str], cwd: str, log: Path, on_exit: Callable[[int], object]) -> ProcessGroup:
+        """It ends with the display, even if it opens no window there."""
+        seconds = max(1, math.ceil(self.began + LONGEST_SECONDS - time.time()))
+        return spawn([_program("timeout"), str(seconds), *command], self._environment(), log, cwd, on_exit)
+
     def photograph(self) -> bytes:
         return self._run(*self._grab(), "-frames:v", "1", "-c:v", "png", "-f", "image2pipe", "-")
 
@@ -189,7 +164,7 @@ class Screen(Struct, frozen=True):
 
     def finish(self, chapters: Sequence[tuple[float, str]]) -> tuple[Path, float]:
         """Stop recording, and give an MP4 that holds the chapters, with its duration."""
-        _end(self.recorder, signal.SIGINT)
+        end_gently(self.recorder, signal.SIGINT)
         plain, marks, video = (Path(self.folder, name) for name in ("plain.mp4", "chapters", "video.mp4"))
         ffmpeg = (_program("ffmpeg"), "-nostdin", "-y", "-v", "error")
         self._run(*ffmpeg, "-i", f"{self.folder}/raw.mkv", "-c", "copy", str(plain))
@@ -210,7 +185,7 @@ class Screen(Struct, frozen=True):
         for group in (*launched, self.recorder):
             if group:
                 end_stray(group)
-        _end(self.server, signal.SIGTERM)
+        end_gently(self.server, signal.SIGTERM)
 
     def discard(self) -> None:
         self.end()
