@@ -1,7 +1,12 @@
 import json
 import shlex
+import shutil
+import subprocess
 
+import pytest
 from playwright.sync_api import expect
+
+from tests.support.browser import PHONE
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DIFF = """diff --git a/shop/cart.py b/shop/cart.py
@@ -40,14 +45,49 @@ def test_notes_stand_beside_their_lines_and_chosen_lines_start_a_fork(kernel, wo
     card, line = page.locator(".note").bounding_box(), page.locator(".noted").first.bounding_box()
     assert abs(card["y"] - line["y"]) < 5 and card["x"] > line["x"] + line["width"]
 
-    page.get_by_label("New line 9").click()
-    page.get_by_label("New line 11").click(modifiers=["Shift"])
+    page.get_by_label("Old line 9").click()
+    page.get_by_label("New line 10").click(modifiers=["Shift"])
     page.get_by_role("button", name="Ask about this").click()
     page.get_by_label("Question").fill("What then?")
     page.get_by_role("button", name="Ask", exact=True).click()
     expect(page.get_by_text("It would raise.")).to_be_visible()
     fork = kernel.value("select label from kj.contexts where parent = %s", made["context"])
-    assert "shop/cart.py, new lines 9-11" in kernel.contents(fork)[-2]
+    question = kernel.contents(fork)[-2]
+    assert "shop/cart.py, old line 9 to new line 10" in question and "-        return sum(self.prices)\n" in question
+
+
+def test_odd_names_stay_text_and_a_finger_chooses_a_range(visit, verb):
+    odd = DIFF.replace("a/shop/cart.py", '"a/<i>`\\033/x\\n.py"').replace("b/shop/cart.py", '"b/<i>`\\033/x\\n.py"')
+    made = verb("review", "patch", "--no-model", "--title", MARKUP, odd)
+    page = visit(f"review/{made['context']}", screen=PHONE)
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator(".file summary code").last).to_have_text("<i>`U+001B/x\\n.py")
+    page.get_by_label("New line 9").tap()
+    page.get_by_label("New line 11").tap()
+    expect(page.locator(".chooser")).to_contain_text("new lines 9-11")
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs Debian's ffmpeg")
+def test_a_log_reads_as_in_a_terminal_and_a_video_plays_from_a_chapter(kernel, api, visit, tmp_path):
+    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=s=32x32:d=9:r=1", tmp_path / "v.mp4"])
+    put = "select (kj.put_object(%s, %s)).hash"
+    video, output = (
+        kernel.value(put, (tmp_path / "v.mp4").read_bytes(), "video/mp4"),
+        kernel.value(put, b"x", "text/plain"),
+    )
+    kernel.create()
+    printed = f"1%\r\x1b[32m100%\x1b[0m\r\n{MARKUP}"
+    kernel.run("select kj.end_log(kj.begin_log('main', 'unit', 'make'), 2, %s, %s)", output, printed)
+    kernel.run("select kj_worker.open_desktop('main', 'demo', null, null, '{}', 7)")
+    kernel.run("select kj_worker.note_desktop_action('demo', 'chapter', %s, null)", MARKUP)
+    kernel.run("select kj_worker.close_desktop('demo', %s, 9)", video)
+    page = visit("context/main")
+    expect(page.locator(".output")).to_have_text(f"$ make\n100%\n{MARKUP}")
+    expect(page.locator(".call")).to_contain_text("Exit code 2")
+    expect(page.get_by_role("link", name="Whole output")).to_have_attribute("href", f"/v1/objects/{output}")
+    page.get_by_role("button", name=MARKUP).click()
+    page.locator("video").evaluate("video => video.play()")
+    assert page.locator("video").evaluate("video => [video.duration, video.currentTime >= 7]") == [9, True]
 
 
 def test_a_chart_grows_while_its_command_runs_and_compares_forks(kernel, worker, visit, verb, project, tmp_path):

@@ -2,7 +2,7 @@
 
 import { kj } from "../kernel/api.js";
 import { h, Island, island, patch, s } from "../page/dom.js";
-import { hueOf } from "../page/format.js";
+import { hueOf, visible } from "../page/format.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 160, 46, 10, 8, 20];
 const [SOONEST_MS, LATEST_MS] = [600, 10_000];
@@ -49,7 +49,7 @@ function plot(metric, lines, own) {
   return h(
     "figure.plot",
     { key: metric },
-    h("figcaption", h("b", metric), up.isLog && h("small", "log scale"), lines.map(reading)),
+    h("figcaption", h("b", visible(metric)), up.isLog && h("small", "log scale"), lines.map(reading)),
     s(
       "svg",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${metric} by step` },
@@ -89,7 +89,7 @@ class Chart extends Island {
   }
 
   async #load() {
-    const [run, request] = [this.#run, ++this.#latest];
+    const [run, request, asked] = [this.#run, ++this.#latest, performance.now()];
     let chart;
     try {
       chart = await kj("chart", run, ...(this.#withForks ? ["--forks"] : []));
@@ -101,7 +101,8 @@ class Chart extends Island {
     // A quiet server may run for hours, so it is asked less and less often.
     this.#pause = seen === this.#seen ? Math.min(LATEST_MS, this.#pause * 1.3) : SOONEST_MS;
     this.#seen = seen;
-    if (!chart || chart.is_live) this.#later(this.#pause);
+    // Thinning a long run takes seconds, and one chart must not keep the database busy.
+    if (!chart || chart.is_live) this.#later(Math.max(this.#pause, 3 * (performance.now() - asked)));
     if (chart?.series.length) this.#show(chart, run);
   }
 

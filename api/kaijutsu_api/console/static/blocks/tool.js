@@ -1,7 +1,7 @@
 // A tool call with its result: the command, its output as it comes, and a diff for an edit.
 
 import { h } from "../page/dom.js";
-import { oneLine, plural, visible } from "../page/format.js";
+import { linesOf, oneLine, plural, visible } from "../page/format.js";
 import { askCard } from "../parts/ask.js";
 import { code } from "../text/code.js";
 import { diff, isDiff } from "../text/diff.js";
@@ -14,7 +14,6 @@ const TAIL_LINES = 8;
 const DIFF_LINES = 40;
 // What these print is for the model, so it stays folded unless it is a failure.
 const QUIET = new Set(["read", "glob", "grep", "fetch"]);
-const COLOURS = /\x1b\[[0-9;?]*[A-Za-z]/g;
 const STATES = { pending: "queued", running: "running", waiting: "asking", error: "failed", done: "done" };
 
 export function toolCall({ block, result }, { ask, isOpen, toggle }) {
@@ -30,7 +29,7 @@ export function toolCall({ block, result }, { ask, isOpen, toggle }) {
       h("i.lamp", { "data-state": STATES[block.status] }),
       h("span.legend", tool),
       h("code.grows", visible(oneLine(subjectOf(block), 200))),
-      h("small", result?.excluded ? "result excluded" : isQuiet && result && plural(linesOf(result).length, "line")),
+      h("small", result?.excluded ? "result excluded" : isQuiet && result && plural(linesOf(result.content).length, "line")),
     ),
     isOpen && input(block, tool),
     result?.detail?.image && picture(result.detail.image, subjectOf(block)),
@@ -50,17 +49,9 @@ function input(call, tool) {
   return code(clipped(Object.keys(given).length ? JSON.stringify(given, null, 2) : call.content), "json");
 }
 
-/** As a terminal would leave them: a carriage return starts its line again. */
-const linesOf = (result) =>
-  result.content
-    .replace(COLOURS, "")
-    .trimEnd()
-    .split(/\r?\n/)
-    .map((line) => line.slice(line.lastIndexOf("\r") + 1));
-
 function output(result, isOpen, toggle) {
   if (!result.content.trim()) return null;
-  const lines = linesOf(result);
+  const lines = linesOf(result.content);
   const more = (count, where) => count > 0 && h("button.more", { onclick: toggle }, plural(count, `${where} line`));
   if (isDiff(result.content)) {
     // An edit's call has named the file already.

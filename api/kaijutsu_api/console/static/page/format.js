@@ -13,6 +13,7 @@ const UNITS = [
 // Controls, and the invisible characters that hide or reorder what is around them.
 const INVISIBLE =
   /([\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}])/u;
+const COLOURS = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
 export const compact = (number) => COMPACT.format(number);
 export const percent = (share) => `${Math.round(share * 100)}%`;
@@ -38,6 +39,14 @@ export function oneLine(text, width) {
   ];
   return letters.length > width ? `${letters.slice(0, width - 1).join("")}…` : letters.join("");
 }
+
+/** A program's output as a terminal would leave it: a carriage return starts its line again. */
+export const linesOf = (output) =>
+  output
+    .replace(COLOURS, "")
+    .trimEnd()
+    .split(/\r*\n/)
+    .map((line) => line.slice(line.lastIndexOf("\r") + 1));
 
 /** Text with each invisible character spelled out, so that what a reviewer sees is what would run. */
 export const visible = (text) =>

@@ -14,7 +14,7 @@ const BEND = 14;
 
 export function mount(root, { id, signal }) {
   let [listed, drifts, limit, showsArchived, chosenId] = [[], [], PAGE, false, id];
-  const plot = h(".plot");
+  const plot = h(".timelines");
   const [head, names] = [h("header"), h(".names")];
   root.append(head, h(".grove", names, plot));
   const shown = () => listed.slice(0, limit).map((context) => ({ ...context, ...kernel.contexts.get(context.id) }));

@@ -3,7 +3,7 @@
 import { kj } from "../kernel/api.js";
 import { reload } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
-import { oneLine } from "../page/format.js";
+import { linesOf, oneLine, visible } from "../page/format.js";
 import { every } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
 
@@ -42,10 +42,10 @@ function card({ loop, tasks, passes }, refresh) {
       { "aria-hidden": true },
       tasks.map((task) => h("i", { class: { [task.status]: true } })),
     ),
-    h("p.quiet", h("code", oneLine(loop.check_command, 120)), " in ", h("bdi", loop.cwd)),
+    h("p.quiet", h("code", visible(oneLine(loop.check_command, 120))), " in ", h("bdi", loop.cwd)),
     tasks.map((task) => taskLine(task, passes)),
     loop.ended_at && loop.state !== "done" && h("p.problem", loop.reason),
-    latest?.state === "failed" && h("pre", latest.output.split("\n").slice(-8).join("\n")),
+    latest?.state === "failed" && h("pre", visible(linesOf(latest.output).slice(-8).join("\n"))),
   );
 }
 

@@ -6,12 +6,13 @@ import { field, openForm } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { ago, plural, visible } from "../page/format.js";
 import { go, linkTo } from "../page/route.js";
+import { flags } from "../parts/context.js";
 import { table } from "../parts/figures.js";
 import { markdown } from "../text/markdown.js";
 import { code } from "../text/code.js";
 
 const GRADES = [null, "nit", "minor", "worth fixing", "serious", "blocker"];
-// A file past either of these starts folded, unless it has a note.
+// In lines. A long file starts folded unless it has a note, and so does any that would make too long a page.
 const [LONG_FILE, LONG_PAGE] = [600, 6000];
 const COLUMN = { old: 0, new: 1 };
 
@@ -23,30 +24,26 @@ export async function mount(root, { id, signal }) {
   let drawn;
 
   function draw(brief) {
-    const state = JSON.stringify(brief.parts.map((turn) => turn.state));
+    patch(opening, summary(brief));
+    // Drawing afresh loses the lines that were chosen, so it waits for something new to show.
+    const state = JSON.stringify(brief.notes);
     if (state === drawn) return;
     drawn = state;
     const notes = Map.groupBy(brief.notes, (note) => note.path);
     const choose = choosing(chooser, brief.review);
-    let lines = 0;
+    const every = brief.themes.flatMap((theme) => theme.files);
+    const open = unfolded(every, notes);
     const sections = new Map(
-      brief.themes.flatMap((theme) =>
-        theme.files.map((file) => {
-          const size = file.hunks.reduce((sum, hunk) => sum + hunk.lines.length, 0);
-          const isOpen = notes.has(file.path) || (size <= LONG_FILE && (lines += size) <= LONG_PAGE);
-          return [file, fileSection(file, notes.get(file.path) ?? [], isOpen, choose)];
-        }),
-      ),
+      every.map((file) => [file, fileSection(file, notes.get(file.path) ?? [], open.has(file), choose)]),
     );
     const entry = (file) =>
       h(
         "button",
         { onclick: () => Object.assign(sections.get(file), { open: true }).scrollIntoView(), title: file.path },
-        h("bdi.grows", file.path.split("/").at(-1)),
+        h("bdi.grows", visible(file.path.split("/").at(-1))),
         worst(notes.get(file.path)),
       );
     const each = (draw) => brief.themes.flatMap((theme, n) => [heading(theme, n), ...theme.files.map(draw)]);
-    patch(opening, summary(brief));
     outline.replaceChildren(...each(entry));
     files.replaceChildren(...each((file) => sections.get(file)));
   }
@@ -58,6 +55,19 @@ export async function mount(root, { id, signal }) {
   }, signal);
 }
 
+/** The files with the gravest notes have the first claim on the page. */
+function unfolded(files, notes) {
+  const claim = ({ path }) => (notes.has(path) ? 1 + gravest(notes.get(path)) : 0);
+  let lines = 0;
+  const fits = (file) => {
+    const size = file.hunks.reduce((sum, hunk) => sum + hunk.lines.length, 0);
+    const isOpen = (notes.has(file.path) || size <= LONG_FILE) && lines < LONG_PAGE;
+    if (isOpen) lines += size;
+    return isOpen;
+  };
+  return new Set(files.toSorted((a, b) => claim(b) - claim(a)).filter(fits));
+}
+
 async function listing() {
   const reviews = await kj("review", "list");
   const columns = [
@@ -67,18 +77,16 @@ async function listing() {
   return h("main", reviews.length ? table(columns, reviews) : h("p.quiet", "There are none. kj review makes one."));
 }
 
-const heading = ({ layer, folder }, n) => h("h2.legend", `${n + 1} ${layer}`, folder && h("small", folder));
+const heading = ({ layer, folder }, n) => h("h2.legend", `${n + 1} ${layer}`, folder && h("small", visible(folder)));
 const grade = (severity, label = "") => h("b.grade", { "data-severity": severity }, `S${severity}${label}`);
 
-function worst(notes = []) {
-  const severity = Math.max(0, ...notes.map((note) => note.severity ?? 0));
-  return severity > 0 && grade(severity);
-}
+const gravest = (notes) => Math.max(0, ...notes.map((note) => note.severity ?? 0));
+const worst = (notes = []) => gravest(notes) > 0 && grade(gravest(notes));
 
 function summary({ review, themes, parts, notes, warnings, summary: said }) {
   const counted = [5, 4, 3, 2, 1].map((n) => [n, notes.filter((note) => note.severity === n).length]);
   return [
-    h("h1", review.title),
+    h("h1", visible(review.title)),
     h(
       "p.tally",
       h("span", plural(themes.flatMap((theme) => theme.files).length, "file")),
@@ -86,7 +94,7 @@ function summary({ review, themes, parts, notes, warnings, summary: said }) {
       parts.some((turn) => !turn.ended_at) && [h("i.lamp", { "data-state": "running" }), "A model is reading it"],
       !parts.length && h("span", "No model was asked"),
       h("a", { href: linkTo("context", review.context_id) }, review.context),
-      h("small", "Press a line's number to ask about it, with Shift for a range."),
+      h("small", "To ask about some lines, press the first one's number, then the last's with Shift or a finger."),
     ),
     said && h(".prose", markdown(said, code)),
     warnings.length > 0 &&
@@ -114,6 +122,7 @@ function fileSection(file, notes, isOpen, choose) {
     file.is_binary && "binary",
     file.new_mode && `mode ${file.new_mode}`,
     file.hunks.length > 0 && `+${file.added} −${file.removed}`,
+    notes.length > 0 && plural(notes.length, "note"),
   ];
   const whole = notes.filter((note) => !note.line);
   function fill() {
@@ -124,7 +133,12 @@ function fileSection(file, notes, isOpen, choose) {
   const section = h(
     "details.file",
     { open: isOpen, ontoggle: fill },
-    h("summary", h("code", visible(file.path)), h("small", visible(facts.filter(Boolean).join(" · ")))),
+    h(
+      "summary",
+      h("code", visible(file.path.replaceAll("\n", "\\n"))),
+      h("small", visible(facts.filter(Boolean).join(" · "))),
+      worst(notes),
+    ),
   );
   fill();
   return section;
@@ -137,7 +151,7 @@ function hunkOf(file, { header, lines }, notes, choose) {
     .map((note) => ({ note, first: at(note.side, note.line), last: at(note.side, note.end_line) }))
     .filter(({ first }) => first >= 0);
   const rows = lines.map(([before, after, text, endsBare], n) => {
-    const onclick = (event) => choose(file, lines, rows, n, event.shiftKey);
+    const onclick = (event) => choose(file, lines, rows, n, event.shiftKey || event.pointerType === "touch");
     const isNoted = spans.some(({ first, last }) => first <= n && n <= last);
     return h(
       before === null ? ".added" : after === null ? ".removed" : ".same",
@@ -169,28 +183,37 @@ function hunkOf(file, { header, lines }, notes, choose) {
   );
 }
 
+/** From one line to another, by the numbers of one side if both have them. */
+function placeOf(...ends) {
+  const shared = ["new", "old"].find((side) => ends.every((line) => line[COLUMN[side]]));
+  const sides = ends.map((line) => shared ?? (line[COLUMN.new] ? "new" : "old"));
+  const [first, last] = ends.map((line, n) => line[COLUMN[sides[n]]]);
+  if (!shared) return { sides, range: `${first}-${last}`, words: `${sides[0]} ${first} to ${sides[1]} ${last}` };
+  const range = first === last ? first : `${first}-${last}`;
+  return { sides, range, words: `${shared} ${first === last ? "line" : "lines"} ${range}` };
+}
+
 /** Returns what a press on a line's number calls. A choice stays within one hunk. */
 function choosing(bar, review) {
   let [anchor, marked] = [null, []];
   function clear() {
     for (const row of marked) row.classList.remove("picked");
+    anchor = null;
     patch(bar);
   }
   clear();
   return (file, lines, rows, n, extend) => {
+    const kept = extend && anchor?.rows === rows ? anchor : { rows, n };
     clear();
-    if (!extend || anchor?.rows !== rows) anchor = { rows, n };
+    anchor = kept;
     const [from, to] = [Math.min(anchor.n, n), Math.max(anchor.n, n) + 1];
     marked = rows.slice(from, to);
     for (const row of marked) row.classList.add("picked");
-    const chosen = lines.slice(from, to);
-    const side = chosen.some((line) => line[COLUMN.new]) ? "new" : "old";
-    const numbers = chosen.map((line) => line[COLUMN[side]]).filter(Boolean);
-    const range = [...new Set([numbers[0], numbers.at(-1)])].join("-");
-    const title = `${file.path}, ${side} ${numbers.length > 1 ? "lines" : "line"} ${range}`;
+    const { sides, range, words } = placeOf(lines[from], lines[to - 1]);
+    const title = `${file.path}, ${words}`;
     async function submit({ question }) {
-      const place = [review.context_id, file.path, range];
-      go("context", (await kj("review", "ask", `--side=${side}`, `--prompt=${question}`, "--", ...place)).id);
+      const given = flags({ side: sides[0], "end-side": sides[1], prompt: question });
+      go("context", (await kj("review", "ask", ...given, "--", review.context_id, file.path, range)).id);
     }
     const fields = [field("Question", h("textarea", { name: "question", required: true, rows: 4, autofocus: true }))];
     const ask = () => openForm({ title, note: "The chat is a fork of the review.", fields, verb: "Ask", submit });

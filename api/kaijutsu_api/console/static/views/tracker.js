@@ -70,14 +70,12 @@ export function mount(root, { signal }) {
   frame();
   load();
   every(1000, load, signal);
-  const choose = (by) => (
-    (chosenName = step(
-      bands.map(({ track }) => track),
-      chosen(),
-      by,
-    )?.name),
-    draw()
-  );
+  function choose(by) {
+    if (!bands) return;
+    const names = bands.map(({ track }) => track.name);
+    chosenName = step(names, chosenName, by);
+    draw();
+  }
   bind(
     "The tracker",
     [
