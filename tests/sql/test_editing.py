@@ -112,6 +112,24 @@ def test_a_fact_is_posted_only_when_it_changes(kernel):
     assert kernel.contents()[3:] == ["Monday", "Tuesday", "Monday"]
 
 
+def test_a_fork_knows_the_facts_it_inherits_but_not_those_it_left_out_or_never_saw(kernel):
+    def post(context, day):
+        return kernel.value("select kj.post_fact(%s, 'date', %s)", context, day)
+
+    monday = post("main", "Monday")
+    kernel.run("select kj.say('main', n::text) from generate_series(1, 120) n")
+    kernel.fork("whole")
+    kernel.fork("without", exclude=[str(monday)])
+    kernel.fork("excluding")
+    kernel.run("select kj.exclude_block('excluding', %s)", monday)
+    tuesday = post("main", "Tuesday")
+
+    assert post("whole", "Monday") == monday
+    assert post("without", "Monday") != monday
+    assert post("excluding", "Monday") != monday
+    assert post("whole", "Tuesday") != tuesday
+
+
 def test_tasks_nest_and_a_fork_keeps_its_own_statuses(kernel):
     first, _ = (kernel.value("select id from kj.add_task('main', %s)", title) for title in ("first", "second"))
     kernel.run("select kj.add_task('main', 'part', %s)", first)

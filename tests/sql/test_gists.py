@@ -59,3 +59,14 @@ def test_without_vectors_contexts_are_compared_by_keywords(kernel):
         kernel.run("select kj.similar_contexts('retries')")
     kernel.run("select kj.update_index('1 min')")
     assert kernel.rows("select context, matched from kj.similar_contexts('retries')") == [("storms", "words")]
+
+
+def test_a_silent_fork_takes_the_gist_that_is_already_worked_out(kernel):
+    kernel.say("The retry loop doubles its delay.", kernel.create("source"))
+    kernel.run("select kj.update_index()")
+    kernel.run("update kernel.gist set sentence = 'as it was worked out'")
+    kernel.fork("silent", "source")
+    kernel.say("Tempo is a map of beats.", kernel.fork("speaking", "source"))
+    kernel.run("select kj.update_index()")
+    gists = dict(kernel.rows("select label, sentence from kernel.gist join kernel.context on id = context_id"))
+    assert (gists["silent"], gists["speaking"]) == ("as it was worked out", "Tempo is a map of beats.")

@@ -17,6 +17,13 @@ begin
   if fresh.bodies is null then
     return;
   end if;
+  -- Forks that have said nothing yet share a gist, which is worked out once.
+  insert into kernel.gist
+  select target, g.bodies, g.sentence, g.keywords, g.stems, g.wordings, g.centre
+  from kernel.gist g where g.bodies = fresh.bodies limit 1;
+  if found then
+    return;
+  end if;
 
   texts := array(
     -- Fenced code says little about the subject.

@@ -1,6 +1,7 @@
 create or replace function kernel.sample_prose(target bigint)
 returns table (block_id bigint, body_id bigint, role kernel.block_role)
-language plpgsql stable set enable_seqscan = off
+-- Without statistics the planner would fetch and sort the whole context to find its two ends.
+language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off
 as $$
 declare
   line record;
