@@ -28,7 +28,9 @@ begin
   if ref ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then
     match := (select id from kernel.context where uid = ref::uuid);
   end if;
-  match := coalesce(match, (select id from kernel.context where label = ref and state <> 'archived'));
+  if match is null then
+    match := (select id from kernel.context where label = ref and state <> 'archived');
+  end if;
   if match is not null then
     return match;
   end if;

@@ -34,11 +34,13 @@ begin
     perform kernel.copy_revisions(child.id, keep, 'created');
   else
     child := kernel.insert_context(child);
-    perform kernel.copy_revisions(child.id, coalesce(leave, '{}'), 'removed');
+    if cardinality(leave) > 0 then
+      perform kernel.copy_revisions(child.id, leave, 'removed');
+    end if;
   end if;
 
-  for unsettled in select *
-    from kernel.in_flight_at(source, at_version) r where kept is null or r.block_id = any (kept) loop
+  for unsettled in select * from kernel.in_flight_at(source, at_version) loop
+    continue when unsettled.block_id <> all (kept);
     perform kernel.revise_block(
       child.id, unsettled.block_id, kernel.actor(),
       kernel.content_seen(source, unsettled, at_version) || (

@@ -1,6 +1,8 @@
 create or replace function kernel.in_flight_at(target bigint, at_version bigint)
 returns setof kernel.revision
 language plpgsql stable
+-- Without statistics the planner would fetch and sort every turn to find the newest.
+set enable_seqscan = off set enable_bitmapscan = off set jit = off
 as $$
 declare
   latest record;
