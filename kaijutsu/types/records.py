@@ -94,7 +94,7 @@ class NamedWorkspace(Struct, frozen=True):
     read_only: list[str]
 
 
-class Block(Struct, frozen=True):
+class Block(Struct, frozen=True, gc=False):
     id: int
     role: str
     kind: str

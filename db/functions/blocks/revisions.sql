@@ -5,17 +5,7 @@ language plpgsql stable rows 100
 set enable_seqscan = off set jit = off
 as $$
 begin
-  return query
-  select * from (
-    select distinct on (r.block_id) r.*
-    from kernel.lineage(target, at_version, after) l, lateral (
-      select * from kernel.revision r
-      where r.context_id = l.context_id and r.version > after and r.version <= l.upto
-      offset 0
-    ) r
-    order by r.block_id desc, r.version desc
-  ) newest
-  where newest.change <> 'removed';
+  return query select * from kernel.newest_revisions(target, at_version, after);
 end $$;
 
 comment on function kernel.revisions is

@@ -1,6 +1,6 @@
 create or replace function kernel.since_call(turn kernel.turn)
 returns table (revision kernel.revision, block kernel.block, in_round boolean)
-language plpgsql stable set plan_cache_mode = force_generic_plan
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
 as $$
 begin
   if turn.model_call_id is null then
@@ -14,7 +14,7 @@ begin
   end if;
   return query
   select r, b, (b).model_call_id is not distinct from call.id
-  from kernel.model_call call, kernel.revisions(turn.context_id, after => call.version) r,
+  from kernel.model_call call, kernel.newest_revisions(turn.context_id, null, call.version) r,
     lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
   where call.id = turn.model_call_id
   order by r.position;
