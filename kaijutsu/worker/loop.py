@@ -123,7 +123,7 @@ class _Worker:
             self._jobs[lost].cancel()
 
     async def _do(self, job: Job) -> None:
-        holder = work.Holder(self._db, job.lease, self._ringer.changed)
+        holder = work.Holder(self._db, job.lease, self._ringer.changing)
         try:
             with events.of_job(job):
                 if failure := await self._attempt(holder, job):
@@ -134,6 +134,7 @@ class _Worker:
             log.warning("context %d: left its job: %s", job.lease.context, error)
         finally:
             del self._jobs[job.lease]
+            self._ringer.changed(job.lease.context)
             self._wake.set()
 
     async def _attempt(self, holder: work.Holder, job: Job) -> KjError | None:

@@ -9,21 +9,31 @@ from kaijutsu.types.errors import KjError
 
 log = logging.getLogger(__name__)
 
+_SOON_SECONDS = 0.01
+
 
 class Ringer:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._changed: set[int] = set()
         self._due = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
 
     def changed(self, context: int) -> None:
         self._changed.add(context)
         self._due.set()
 
+    def changing(self, context: int) -> None:
+        """For a write in the middle of a job. The next one is often close behind, and one ring then serves both."""
+        self._changed.add(context)
+        self._timer = self._timer or asyncio.get_running_loop().call_later(_SOON_SECONDS, self._due.set)
+
     async def run(self) -> None:
         while await self._due.wait():
             self._due.clear()
-            contexts, self._changed = list(self._changed), set()
+            if self._timer:
+                self._timer.cancel()
+            contexts, self._changed, self._timer = list(self._changed), set(), None
             try:
                 await work.ring(self._db, contexts)
             except KjError as error:
