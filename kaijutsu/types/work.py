@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from kaijutsu.types.messages import Options, PartKind
+from kaijutsu.types.messages import Entry, Options, PartKind
 from kaijutsu.types.records import Backend
 
 
@@ -93,6 +93,8 @@ class CallStep(Struct, frozen=True, tag_field="step", tag="call"):
     # With the one key to use, and the longest reply that the budgets allow.
     backend: Backend
     options: Options = Options()
+    # The last entries, where they are few and the conversation had others before.
+    joined: list[Entry] = []
 
 
 class LookUpStep(Struct, frozen=True, tag_field="step", tag="look_up"):

@@ -34,7 +34,9 @@ class Conversations:
         # After a failover, a conversation can be shorter than what this worker had of it.
         if known and known.entries > step.length:
             known = None
-        if known:
+        if known and known.entries + len(step.joined) == step.length:
+            entries = step.joined
+        elif known:
             entries = await work.read_entries(self._db, step.conversation, known.entries, step.length)
         else:
             whole = await work.read_conversation(self._db, step.conversation, 0, step.length)

@@ -6,6 +6,7 @@ declare
   casting kernel.casting := (select m from kernel.casting m where m.context_id = turn.context_id);
   role text := (select type from kernel.context where id = turn.context_id);
   line record;
+  extension record;
   conversation kernel.conversation;
   allowed record;
   call bigint;
@@ -42,14 +43,17 @@ begin
     perform kernel.begin_compacting(turn, casting);
     return null;
   end if;
-  conversation := kernel.extend_conversation(casting);
+  extension := kernel.extend_conversation(casting);
+  conversation := extension.extended;
   allowed := kernel.afford(turn, casting, conversation);
   if allowed.max_tokens is null then
     return null;
   end if;
-  perform kernel.add_block(
-    turn.context_id, turn.performer_id, 'system', 'notification', line.news, detail => '{"aside": "switch"}'
-  ) where line.news is not null;
+  if line.news is not null then
+    perform kernel.add_block(
+      turn.context_id, turn.performer_id, 'system', 'notification', line.news, detail => '{"aside": "switch"}'
+    );
+  end if;
 
   insert into kernel.model_call (
     turn_id, conversation_id, length, version, appends, started_at, state, backend_kind, max_tokens, key, is_fallback,
@@ -60,13 +64,18 @@ begin
   from kernel.head h where h.context_id = turn.context_id
   returning id into call;
   update kernel.turn t set model_call_id = call, calls = calls + 1 where t.id = turn.id;
-  insert into kernel.hold
-  select call, budget, allowed.input_tokens, allowed.input_tokens + allowed.max_tokens, allowed.money
-  from unnest(allowed.budgets) budget;
+  if allowed.budgets is not null then
+    insert into kernel.hold
+    select call, budget, allowed.input_tokens, allowed.input_tokens + allowed.max_tokens, allowed.money
+    from unnest(allowed.budgets) budget;
+  end if;
 
   return (
     select jsonb_build_object(
       'step', 'call', 'conversation', conversation.id, 'length', conversation.length, 'options', casting.options,
+      -- A worker that has the rest of the conversation is spared a round trip.
+      'joined', case when cardinality(extension.joined) < least(conversation.length, 16)
+        then kernel.describe_entries(extension.joined) else '[]' end,
       'backend', jsonb_build_object(
         'name', b.name, 'kind', casting.kind, 'base_url', b.base_url, 'script', b.script,
         'max_tokens', allowed.max_tokens,

@@ -7,9 +7,15 @@ declare
   last record;
   line record;
 begin
-  if turn.checked_key is not null then
+  -- A check names its key, and most backends leave nothing to choose.
+  key := turn.checked_key;
+  if key is null then
+    select (kernel.keys(b))[1] into key from kernel.backend b
+    where b.id = lead.backend_id and cardinality(kernel.keys(b)) = 1 and b.fallback_model is null
+      and not exists (select from kernel.cooldown c where c.backend_id = b.id and c.until > kernel.now());
+  end if;
+  if key is not null then
     casting := lead;
-    key := turn.checked_key;
     return;
   end if;
   select m.key, m.is_fallback, m.turn_id, v.backend_id into last

@@ -8,6 +8,7 @@ declare
   turn kernel.turn := kernel.lock_turn(target, token);
   part record;
   has_calls boolean := false;
+  cuts integer;
 begin
   for part in
     select * from jsonb_to_recordset(parts) as (block bigint, kind kernel.block_kind, content text, detail jsonb)
@@ -24,15 +25,17 @@ begin
     end if;
   end loop;
   perform kernel.close_call(turn, 'done', null, stop_reason, usage);
-  update kernel.turn t set failures = 0 where t.id = turn.id and failures > 0;
+  if turn.failures > 0 then
+    update kernel.turn t set failures = 0 where t.id = turn.id;
+  end if;
 
   -- A reply that was cut by its limit goes on, but a model that never stops is not paid for ever.
-  if stop_reason = 'max_tokens' and exists (
-    select from (
+  if stop_reason = 'max_tokens' then
+    select count(*) filter (where recent.stop_reason = 'max_tokens') into cuts from (
       select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 4
-    ) recent
-    having count(*) filter (where recent.stop_reason = 'max_tokens') < 4
-  ) then
+    ) recent;
+  end if;
+  if cuts < 4 then
     perform kernel.add_block(
       target, turn.performer_id, 'system', 'notification',
       'Your reply reached its output limit, and no tool call in it was run. Go on from where it stopped, in smaller '

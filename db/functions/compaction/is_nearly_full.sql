@@ -12,11 +12,10 @@ begin
   end if;
   -- What came since is guessed at three bytes to a token, and room is kept for the reply.
   return kernel.tokens(last) + least(casting.max_tokens, casting.context_window / 4) + (
-    select coalesce(sum(octet_length(y.content)), 0) / 3
-    from kernel.revisions(turn.context_id, after => last.version) r
-    join kernel.body y on y.id = r.body_id
-    join kernel.block b on b.id = r.block_id
-    where b.role <> 'model' and r.born_version > last.version and kernel.is_sent(b, r)
+    select coalesce(sum((select octet_length(y.content) from kernel.body y where y.id = r.body_id)), 0) / 3
+    from kernel.revisions(turn.context_id, after => last.version) r,
+      lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
+    where (b).role <> 'model' and r.born_version > last.version and kernel.is_sent(b, r)
   ) > casting.context_window * 0.9;
 end $$;
 

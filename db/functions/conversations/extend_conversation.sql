@@ -1,11 +1,11 @@
-create or replace function kernel.extend_conversation(casting kernel.casting)
-returns kernel.conversation
+create or replace function kernel.extend_conversation(
+  casting kernel.casting, out extended kernel.conversation, out joined kernel.entry[]
+)
 language plpgsql
 as $$
 declare
   target bigint := casting.context_id;
   open kernel.conversation := kernel.open_conversation(casting);
-  joined integer;
 begin
   if open.id is null then
     perform kernel.close_conversation(target);
@@ -17,13 +17,12 @@ begin
     returning * into open;
   end if;
 
-  insert into kernel.entry select * from kernel.joining(target, open);
-  get diagnostics joined = row_count;
-  update kernel.conversation set length = length + joined, version = kernel.require_version(target, null)
+  with added as (insert into kernel.entry as e select * from kernel.joining(target, open) returning e)
+  select coalesce(array_agg(e), '{}') into joined from added;
+  update kernel.conversation set length = length + cardinality(joined), version = kernel.require_version(target, null)
   where id = open.id
-  returning * into open;
-  return open;
+  returning * into extended;
 end $$;
 
 comment on function kernel.extend_conversation is
-  'Append what is new to a locked context''s conversation, starting one at a boundary.';
+  'Append what is new to a locked context''s conversation, starting one at a boundary. Gives it, and what joined.';

@@ -24,8 +24,10 @@ begin
       return null;
     end if;
   end if;
+  if room is null then
+    return open;
   -- A window slides only between turns.
-  if room is not null and not exists (
+  elsif not exists (
     select from kernel.turn t
     where t.context_id = casting.context_id and t.ended_at is null and t.model_call_id is not null
   ) then

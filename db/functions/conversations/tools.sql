@@ -1,6 +1,6 @@
 create or replace function kernel.tools(target bigint)
 returns text
-language plpgsql stable
+language plpgsql stable set plan_cache_mode = force_generic_plan
 as $$
 declare
   loadout text[] := (select c.bindings from kernel.context c where c.id = target and c.cwd is not null);

@@ -6,26 +6,31 @@ declare
   target bigint := kernel.lock_context(context);
   before bigint := kernel.require_version(target, null);
   live bigint := (select id from kernel.turn where context_id = target and ended_at is null);
+  requester integer := kernel.actor();
+  here record;
 begin
   perform kernel.require_prompt(prompt);
-  if (select type from kernel.context where id = target) = 'mcp' then
+  select type, state, performer_id into here from kernel.context where id = target;
+  if here.type = 'mcp' then
     raise '% is an outside agent''s, and no model of this kernel plays it', to_json(context)
       using errcode = 'KJS05', hint = 'leave the agent a message with `kj say` or `kj drift push`';
   end if;
-  perform kj.create_block(context, '', content_hash => hash) from unnest(attachments) hash;
+  if cardinality(attachments) > 0 then
+    perform kj.create_block(context, '', content_hash => hash) from unnest(attachments) hash;
+  end if;
   if live is not null then
-    perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt);
+    perform kernel.add_block(target, requester, 'user', 'text', prompt);
     -- A stop asked for earlier must not swallow this prompt.
     update kernel.turn set stop_requested = false, resumes = true where id = live and (stop_requested or not resumes);
     return live;
   end if;
 
   insert into kernel.turn (context_id, start_version, created_at, requester_id, performer_id, state)
-  select id, before, kernel.now(), kernel.actor(), performer_id, 'queued' from kernel.context where id = target
+  values (target, before, kernel.now(), requester, here.performer_id, 'queued')
   returning id into live;
-  perform kernel.add_block(target, kernel.actor(), 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
-  update kernel.context set state = 'open' where id = target and state = 'concluded';
-  if found then
+  perform kernel.add_block(target, requester, 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
+  if here.state = 'concluded' then
+    update kernel.context set state = 'open' where id = target;
     perform kernel.take_up(target);
   end if;
   perform kernel.record_event(target, 'turn', jsonb_build_object('turn', live, 'state', 'queued'));

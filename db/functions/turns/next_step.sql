@@ -8,7 +8,9 @@ declare
   call kernel.revision;
   approved kernel.ask;
 begin
-  update kernel.job j set process = null where j.id = job.id and process is not null;
+  if job.process is not null then
+    update kernel.job j set process = null where j.id = job.id;
+  end if;
   if turn.ended_at is not null then
     perform kernel.release_job(job);
     return null;
@@ -30,8 +32,10 @@ begin
 
   select * into call from kernel.in_flight(turn) limit 1;
   -- A pending ask leaves its turn with no job, and a denial settles the call: an ask found here was allowed.
-  select * into approved from kernel.ask where call_block_id = call.block_id;
   if found then
+    select * into approved from kernel.ask where call_block_id = call.block_id;
+  end if;
+  if approved.id is not null then
     return jsonb_build_object(
       'step', 'run', 'ask', approved.id, 'block', call.block_id, 'tool', approved.tool, 'source', approved.source,
       'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed',
