@@ -43,17 +43,24 @@ async def real_worker(home, db):
         await process.wait()
 
 
-async def peer(home, db, name, *arguments, given=None):
+@asynccontextmanager
+async def peer(home, db, name, *settings):
+    """Gives a function that has the peer do some named work, and returns its answer."""
     assert PEERS.exists(), "`make bench` installs the peers"
-    await db.values("create database peer")
+    database = f"peer_{uuid.uuid4().hex}"
+    await db.values(f"create database {database}")
+    process = await asyncio.create_subprocess_exec(
+        *(PEERS, Path(__file__).with_name("peers") / "run.py", name, home.embedded_url(database), *map(str, settings)),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+    )
+
+    async def do(*work):
+        process.stdin.write(json.dumps(work).encode() + b"\n")
+        return json.loads(await process.stdout.readline())
+
     try:
-        url = home.embedded_url("peer")
-        process = await asyncio.create_subprocess_exec(
-            *(PEERS, Path(__file__).with_name("peers") / "run.py", name, url, *map(str, arguments)),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-        )
-        printed, _ = await process.communicate(json.dumps(given).encode())
-        return json.loads(printed)
+        yield do
     finally:
-        await db.values("drop database peer with (force)")
+        process.stdin.close()
+        await process.wait()

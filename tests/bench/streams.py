@@ -92,7 +92,8 @@ async def measure():
     async with fresh_kernel() as (home, db):
         streamed = await through_the_worker(home, db)
         rate, wal = await a_row_each(home, db)
-        dbos = await peer(home, db, "dbos", STREAMS, 300)
+        async with peer(home, db, "dbos", STREAMS) as do:
+            dbos = await do("stream", 300)
 
     def beside(what, ours):
         times = ours / dbos["rate"]

@@ -1,15 +1,19 @@
 """A long conversation, beside LangGraph: a turn, a fork, a load, and what is stored."""
 
+import asyncio
 import json
 import random
 import statistics
 import time
+import uuid
+from contextlib import AsyncExitStack
 
 from kaijutsu.kernel import backends, blocks, contexts
-from tests.bench.harness import fresh_kernel, medians, report
+from tests.bench.harness import fresh_kernel, report
 from tests.bench.stagehand import peer, real_worker
 
 TURNS = 500
+TIMED = 40
 # Each writes a checkpoint a turn, where we commit four times. Frequent snapshots load faster and store more.
 LANGGRAPHS = [("exit", 20), ("exit", 100), ("exit", 1000)]
 
@@ -28,58 +32,120 @@ async def stored(db):
     return await db.value(int, sql)
 
 
-async def ours(count):
-    played = exchanges(count)
-    async with fresh_kernel() as (home, db), real_worker(home, db) as (_, play):
+async def timed(work):
+    began = time.perf_counter()
+    await work
+    return 1000 * (time.perf_counter() - began)
+
+
+async def rc_done(db):
+    while await db.value(bool, "select exists (select from kernel.job)"):
+        await asyncio.sleep(0.001)
+
+
+async def settle(db):
+    """Finishes what the worker would do in the background, so that none of it falls into anyone else's time."""
+    await rc_done(db)
+    while not await db.value(bool, "select kj.update_index()"):
+        await asyncio.sleep(0.01)
+
+
+class Ours:
+    """One context, which does the same work as a peer when asked in the same way."""
+
+    def __init__(self, db, play, context):
+        self.db, self.play, self.context = db, play, context
+        self.with_rc = []
+
+    async def __call__(self, work, argument):
+        taken = await getattr(self, work)(argument)
+        await settle(self.db)
+        return taken
+
+    async def turns(self, played):
+        return [await timed(self.play(self.context, prompt)) for prompt, _ in played]
+
+    async def loads(self, times):
+        return [await timed(blocks.read(self.db, self.context)) for _ in range(times)]
+
+    async def forks(self, times):
+        taken = []
+        for _ in range(times):
+            label = str(uuid.uuid4())
+            taken.append(await timed(contexts.fork(self.db, self.context, label, None, [], [], None, None)))
+            self.with_rc.append(taken[-1] + await timed(rc_done(self.db)))
+        return taken
+
+
+async def in_turn(players, work, batches):
+    """Each player's median. They take turns at each batch, since the machine's speed changes by the second."""
+    taken = {name: [] for name in players}
+    for batch in batches:
+        for name, player in players.items():
+            taken[name] += await player(work, batch)
+    return {name: statistics.median(times) for name, times in taken.items()}
+
+
+async def figures():
+    played = exchanges(10 * TURNS)
+    async with fresh_kernel() as (home, db), real_worker(home, db) as (_, play), AsyncExitStack() as stack:
         script = home.path / "instant.toml"
-        script.write_text("repeat = true\n" + "".join(f"[[reply]]\ntext = {json.dumps(r)}\n" for _, r in played[:50]))
+        script.write_text("repeat = true\n" + "".join(f"[[reply]]\ntext = {json.dumps(r)}\n" for _, r in played[:10]))
         await backends.store(db, "instant", "scripted", script=str(script))
-        main = await contexts.create(db, "main", "default", "instant/script", None, None)
-        # In another context, so that turn 20 is not slowed by a cold start.
-        warm = await contexts.create(db, "warm", "default", "instant/script", None, None)
-        for prompt, _ in played[:30]:
-            await play(warm, prompt)
-        empty, taken = await stored(db), []
-        for prompt, _ in played:
-            began = time.perf_counter()
-            await play(main, prompt)
-            taken.append(1000 * (time.perf_counter() - began))
-        await db.values("select kj.prune_deltas('0')")
-        figures = {"early": statistics.median(taken[10:30]), "turn": statistics.median(taken[-20:])}
-        figures["stored"] = (await stored(db) - empty) / (2000 * count)
-        assert len(await blocks.read(db, main)) >= 2 * count
-        [figures["load"]] = await medians(lambda _: blocks.read(db, main), rounds=30)
+        players, stored_by, peers_empty = {}, {}, {}
 
-        async def fork(number):
-            return await contexts.fork(db, main, f"fork-{number}", None, [], [], None, None)
+        async def ours(label, turns):
+            player = Ours(db, play, await contexts.create(db, label, "default", "instant/script", None, None))
+            await settle(db)
+            empty = await stored(db)
+            await player("turns", played[:turns])
+            await db.values("select kj.prune_deltas('0')")
+            players[label], stored_by[label] = player, (await stored(db) - empty) / (2000 * turns)
 
-        [figures["fork"]] = await medians(fork, rounds=50, pause=0.02)
-        return figures
+        await ours("young", 1)
+        await ours("ours", TURNS - TIMED)
+        await ours("larger", 10 * TURNS - TIMED)
+        for settings in LANGGRAPHS:
+            players[settings] = do = await stack.enter_async_context(peer(home, db, "langgraph", *settings))
+            peers_empty[settings] = await do("stored")
+            await do("turns", played[: TURNS - TIMED])
+
+        found = {"stored": stored_by}
+        last = [played[start : start + 10] for start in range(TURNS - TIMED, TURNS, 10)]
+        found["turn"] = await in_turn(players, "turns", last)
+        del players["young"]
+        for settings, empty in peers_empty.items():
+            stored_by[settings] = (await players[settings]("stored") - empty) / (2000 * TURNS)
+        assert len(await blocks.read(db, "ours")) >= 2 * TURNS == await players[LANGGRAPHS[0]]("messages")
+        found["load"] = await in_turn(players, "loads", [5] * 8)
+        found["fork"] = await in_turn(players, "forks", [10] * 5)
+        print(f"  Our fork, until the worker has also run its rc: {statistics.median(players['ours'].with_rc):.1f} ms")
+        return found
 
 
 async def measure():
-    us = await ours(TURNS)
-    async with fresh_kernel() as (home, db):
-        runs = [await peer(home, db, "langgraph", *settings, given=exchanges(TURNS)) for settings in LANGGRAPHS]
-    for settings, run in zip(LANGGRAPHS, runs, strict=True):
-        print("  LangGraph", settings, {name: round(value, 1) for name, value in run.items()})
-    best = {name: min(run[name] for run in runs) for name in runs[0]}
+    found = await figures()
+    for settings in LANGGRAPHS:
+        print("  LangGraph", settings, {work: round(by[settings], 1) for work, by in found.items()})
+    us = {work: by["ours"] for work, by in found.items()}
+    best = {work: min(by[settings] for settings in LANGGRAPHS) for work, by in found.items()}
 
-    def beside(what, name, times):
-        figure = f"{us[name]:.1f} / {best[name]:.1f} ms: {best[name] / us[name]:.1f}x"
-        return report(f"{what}, ours / LangGraph's best", figure, best[name] / us[name], times, at_least=True)
+    def beside(what, work, times):
+        figure = f"{us[work]:.1f} / {best[work]:.1f} ms: {best[work] / us[work]:.1f}x"
+        return report(f"{what}, ours / LangGraph's best", figure, best[work] / us[work], times, at_least=True)
 
+    early = found["turn"]["young"]
     held = [
         beside("Turn 500", "turn", 2),
-        report("Turn 500 / our turn 20", f"{us['turn']:.1f} / {us['early']:.1f} ms", us["turn"] / us["early"], 1.5),
+        report("Turn 500 / our turn 20", f"{us['turn']:.1f} / {early:.1f} ms", us["turn"] / early, 1.5),
         beside("Fork 1,000 messages", "fork", 30),
         beside("Load 1,000 messages", "load", 2),
         report(
             "Stored per byte, ours / LangGraph's best", f"{us['stored']:.2f} / {best['stored']:.2f}", us["stored"], 3.5
         ),
     ]
-    larger = await ours(10 * TURNS)
-    for name, limit in (("turn", 10), ("fork", 10), ("load", 10), ("stored", 1.05)):
-        growth = larger[name] / us[name]
-        held.append(report(f"At ten times the size: {name}", f"{larger[name]:.2f}: {growth:.2f}x", growth, limit))
+    for work, limit in (("turn", 10), ("fork", 10), ("load", 10), ("stored", 1.05)):
+        larger = found[work]["larger"]
+        growth = larger / us[work]
+        held.append(report(f"At ten times the size: {work}", f"{larger:.2f}: {growth:.2f}x", growth, limit))
     return all(held)

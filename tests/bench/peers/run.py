@@ -1,11 +1,12 @@
-"""Measures one peer on an empty database, and prints its figures as JSON. It runs in an environment of its own.
+"""One peer on an empty database. It runs in an environment of its own.
 
-run.py langgraph URL DURABILITY SNAPSHOT_FREQUENCY < exchanges.json
-run.py dbos URL STREAMS DELTAS
+run.py langgraph URL DURABILITY SNAPSHOT_FREQUENCY
+run.py dbos URL STREAMS
+
+Each line of input is a JSON list: the name of some work, then its arguments. Each is answered by a line of JSON.
 """
 
 import json
-import statistics
 import sys
 import time
 import uuid
@@ -28,14 +29,20 @@ def milliseconds(work, times):
     return taken
 
 
+def serve(*works):
+    by_name = {work.__name__: work for work in works}
+    for line in sys.stdin:
+        name, *arguments = json.loads(line)
+        print(json.dumps(by_name[name](*arguments)), flush=True)
+
+
 def langgraph(url, durability, snapshot_frequency):
     from langchain_core.messages import AIMessage, HumanMessage
     from langgraph.channels import DeltaChannel
     from langgraph.checkpoint.postgres import PostgresSaver
     from langgraph.graph import START, StateGraph
 
-    exchanges = json.load(sys.stdin)
-    prompts, replies = map(iter, zip(*exchanges, strict=True))
+    replies = []
 
     # Cheaper than its own reducer for messages, which also merges by id.
     def extend(state, writes):
@@ -47,33 +54,39 @@ def langgraph(url, durability, snapshot_frequency):
     def thread(name):
         return {"configurable": {"thread_id": name}}
 
-    size = "select sum(pg_total_relation_size(relid)) from pg_stat_user_tables"
-    with PostgresSaver.from_conn_string(url) as saver:
-        saver.setup()
-        plan = StateGraph(State).add_node("reply", lambda _: {"messages": [AIMessage(next(replies))]})
-        graph, main, empty = plan.add_edge(START, "reply").compile(saver), thread("main"), ask(url, size)
-        turns = milliseconds(
+    def turns(exchanges):
+        prompts = iter([prompt for prompt, _ in exchanges])
+        replies.extend(reply for _, reply in reversed(exchanges))
+        return milliseconds(
             lambda: graph.invoke({"messages": [HumanMessage(next(prompts))]}, main, durability=durability),
             len(exchanges),
         )
-        stored = ask(url, size) - empty
-        assert len(graph.get_state(main).values["messages"]) == 2 * len(exchanges)
-        loads = milliseconds(lambda: graph.get_state(main), 15)
-        forks = milliseconds(
-            lambda: graph.update_state(thread(str(uuid.uuid4())), graph.get_state(main).values, "reply"), 15
+
+    def loads(times):
+        return milliseconds(lambda: graph.get_state(main), times)
+
+    def forks(times):
+        return milliseconds(
+            lambda: graph.update_state(thread(str(uuid.uuid4())), graph.get_state(main).values, "reply"), times
         )
-    return {
-        "turn": statistics.median(turns[-20:]),
-        "load": statistics.median(loads),
-        "fork": statistics.median(forks),
-        "stored": stored / sum(len(prompt + reply) for prompt, reply in exchanges),
-    }
+
+    def messages():
+        return len(graph.get_state(main).values["messages"])
+
+    def stored():
+        return ask(url, "select sum(pg_total_relation_size(relid)) from pg_stat_user_tables")
+
+    with PostgresSaver.from_conn_string(url) as saver:
+        saver.setup()
+        plan = StateGraph(State).add_node("reply", lambda _: {"messages": [AIMessage(replies.pop())]})
+        graph, main = plan.add_edge(START, "reply").compile(saver), thread("main")
+        serve(turns, loads, forks, messages, stored)
 
 
-def dbos(url, streams, deltas):
+def dbos(url, streams):
     from dbos import DBOS
 
-    streams, deltas = int(streams), int(deltas)
+    streams = int(streams)
     DBOS(config={"name": "bench", "system_database_url": url, "log_level": "ERROR", "sys_db_pool_size": streams + 4})
 
     # From a step, a write is not also checkpointed as it would be from the workflow itself.
@@ -90,16 +103,19 @@ def dbos(url, streams, deltas):
         for running in [DBOS.start_workflow(reply, count) for _ in range(streams)]:
             running.get_result()
 
-    position = "select pg_current_wal_insert_lsn() - '0/0'"
-    DBOS.launch()
-    try:
+    def stream(deltas):
+        position = "select pg_current_wal_insert_lsn() - '0/0'"
         together(10)
         before = ask(url, position)
         [taken] = milliseconds(lambda: together(deltas), 1)
         return {"rate": streams * deltas / taken * 1000, "wal": (ask(url, position) - before) / (streams * deltas)}
+
+    DBOS.launch()
+    try:
+        serve(stream)
     finally:
         DBOS.destroy()
 
 
 if __name__ == "__main__":
-    print(json.dumps({"langgraph": langgraph, "dbos": dbos}[sys.argv[1]](*sys.argv[2:])))
+    {"langgraph": langgraph, "dbos": dbos}[sys.argv[1]](*sys.argv[2:])
