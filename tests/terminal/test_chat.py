@@ -306,3 +306,9 @@ def test_an_unsent_command_goes_into_the_history_on_moving_and_on_leaving(termin
     chat.until("new context")
     chat.type(f":!make clean{CTRL_A}d")
     eventually(lambda: re.findall(r"\+:!(.*)", (home.path / "logs/history").read_text()) == ["make all", "make clean"])
+
+
+def test_continue_sits_in_the_folders_latest_context(terminal, far, kernel, project):
+    kernel.create("here", cwd=str(project))
+    kernel.create("elsewhere")
+    terminal("chat", "--continue", **far).until("hajime · here")
