@@ -64,6 +64,8 @@ async def make_backup(
     No API key goes into it. Everything that was ever said does, so only you can read the file.
     """
     path = expanded(file).absolute()
+    if file.endswith("/"):
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
     if path.is_dir():
         path /= time.strftime("kaijutsu-%Y%m%d-%H%M%S.zip")
     if path.exists():

@@ -210,7 +210,8 @@ def test_neither_a_model_nor_a_visitor_can_end_all_that_is_under_way(kernel, str
 
 def test_a_backup_moves_from_your_own_postgres_into_the_embedded_one(kj, kernel, installed, monkeypatch):
     kernel.say("kept", kernel.create())
-    path = kj.json("db", "backup")["path"]
+    path = kj.json("db", "backup", "backups/")["path"]
+    assert "/backups/kaijutsu-" in path
     monkeypatch.undo()
     for name in ("KJ_DATABASE_URL", "KJ_URL"):
         monkeypatch.delenv(name, raising=False)
