@@ -105,7 +105,8 @@ def _toolchains(environment: Mapping[str, str], workspace: str) -> list[str]:
     for folder in map(Path, environment.get("PATH", "").split(os.pathsep)):
         if not folder.is_absolute() or not os.access(f"{folder}/.", os.R_OK) or _is_system(str(folder)):
             continue
-        targets = [path.resolve() for path in folder.iterdir() if path.is_symlink() and path.is_file()]
+        # Path.is_file would raise for a link into a folder that is closed to this user.
+        targets = [path.resolve() for path in folder.iterdir() if path.is_symlink() and os.path.isfile(path)]  # noqa: PTH113
         if within(str(folder), workspace):
             # Confined commands can write here, so only a virtualenv's link to its interpreter is believed.
             targets = [target for target in targets if target.name.startswith("python")]
