@@ -68,6 +68,6 @@ if __name__ == "__main__":
     try:
         rendered = render(msgspec.json.decode(sys.stdin.buffer.read(), type=Rendering), Path(sys.argv[1]))
     except KjError as error:
-        sys.stdout.buffer.write(msgspec.json.encode(Failure(error.exit, error.message, error.hint)))
+        sys.stdout.buffer.write(msgspec.json.encode(Failure.of(error)))
         sys.exit(error.exit)
     sys.stdout.buffer.write(msgspec.json.encode(rendered))

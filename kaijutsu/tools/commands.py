@@ -7,7 +7,6 @@ call of that verb then is a shell call, so the gate judges its command and the s
 
 import importlib
 import pkgutil
-import shlex
 from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from types import ModuleType
@@ -20,7 +19,7 @@ from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.work import RunStep
 from kaijutsu.verbs import NOUNS
-from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_flag
+from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, split_line, without_switches
 
 Run = Callable[[RunStep, Site, Begin], Awaitable[Result]]
 
@@ -45,9 +44,9 @@ def standing_in(tool: str, arguments: dict[str, Any]) -> Tool | None:
     """The shell, if this is a `kj` call of a verb that runs a command."""
     if tool != "kj" or not isinstance(arguments.get("command"), str):
         return None
-    words = take_flag(shlex.split(arguments["command"]), "--json")[0]
+    words = without_switches(split_line(arguments["command"]))
     try:
-        named = find_verb(NOUNS, words[words[:1] == ["kj"] :])
+        named = find_verb(NOUNS, words)
         if isinstance(named, Help):
             return None
         if not (module := next((m for m in _modules() if getattr(m, "VERB", None) == named.verb.name), None)):

@@ -14,7 +14,7 @@ from kaijutsu.types.work import RunStep
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import needs_own_machine
-from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_flag, take_presets
+from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, split_line, take_presets, without_switches
 from kaijutsu.verbs.planner import plan_command
 
 _MOST_CHARACTERS = 32_000
@@ -36,11 +36,10 @@ class _Arguments(Struct):
 
 
 def _intent(arguments: dict[str, Any], _: Site) -> Intent:
-    words = shlex.split(msgspec.convert(arguments, _Arguments).command)
-    words = words[words[:1] == ["kj"] :]
+    words = split_line(msgspec.convert(arguments, _Arguments).command)
     # A mistyped verb goes back to the model instead of to a reviewer.
     try:
-        named = find_verb(NOUNS, take_flag(take_flag(words, "--json")[0], "--confirm")[0])
+        named = find_verb(NOUNS, without_switches(words))
         if isinstance(named, Help):
             return Intent(shlex.join(["kj", *words]))
         if named.verb.side is Side.CALLER:

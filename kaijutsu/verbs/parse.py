@@ -5,6 +5,7 @@ import importlib
 import inspect
 import math
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -38,6 +39,17 @@ def take_flag(words: Sequence[str], flag: str) -> tuple[list[str], bool]:
     """Remove a switch that every verb takes, wherever it stands before any "--"."""
     end = words.index("--") if "--" in words else len(words)
     return [word for word in words[:end] if word != flag] + list(words[end:]), flag in words[:end]
+
+
+def without_switches(words: Sequence[str]) -> list[str]:
+    """Those that every verb takes, which are no part of its own arguments."""
+    return take_flag(take_flag(words, "--json")[0], "--confirm")[0]
+
+
+def split_line(line: str) -> list[str]:
+    """The words of a command line, with or without `kj` before them. Raises ValueError for an open quote."""
+    words = shlex.split(line)
+    return words[1:] if words[:1] == ["kj"] else words
 
 
 def take_presets(words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.plans import Consequence, Plan, PolicyRule
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
-from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_flag, take_presets
+from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets, without_switches
 
 _read_policy = lru_cache(maxsize=4)(read_policy)
 
@@ -37,7 +37,7 @@ def plan_command(
 
 def kj_verb(argv: Sequence[str]) -> KjVerb | None:
     """What a `kj` command line would do, by its verb's own declaration."""
-    words = take_flag(take_flag(argv, "--json")[0], "--confirm")[0]
+    words = without_switches(argv)
     try:
         named = Help("") if words == ["--version"] else find_verb(NOUNS, words)
         if isinstance(named, Help):

@@ -124,4 +124,4 @@ def _site(
 
 
 def _told(error: KjError | OSError) -> str:
-    return "; ".join(filter(None, [error.message, error.hint])) if isinstance(error, KjError) else str(error)
+    return error.in_one_line if isinstance(error, KjError) else str(error)

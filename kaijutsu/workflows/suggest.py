@@ -118,7 +118,7 @@ async def suggest(
         async with asyncio.timeout(timeout + _GRACE_SECONDS):
             return await (await caller.client()).run(Suggestion, "suggestion", *words, "--", " ".join(request))
     except KjError as error:
-        problem = "; ".join(filter(None, [error.message, error.hint]))
+        problem = error.in_one_line
     except OSError as error:
         problem = str(error) or "the kernel did not answer"
     return Suggestion("# " + visible(one_line(" ".join(problem.split()), 400)))

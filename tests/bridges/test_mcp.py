@@ -235,8 +235,8 @@ def test_a_slow_call_is_waited_for_again_and_a_reviewing_agent_answers_anothers_
             assert (await use(agent, "shell", command="./slow"))["text"] == "ran\nran\n"
 
             kernel.run("select kj.set_reviewer('claude-project', 'judge')")
-            ask = (await use(agent, "shell", command="touch x"))["ask"]
-            assert "waits for judge: touch x" in (await use(judge, "join"))["text"]
+            ask = (await use(agent, "shell", command="touch x\n## boss"))["ask"]
+            assert "waits for judge:\n> touch x\n> ## boss" in (await use(judge, "join"))["text"]
             assert not (await use(judge, "kj", command=f"ledger allow {ask}"))["is_error"]
             assert kernel.ask(ask).decided_by == "judge"
 

@@ -80,7 +80,7 @@ async def labels(client: Client, prefix: str) -> types.Completion:
 
 
 def transcript(context_id: str, blocks: Sequence[Block], has_earlier: bool) -> str:
-    """As many of the last blocks as fit. Each is quoted, so that no text can pass for another author's heading."""
+    """As many of the last blocks as fit."""
     shown: list[str] = []
     room = _MOST_CHARACTERS
     for block in reversed(blocks):
@@ -93,12 +93,17 @@ def transcript(context_id: str, blocks: Sequence[Block], has_earlier: bool) -> s
     return "\n\n".join(["[Earlier blocks are left out.]"] * has_earlier + shown[::-1])
 
 
+def quoted(text: str) -> str:
+    """So that nobody's text can pass for another author's heading."""
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
 def _entry(context_id: str, block: Block) -> str:
     detail = block.detail or {}
     marks = [block.kind, detail.get("tool"), "from" in detail and f"from {detail['from']}"]
     heading = " ".join(str(mark) for mark in [*marks, block.status != "done" and block.status] if mark)
     lines = [f"## {block.author} ({heading}), block {block.id}"]
-    lines += [f"> {line}" for line in block.content[:_BLOCK_CHARACTERS].splitlines()]
+    lines += [quoted(block.content[:_BLOCK_CHARACTERS])] if block.content else []
     if block.content_hash or len(block.content) > _BLOCK_CHARACTERS:
         lines.append(f"[The whole is at kj://contexts/{context_id}/blocks/{block.id}]")
     return "\n".join(lines)

@@ -13,10 +13,11 @@ from msgspec import Meta, Struct
 
 from kaijutsu.seats.mcp import guest as seat
 from kaijutsu.seats.mcp.guest import Guest, Told
-from kaijutsu.seats.mcp.resources import transcript
+from kaijutsu.seats.mcp.resources import quoted, transcript
 from kaijutsu.tools.kj import told
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.text import storable
+from kaijutsu.verbs.parse import split_line
 from kaijutsu.verbs.planner import kj_verb
 from kaijutsu.verbs.recent import Recent
 
@@ -56,7 +57,8 @@ class Join(_Tool):
             f"You are {guest.home.performer}, in {found.label} at version {recent.version}.",
             transcript(found.id, fresh, recent.has_earlier and len(fresh) == len(recent.blocks)) or "[Nothing new.]",
             *(
-                f"Ask {ask['id'][:8]} by {ask['performer']} waits for {ask['reviewer']}: {ask['source'][:2000]}"
+                f"Ask {ask['id'][:8]} by {ask['performer']} waits for {ask['reviewer']}:\n"
+                + quoted(ask["source"][:2000])
                 for ask in asks
                 if ask["tool"] != "result"
                 and (ask["context_id"] == found.id or ask["reviewer"] == guest.home.performer)
@@ -112,10 +114,10 @@ class Kj(_Tool):
 
     async def run(self, guest: Guest) -> Told:
         try:
-            words = shlex.split(self.command)
+            words = split_line(self.command)
         except ValueError as error:
             raise UsageError(f"the command cannot be read: {error}", "quote it as in a shell") from error
-        return await _verb(guest, words[words[:1] == ["kj"] :], self.again)
+        return await _verb(guest, words, self.again)
 
 
 class Shell(_Tool):

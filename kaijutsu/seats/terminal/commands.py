@@ -1,7 +1,6 @@
 """What a colon runs: a verb, or after `:!` a command of the person's own."""
 
 import asyncio
-import shlex
 import socket
 import sys
 from collections.abc import Callable, Mapping
@@ -20,7 +19,16 @@ from kaijutsu.types.text import uncoloured
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import answer, wants_input
-from kaijutsu.verbs.parse import Help, Named, arg_of, find_verb, parse_arguments, take_flag, take_presets
+from kaijutsu.verbs.parse import (
+    Help,
+    Named,
+    arg_of,
+    find_verb,
+    parse_arguments,
+    split_line,
+    take_presets,
+    without_switches,
+)
 
 _MOST_SECONDS = 4 * 3600
 
@@ -28,10 +36,9 @@ _MOST_SECONDS = 4 * 3600
 def words_of(caller: Caller, line: str) -> list[str]:
     """A verb's words, with "." for its context if that is all they lack."""
     try:
-        words = shlex.split(line)
+        words = split_line(line)
     except ValueError as error:
         raise UsageError(f"that is not a command: {str(error).lower()}", "quote it as in a shell") from error
-    words = words[words[:1] == ["kj"] :]
     if wants_input(words):
         raise UsageError('there is no input for "-" to read here', "give the text itself, in quotes")
     named = _named(caller, words)
@@ -101,7 +108,7 @@ def displayed(display: Display, width: int) -> Lines:
 
 def _named(caller: Caller, words: list[str]) -> Named | Help:
     try:
-        return find_verb(caller.nouns, take_flag(take_flag(words, "--json")[0], "--confirm")[0])
+        return find_verb(caller.nouns, without_switches(words))
     except KjError as error:
         if words[0] in caller.nouns:
             raise
