@@ -64,11 +64,12 @@ async def jam(
     await _run(client, Track, "track set", track, key=key, chords=chords, style=style)
     band = await _run(client, Band, "track seat", track, players=players, model=model, scripted=scripted)
 
-    async with nullcontext() if no_audio else local_node(caller):
+    # If this process is killed outright, its place on the roster lapses and the kernel stops the band.
+    async with nullcontext() if no_audio else local_node(caller), client.attached("jam") as seat:
         _introduce(caller, band)
         with _stopping() as stop:
             try:
-                playing = await _run(client, Track, "transport play", track, phrases=phrases)
+                playing = await _run(client, Track, "transport play", track, phrases=phrases, listener=seat.id)
                 await _listen(client, playing, stop)
             finally:
                 # Whatever ended this, nobody is left paying for a band that they cannot hear.

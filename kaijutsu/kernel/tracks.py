@@ -30,9 +30,11 @@ async def lead(db: Database, track: str, key: str | None, chords: Sequence[str] 
     return await db.row(Track, "select * from kj.set_track($1, $2, $3, $4)", track, key, chords, style)
 
 
-async def play(db: Database, track: str, count_in: float | None = None, phrases: int | None = None) -> Track:
+async def play(
+    db: Database, track: str, count_in: float | None = None, phrases: int | None = None, listener: str | None = None
+) -> Track:
     wait = None if count_in is None else timedelta(seconds=count_in)
-    return await db.row(Track, "select * from kj.play_track($1, $2, $3)", track, wait, phrases)
+    return await db.row(Track, "select * from kj.play_track($1, $2, $3, $4)", track, wait, phrases, listener)
 
 
 async def calling_models(db: Database) -> list[str]:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import uuid
 from contextlib import suppress
 from typing import Annotated
 
@@ -19,6 +18,7 @@ from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.presence import attachment_id
 from kaijutsu.verbs.reading import read_json
 
 Attachment = Annotated[str, Arg("the id of your place on the roster")]
@@ -32,13 +32,6 @@ def _table(found: list[Offer]) -> Table:
 
     rows = [(lends(o), o.character, "connected" if o.is_connected else "away", o.offered_at) for o in found]
     return table(["lends", "character", "state", "since"], rows, "No client lends anything. See `kj share -h`.")
-
-
-def _id(attachment: str) -> str:
-    try:
-        return str(uuid.UUID(attachment))
-    except ValueError as error:
-        raise UsageError(f"{attachment} is not an attachment's id", "use one from `kj roster --json`") from error
 
 
 def _listed(client: str, written: str) -> list[ListedTool]:
@@ -79,7 +72,9 @@ async def offer(
     private: Annotated[bool, Arg("offer the tools only to contexts that bind mcp__CLIENT")] = False,
 ) -> Offer:
     """Lend tools or a folder for as long as you are attached."""
-    return await peers.offer(await caller.db(), _id(attachment), name, _listed(name, tools), writable, private)
+    return await peers.offer(
+        await caller.db(), attachment_id(attachment), name, _listed(name, tools), writable, private
+    )
 
 
 @verb("peer listen", Effect.READ, show=lambda found: "\n".join(f"{r.id} {r.offer} {r.body or ''}" for r in found))
@@ -93,7 +88,7 @@ async def listen(
     """Wait until the requests that you have yet to answer differ from those in hand, and list them."""
     if not re.fullmatch(r"([0-9]{1,18}(,[0-9]{1,18})*)?", have):
         raise UsageError("--have takes the ids of requests", "write it like --have 12,15")
-    db, attachment, in_hand = await caller.db(), _id(attachment), {int(id) for id in have.split(",") if id}
+    db, attachment, in_hand = await caller.db(), attachment_id(attachment), {int(id) for id in have.split(",") if id}
 
     async def read() -> list[PeerRequest]:
         return await peers.requests(db, attachment, in_hand)
@@ -120,5 +115,5 @@ async def reply(
 @verb("peer leave", Effect.WRITE, show=lambda attachment: f"nothing is lent through {attachment}")
 async def leave(caller: Caller, attachment: Attachment) -> str:
     """Take back all that you lend through an attachment."""
-    await peers.withdraw(await caller.db(), _id(attachment))
+    await peers.withdraw(await caller.db(), attachment_id(attachment))
     return attachment

@@ -1,7 +1,9 @@
+import uuid
 from typing import Annotated
 
 from kaijutsu.kernel import presence, visitors
 from kaijutsu.types.calls import Table, Verbatim
+from kaijutsu.types.errors import UsageError
 from kaijutsu.types.presence import Draft, Roster, SentDraft
 from kaijutsu.types.text import one_line
 from kaijutsu.types.wire import LoginCode
@@ -10,6 +12,13 @@ from kaijutsu.verbs.declare import Arg, Attached, ContextRef, Effect, Expected, 
 from kaijutsu.verbs.display import table
 
 Visitor = Annotated[str | None, Arg("whom it logs in; yourself unless given", "CHARACTER", "--as")]
+
+
+def attachment_id(given: str) -> str:
+    try:
+        return str(uuid.UUID(given))
+    except ValueError as error:
+        raise UsageError(f"{given} is not an attachment's id", "use one from `kj roster --json`") from error
 
 
 def roster_table(roster: Roster) -> Table:

@@ -8,6 +8,7 @@ from kaijutsu.types.tracks import Player, TempoMark, Track
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, alias, verb
 from kaijutsu.verbs.display import table
+from kaijutsu.verbs.presence import attachment_id
 
 TrackName = Annotated[str, Arg("a track from `kj transport list`", "TRACK")]
 PlayerName = Annotated[str, Arg("one of its players, such as bass", "PLAYER")]
@@ -95,9 +96,10 @@ async def play(
         float | None, Arg("start after this long, and not when the players can be ready", "SECONDS", most=600)
     ] = None,
     phrases: Phrases = None,
+    listener: Annotated[str | None, Arg("stop when this attachment leaves the roster", "ID")] = None,
 ) -> Track:
     """Set a track moving from where it is."""
-    return await tracks.play(await caller.db(), track, count_in, phrases)
+    return await tracks.play(await caller.db(), track, count_in, phrases, listener and attachment_id(listener))
 
 
 @verb("transport pause", Effect.WRITE, show=show_track)

@@ -48,6 +48,25 @@ def test_a_band_that_is_paid_for_does_not_strike_up_after_a_long_absence(playing
     assert list(playing.at(2001).tick()) == ["bass"]
 
 
+def test_a_band_stops_when_its_listener_is_no_longer_on_the_roster(band):
+    def attach():
+        return band.kernel.value("select id from kj.attach('00000000-0000-0000-0000-000000000001', 'jam')")
+
+    def state_at(seconds):
+        band.at(seconds).conduct()
+        return band.do("track").state
+
+    band.do("play_track", None, None, listener := attach())
+    band.at(20), attach(), band.do("pause_track"), band.do("play_track")
+    assert [state_at(49), state_at(51)] == ["playing", "stopped"]
+    with refused("KJM19"):
+        band.do("play_track", None, None, listener)
+
+    band.do("play_track", None, None, attach()), band.do("pause_track")
+    band.at(100).do("play_track")
+    assert state_at(200) == "playing"
+
+
 def test_ps_and_status_name_a_band_that_is_paid_for_and_not_its_phrases(kj, playing):
     assert kj.json("ps") == []
     assert "kj transport stop jam" in kj("ps").err and "kj transport stop jam" in kj("status").err

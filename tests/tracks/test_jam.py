@@ -18,3 +18,14 @@ def test_one_command_plays_a_scripted_jam_and_a_signal_stops_it(installed, proje
     assert installed.json("track", "export", "jam", "jam.abc")["notes"] > 0
     assert "V:bass" in (project / "jam.abc").read_text()
     assert installed("jam", "--bars", 2).failed_with("never changes")
+
+
+def test_a_jam_that_is_killed_outright_does_not_play_on(kernel, installed, monkeypatch):
+    monkeypatch.setenv("KJ_DATABASE_URL", kernel.url)
+    with installed.start("jam", *FAST, "--players", "drums") as process:
+        try:
+            eventually(lambda: kernel.rows("select from kj.tracks where state = 'playing'"))
+        finally:
+            process.kill()
+    kernel.run("update kernel.attachment set alive_until = kernel.now() where seat = 'jam'")
+    eventually(lambda: kernel.value("select state from kj.tracks") == "stopped")

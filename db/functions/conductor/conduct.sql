@@ -25,7 +25,7 @@ begin
 
   -- Just short of the bar line, since a stop after it would skip a phrase.
   ending := kernel.time_of(t.id, t.end_phrase * t.phrase_beats) - interval '150 milliseconds';
-  if t.state = 'playing' and (ending <= t.seen_at or is_forgotten) then
+  if t.state = 'playing' and (ending <= t.seen_at or is_forgotten or kernel.has_lost_listener(t)) then
     perform kernel.hold_track(t, 'stopped');
   elsif t.state = 'playing' then
     -- Phrases that passed while nobody conducted stay missed.

@@ -12,7 +12,8 @@ begin
   end if;
   delete from kernel.segment where track_id = t.id and at >= moment;
   insert into kernel.segment values (t.id, moment, held, 0);
-  update kernel.track set state = new_state, end_phrase = case new_state when 'paused' then end_phrase end
+  update kernel.track set state = new_state, end_phrase = case new_state when 'paused' then end_phrase end,
+    listener = case new_state when 'paused' then listener end
   where id = t.id;
   return kernel.announce_transport(t.id);
 end $$;

@@ -1,4 +1,6 @@
-create or replace function kj.play_track(track text, count_in interval default null, phrases integer default null)
+create or replace function kj.play_track(
+  track text, count_in interval default null, phrases integer default null, listener uuid default null
+)
 returns kj.tracks
 language plpgsql security definer set search_path = ''
 as $$
@@ -15,6 +17,11 @@ declare
   -- Never sooner than the nodes can hear of it.
   moment timestamptz := t.seen_at + make_interval(secs => greatest(seconds, 0.25));
 begin
+  if listener is not null and not exists (select from kj.roster r where r.id = listener) then
+    raise 'that listener is not on the roster' using errcode = 'KJM19', hint = 'use an id from kj.attach or kj.roster';
+  elsif listener is not null or kernel.has_lost_listener(t) then
+    update kernel.track k set listener = play_track.listener where k.id = t.id;
+  end if;
   if phrases is not null then
     perform kernel.require_between('a number of phrases', phrases, 1, 1e7);
     update kernel.track set end_phrase = floor(kernel.beat_of(t.id, moment) / t.phrase_beats) + phrases where id = t.id;
@@ -28,5 +35,5 @@ begin
 end $$;
 
 comment on function kj.play_track is
-  'Set a track''s playhead moving from where it is, until it is stopped or for so many phrases. With no count-in given, '
-  'a stopped track waits for as long as its players need to write the first.';
+  'Set a track''s playhead moving from where it is: until it is stopped, for so many phrases, or while a listener stays '
+  'on the roster. With no count-in given, a stopped track waits for as long as its players need to write the first.';
