@@ -57,7 +57,7 @@ def locate(path: str, site: Site) -> str:
     if is_virtual(normal) or shares.is_shared(normal, site):
         return normal
     if within(normal, _CONFIG) and not within(normal, site.cwd):
-        return os.path.realpath(site.home.policy.parent / os.path.relpath(normal, _CONFIG))
+        return os.path.realpath(site.home.config / os.path.relpath(normal, _CONFIG))
     return os.path.realpath(site.cwd / expanded(path))
 
 
@@ -88,7 +88,7 @@ def planned_path(step: RunStep) -> Path:
 
 def _may_hold_secrets(path: str, home: Home) -> bool:
     """Beside mcp.json lie an editor's copies of it and the local model's key, so only what is known is open."""
-    config = str(home.policy.parent).lower()
+    config = str(home.config).lower()
     is_open = within(path, str(home.rc)) or (path.endswith(".toml") and not Path(path).is_dir())
     return within(config, path.lower()) or (within(path.lower(), config) and not is_open)
 
@@ -103,7 +103,7 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
         where = ", which may hold tokens or keys"
     elif shares.is_shared(path, site):
         where = ", on a connected client's machine" * writes
-    elif is_virtual(path) or (not writes and within(path, str(site.home.policy.parent))):
+    elif is_virtual(path) or (not writes and within(path, str(site.home.config))):
         where = ""
     elif not Workspace(site.cwd, site.environment, site.home.private, site.folders).is_inside(path):
         where = ", outside the workspace"

@@ -47,7 +47,7 @@ class Connection:
         self._config = config
         self._own_folder = home.path / "servers" / config.name
         self._folder = folder or str(self._own_folder)
-        self._log = home.kernel_log.with_name("servers") / f"{config.name}.log"
+        self._log = home.logs / "servers" / f"{config.name}.log"
         self._log_start: int | None = None
         self._report = report
         self._client: Client | None = None
