@@ -30,6 +30,7 @@ async def loop(
     sandbox: Sandbox = False,
     no_commit: loops.NoCommit = False,
     afresh: loops.Afresh = False,
+    workspace: loops.Workspace = None,
     detach: Annotated[bool, Arg("start it and return")] = False,
 ) -> Progress:
     """Work through a plan while you are away: a fresh context for each pass, until the check passes.
@@ -46,7 +47,7 @@ async def loop(
     client = await launch.reach(caller)
     flags: dict[str, object] = {"check": check, "name": path.resolve(), "max-passes": max_passes, "budget": budget}
     flags |= {"patience": patience, "check-timeout": check_timeout, "cwd": cwd, "model": model, "type": type}
-    flags |= {"sandbox": sandbox, "no-commit": no_commit, "afresh": afresh}
+    flags |= {"sandbox": sandbox, "no-commit": no_commit, "afresh": afresh, "workspace": workspace}
     started = await client.run(Loop, "loop", "start", *as_words(flags), "-", input=text)
     if detach:
         return await client.run(Progress, "loop", "show", started.id)

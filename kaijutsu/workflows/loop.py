@@ -32,6 +32,7 @@ Patience = Annotated[int, Arg("give up after this many passes in a row that fini
 Allowance = Annotated[str | None, Arg("US dollars, as 5 or 0.50; or tokens, as 800k, 2m or 9000t", "X")]
 PassType = Annotated[str, Arg("the context type of each pass", "TYPE")]
 NoCommit = Annotated[bool, Arg("leave git alone")]
+Workspace = Annotated[str | None, Arg("add its folders, and keep the passes and checks on its host", "NAME")]
 Afresh = Annotated[bool, Arg("go by the plan's ticks, not by what the last loop on it finished")]
 
 _BUDGET = re.compile(r"(\$?)([0-9]{1,12}(?:\.[0-9]+)?|\.[0-9]+) *([km]?) *(t|tokens|usd|)")
@@ -109,6 +110,18 @@ async def _progress(db: Database, ref: str) -> Progress:
     return await db.row(Progress, sql, ref)
 
 
+async def _account_for_changes(caller: Caller, folder: Path, plan: str | None, earlier: Loop | None) -> None:
+    """Only what an unfinished loop left may join a task's commit."""
+    if changed := await asyncio.to_thread(repository.uncommitted, folder, Path(plan) if plan else None):
+        listed = ", ".join(changed[:3]) + ", ..." * (len(changed) > 3)
+        if not earlier or earlier.state == "done":
+            raise KjError(
+                f"the folder holds uncommitted work, which would join the first task's commit: {listed}",
+                "commit or stash it, or give --no-commit",
+            )
+        caller.notify(f"What is uncommitted will join the next commit: {listed}")
+
+
 @verb("loop start", Effect.WRITE, show=summary)
 async def start(
     caller: Caller,
@@ -126,13 +139,16 @@ async def start(
     sandbox: Sandbox = False,
     no_commit: NoCommit = False,
     afresh: Afresh = False,
+    workspace: Workspace = None,
 ) -> Loop:
     """Start a loop as `kj loop` does, and return at once."""
     tasks, (dollars, tokens), folder = read_plan(plan), read_budget(budget), Path(caller.folder(cwd))
     db = await caller.db()
-    sql = "select * from kj.loops where cwd = $1 and plan = $2 order by created_at desc limit 1"
+    sql = """select * from kj.loops where cwd = $1 and (plan = $2 or ended_at is null)
+        order by ended_at desc nulls first limit 1"""
     earlier = next(iter(await db.rows(Loop, sql, str(folder), name)), None)
-    if earlier and earlier.state == "running" and earlier.check_command == check and not afresh:
+    is_busy = earlier is not None and earlier.state == "running"
+    if earlier and is_busy and name and (earlier.plan, earlier.check_command) == (name, check) and not afresh:
         caller.notify(f"{earlier.label} is already working on this plan, with the tasks and limits that it began with.")
         return earlier
     if not (model or type != "coder" or await casts.model_for(db, type)):
@@ -142,19 +158,14 @@ async def start(
     commits = not no_commit and await asyncio.to_thread(repository.is_tracked, folder)
     if commits and sandbox:
         require_trusted(folder, folder)
-    if commits and (changed := await asyncio.to_thread(repository.uncommitted, folder, Path(name) if name else None)):
-        listed = ", ".join(changed[:3]) + ", ..." * (len(changed) > 3)
-        if not earlier or earlier.state == "done":
-            raise KjError(
-                f"the folder holds uncommitted work, which would join the first task's commit: {listed}",
-                "commit or stash it, or give --no-commit",
-            )
-        caller.notify(f"What is uncommitted will join the next commit: {listed}")
+    # In a busy folder the changes are a running loop's, and the kernel's refusal names it.
+    if commits and not is_busy:
+        await _account_for_changes(caller, folder, name, earlier)
 
-    sql = "select * from kj.start_loop($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)"
+    sql = "select * from kj.start_loop($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)"
     what = (fresh_label(f"{folder.name[:34]}-loop"), tuple(tasks), check, str(folder), name)
     limits = (max_passes, patience, dollars, tokens)
-    how = (model, type, sandbox, commits, check_timeout, toolchain(caller.environ), afresh)
+    how = (model, type, sandbox, commits, check_timeout, toolchain(caller.environ), afresh, workspace)
     loop = await db.row(Loop, sql, *what, *limits, *how)
     if loop.goes_on_from:
         caller.notify(f"Going on from {loop.goes_on_from}; --afresh goes by the plan alone.")

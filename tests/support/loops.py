@@ -15,9 +15,9 @@ def start(kernel, *titles, label="job", ticked=(), **options):
     return kernel.row(sql, label, tasks, *options.values())
 
 
-def new_worker(kernel):
+def new_worker(kernel, host="here"):
     worker = uuid.uuid4()
-    kernel.run("select kj_worker.heartbeat(%s, 'here', 1, '60 s', '{}', '{}')", worker)
+    kernel.run("select kj_worker.heartbeat(%s, %s, 1, '60 s', '{}', '{}')", worker, host)
     return worker
 
 

@@ -1,5 +1,6 @@
 import json
 import subprocess
+from functools import partial
 from unittest.mock import AsyncMock
 
 import pytest
@@ -42,6 +43,36 @@ def test_a_loop_gives_up_without_progress_and_the_next_believes_the_record_over_
     assert "it said so" in play(kernel, 0)[0]
     assert kernel.row("select state, tasks_done, passes from kj.loop('again')") == ("gave_up", 2, 1)
     assert start(kernel, "Three", label="ticked", ticked=["Three"], afresh=True).state == "done"
+
+
+def test_tasks_of_one_title_each_keep_their_own_record(kernel):
+    start(kernel, "Test it", "Test it", "Test it", patience=1)
+    play(kernel, 0, 1)
+    start(kernel, "Test it", "Test it", "Test it", label="again")
+    assert statuses(kernel, "again") == ["done", "in_progress", "open"]
+
+
+def test_the_passes_and_checks_of_a_loop_with_a_workspace_stay_on_its_host(kernel):
+    kernel.run("select kj.set_workspace('shop', 'here', '{/project}')")
+    near, far = new_worker(kernel), new_worker(kernel, "there")
+    start(kernel, "One", "Two", workspace="shop")
+    assert kernel.claims(far) == []
+    kernel.claims = partial(kernel.claims, near)
+    claim_success(kernel)
+    assert tend(kernel, far) == []
+    [check] = tend(kernel, near)
+    finish(kernel, near, check, 0)
+    assert check["folders"] == {"/project": True}
+    assert kernel.value("select workspace from kj.contexts where label = 'job-pass-2'") == "shop"
+
+
+def test_a_second_loop_is_told_of_the_first_and_not_to_stash_its_work(kj, kernel, project):
+    git(project, "init", "--quiet")
+    kernel.run("select kj.set_backend('fake', 'anthropic')")
+    loop = ["loop", "start", "--check", "true", "--model", "fake/model", "--", "- [ ] One"]
+    assert kj(*loop).code == 0
+    (project / "half-done").touch()
+    assert kj(*loop).failed_with("is already working in that folder")
 
 
 def test_a_model_can_neither_finish_its_task_nor_change_what_is_checked(kernel):

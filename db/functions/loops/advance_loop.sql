@@ -26,6 +26,8 @@ begin
     from kernel.context c, kernel.find_type(l.type) t where c.id = target;
     select * into fresh.backend_id, fresh.model from kernel.find_model(l.model);
     fresh := kernel.insert_context(fresh);
+    perform kj.use_workspace(fresh.uid::text, c.workspace)
+    from kernel.context c where c.id = target and c.workspace is not null;
     perform kernel.enqueue_rc(fresh.id, 'create');
     insert into kernel.pass (turn_id, loop_id, number, task)
     values (kj.drive(fresh.uid::text, kernel.pass_prompt(l, task)), target, made + 1, task.number);

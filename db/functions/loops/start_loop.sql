@@ -2,7 +2,8 @@ create or replace function kj.start_loop(
   label text, tasks jsonb, check_command text, cwd text, plan text default null, max_passes integer default null,
   patience integer default 3, money numeric default null, tokens bigint default null, model text default null,
   type text default 'coder', sandbox boolean default false, commits boolean default false,
-  check_seconds integer default 600, environment jsonb default '{}', afresh boolean default false
+  check_seconds integer default 600, environment jsonb default '{}', afresh boolean default false,
+  workspace text default null
 )
 returns kj.loops
 language plpgsql security definer set search_path = ''
@@ -31,6 +32,7 @@ begin
   board := kernel.insert_context(board);
   perform kernel.enqueue_rc(board.id, 'create'), kj.set_environment(board.uid::text, environment);
   perform kj.set_budget(board.uid::text, tokens, money) where num_nonnulls(tokens, money) > 0;
+  perform kj.use_workspace(board.uid::text, workspace) where workspace is not null;
   insert into kernel.loop values (
     board.id, kernel.actor(), plan, check_command, check_seconds, kernel.require_absolute(cwd), environment, sandbox,
     commits, (kernel.find_type(type)).name, model, max_passes, patience, earlier, 'running', null, kernel.now()
@@ -43,12 +45,14 @@ begin
 
   for task in
     select n::integer, t ->> 'title' as title, coalesce(t ->> 'detail', '') as detail,
-      t @> '{"done": true}' as is_ticked
-    from jsonb_array_elements(tasks) with ordinality listed (t, n)
+      t @> '{"done": true}' as is_ticked, row_number() over (partition by t ->> 'title' order by n) - 1 as namesakes
+    from jsonb_array_elements(tasks) with ordinality listed (t, n) order by n
   loop
     -- A model may have ticked the plan, so the record of a task outweighs its tick.
-    select coalesce(bool_and(e.is_done and e.detail = task.detail), task.is_ticked) into was_done
-    from kernel.loop_task e where e.loop_id = earlier and e.title = task.title;
+    was_done := coalesce((
+      select e.is_done and e.detail = task.detail from kernel.loop_task e
+      where e.loop_id = earlier and e.title = task.title order by e.number offset task.namesakes limit 1
+    ), task.is_ticked);
     insert into kernel.loop_task values (
       board.id, task.n,
       kernel.add_block(
@@ -64,4 +68,4 @@ end $$;
 
 comment on function kj.start_loop is
   'Have the workers go through some tasks in a folder, each until `check_command` passes. Unless `afresh`, what the '
-  'last loop on the same `plan` there finished stays done.';
+  'last loop on the same `plan` there finished stays done. A `workspace` keeps the passes and checks on its host.';

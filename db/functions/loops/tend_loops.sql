@@ -34,7 +34,11 @@ begin
       elsif turn.state = 'failed' then
         perform kernel.end_pass(pass, 'unchecked', concat_ws('; ', turn.error, turn.hint));
         perform kernel.go_on(target);
-      elsif turn.state = 'completed' and (pass.worker_id = any (alive)) is not true then
+      elsif turn.state = 'completed' and (pass.worker_id = any (alive)) is not true and not exists (
+        -- The folder is only on the host where the pass worked.
+        select from kernel.context c join kernel.workspace w on w.name = c.workspace, kernel.worker k
+        where c.id = turn.context_id and k.id = worker and k.host <> w.host
+      ) then
         update kernel.pass p set worker_id = worker where p.turn_id = pass.turn_id;
       end if;
     exception when lock_not_available then
@@ -48,7 +52,7 @@ begin
     'turn', p.turn_id, 'command', l.check_command, 'seconds', l.check_seconds, 'cwd', l.cwd,
     'environment', l.environment, 'sandbox', l.sandbox, 'key_files', kernel.key_files(), 'commits', l.commits,
     'task', k.number, 'title', k.title, 'context_id', c.uid, 'performer', kernel.name_of(t.performer_id),
-    'stray', p.process
+    'stray', p.process, 'folders', kernel.folders(c.id)
   )
   from kernel.pass p
   join kernel.loop l on l.context_id = p.loop_id

@@ -72,7 +72,7 @@ async def _run_check(stage: Stage, check: Check) -> tuple[int | None, str]:
     facts = {"KJ_TASK": check.title[:1000], "KJ_TASK_NUMBER": str(check.task)}
     environment = command_environment(os.environ, check.environment) | facts
     hidden = [*stage.home.private, *check.key_files]
-    prefix = sandbox.command_prefix(check.cwd, environment, hidden, {}) if check.sandbox else []
+    prefix = sandbox.command_prefix(check.cwd, environment, hidden, check.folders) if check.sandbox else []
     output = Output(lambda _: None)
     async with bash.standing_by(check.cwd, environment, prefix) as shell:
         await _hold(stage, check, shell.group)

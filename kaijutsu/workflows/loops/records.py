@@ -65,3 +65,5 @@ class Check(Struct, frozen=True):
     performer: str
     # Left running by the worker that had it before.
     stray: ProcessGroup | None
+    # Its workspace's, each with whether it is writable.
+    folders: dict[str, bool] = {}
