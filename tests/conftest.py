@@ -95,7 +95,7 @@ def anthropic():
 
 
 @pytest.fixture
-def fake(kernel, anthropic, monkeypatch):
+def fake_backend(kernel, anthropic, monkeypatch):
     """The fake provider, as the backend `fake`."""
     monkeypatch.setenv("FAKE_PASS", "the-key")
     kernel.run("select kj.set_backend('fake', 'anthropic', %s, 'FAKE_PASS')", anthropic.url)

@@ -18,9 +18,9 @@ CARD = "y once  a always  n deny  d details  l later"
 
 
 @pytest.fixture
-def model(kernel, fake):
+def model(kernel, fake_backend):
     kernel.run("select kj.set_default_model('fake/model')")
-    return fake
+    return fake_backend
 
 
 def seated(terminal, environ, label="main", **options):
