@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+from pathlib import Path
 
 from kaijutsu.types.calls import Display, Failure, Table, Verbatim
 from kaijutsu.types.errors import KjError
@@ -14,6 +15,10 @@ _MOST_INPUT = 64 * 1024 * 1024
 
 
 def prepare() -> None:
+    # A stream that was closed would give its descriptor to the next file or connection that is opened.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -37,7 +42,7 @@ def read_input() -> str:
     # asyncio would put off a Ctrl+C until this read had ended.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        raw = sys.stdin.buffer.read(_MOST_INPUT + 1) if sys.stdin else b""
+        raw = sys.stdin.buffer.read(_MOST_INPUT + 1)
     finally:
         signal.signal(signal.SIGINT, handler)
     if len(raw) > _MOST_INPUT:

@@ -63,7 +63,7 @@ async def run(
 def _whole_prompt(caller: Caller, words: Sequence[str]) -> str:
     must_read = words[-1:] == ["-"]
     typed = " ".join(words[:-1] if must_read else words)
-    if must_read or (sys.stdin and not os.isatty(0) and _input_is_coming(caller)):
+    if must_read or (not os.isatty(0) and _input_is_coming(caller)):
         return "\n\n".join(part for part in (typed, caller.read_input()) if part.strip())
     return typed.strip() and typed
 

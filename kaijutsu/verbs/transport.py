@@ -99,7 +99,8 @@ async def play(
     listener: Annotated[str | None, Arg("stop when this attachment leaves the roster", "ID")] = None,
 ) -> Track:
     """Set a track moving from where it is."""
-    return await tracks.play(await caller.db(), track, count_in, phrases, listener and attachment_id(listener))
+    attachment = None if listener is None else attachment_id(listener)
+    return await tracks.play(await caller.db(), track, count_in, phrases, attachment)
 
 
 @verb("transport pause", Effect.WRITE, show=show_track)

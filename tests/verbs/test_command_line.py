@@ -1,11 +1,13 @@
 import json
 import shlex
+import subprocess
 
 import pytest
 
 from kaijutsu.cli.main import NOUNS
 from kaijutsu.kernel.database import for_libpq
 from kaijutsu.verbs.parse import find_verb, parse_arguments
+from tests.support.command import KJ
 
 
 @pytest.mark.parametrize(
@@ -161,3 +163,8 @@ def test_a_url_may_hold_settings_that_only_libpq_knows(kj, kernel, monkeypatch):
 )
 def test_psql_and_pg_dump_never_get_a_password_on_their_command_line(url, shown):
     assert for_libpq(url) == (shown, {"PGPASSWORD": "a@b"})
+
+
+def test_a_closed_stream_is_an_empty_one():
+    ran = subprocess.run(["sh", "-c", '"$0" abc check - <&- >&-', KJ], capture_output=True, text=True)
+    assert ran.returncode == 1 and ran.stderr.startswith("kj: ") and "no music" in ran.stderr
