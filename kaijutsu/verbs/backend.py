@@ -158,7 +158,7 @@ async def _outcome(caller: Caller, begun: Check) -> Checked:
 @verb("backend default", Effect.WRITE, show=lambda b: f"the default model is {b.name}/{b.default_model}")
 async def default(
     caller: Caller,
-    model: Annotated[str, Arg("BACKEND/MODEL, such as anthropic/claude-sonnet-5-6, or an alias", "MODEL")],
+    model: Annotated[str, Arg("BACKEND/MODEL, such as anthropic/claude-sonnet-5-5, or an alias", "MODEL")],
 ) -> Backend:
     """Choose the model that plays every context that names none and whose type is not cast."""
     return await backends.set_default(await caller.db(), model)

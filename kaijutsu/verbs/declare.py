@@ -60,7 +60,7 @@ class Arg(Struct, frozen=True):
 ContextRef = Annotated[
     str, Arg('a label, a unique label prefix, an id fragment, "." or ".parent"', "CONTEXT", is_context=True)
 ]
-ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic/claude-sonnet-5-6", "BACKEND/MODEL")]
+ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic/claude-sonnet-5-5", "BACKEND/MODEL")]
 
 Sandbox = Annotated[bool, Arg("confine its commands to its folder, with no network; they then run unasked")]
 Version = Annotated[int | None, Arg("as of this version of the context", "VERSION", most=LARGEST_ID)]

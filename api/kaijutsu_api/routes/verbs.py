@@ -13,7 +13,7 @@ from litestar.params import JSONBody
 from msgspec import Struct
 
 from kaijutsu.types.calls import Answer, Failure, Verbatim
-from kaijutsu.types.errors import Code, KjError, Unreachable, UsageError
+from kaijutsu.types.errors import Code, Unreachable, UsageError
 from kaijutsu.types.text import one_line
 from kaijutsu.types.wire import Command
 from kaijutsu.verbs import NOUNS, dispatch, display
@@ -93,11 +93,8 @@ async def _answer(request: Request[Any, Any, Any], command: Command, argv: list[
         raise UsageError("no word of a command line can hold a NUL", "leave it out")
     display.ZONE.set(timezone(timedelta(seconds=command.utc_offset)))
     running = dispatch.answer(argv, command.input, caller_of(request.scope, command))
-    try:
-        # A write is never cut short. A read, such as `wait`, could otherwise outlive its client for ever.
-        return await (_while_connected(request, running) if _only_reads(argv) else running)
-    except OSError as error:
-        raise KjError(str(error), "check that path on the kernel's machine, and its permissions") from error
+    # A write is never cut short. A read, such as `wait`, could otherwise outlive its client for ever.
+    return await (_while_connected(request, running) if _only_reads(argv) else running)
 
 
 async def _while_connected(request: Request[Any, Any, Any], work: Coroutine[Any, Any, Answer]) -> Answer:

@@ -104,7 +104,7 @@ class Search(_Tool):
 
 
 class Kj(_Tool):
-    """Run a kj verb; "--help" lists them, and "." is your own context. For example: context list; context create fix
+    """Run a kj verb; "help all" lists them, and "." is your own context. For example: context list; context create fix
     --type coder; drive fix --prompt '...'; wait fix; ledger list; ledger allow ID; sql QUERY. One that needs approval
     returns its pending ask at once: make the identical call later for the result."""
 
