@@ -220,6 +220,7 @@ def test_every_example_is_well_formed_whether_or_not_it_is_run():
         print(example.where)
         assert example.language in ("sh", "diff", "markdown", "text", *checks)
         checks.get(example.language, str)(example.text)
+        assert example.language != "text" or not re.search(r"^(\$ )?kj ", example.text, re.M)
         if example.language == "sh" and not is_run(example):
             assert kj_calls(example.text) or not re.search(r"\bkj ", example.text.partition(" #")[0])
             for words in filter(None, kj_calls(example.text)):
