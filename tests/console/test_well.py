@@ -99,3 +99,13 @@ def test_usage_and_casts_show_what_the_kernel_counted(kernel, worker, verb, visi
     shares = page.locator(".columns i").evaluate_all("bars => bars.map(bar => bar.style.getPropertyValue('--share'))")
     assert [round(float(share) * 200) for share in shares] == [33, 33, 44]
     expect(page.get_by_role("row", name="main")).to_contain_text("$0.51")
+
+
+def test_every_tab_is_on_the_screen_at_every_width(kernel, visit):
+    kernel.create()
+    kernel.asking("make")
+    page = visit("loops")
+    expect(page.locator(".tabs .count")).to_have_text("1")
+    for width in (1280, 801, 700, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator(".tabs").evaluate("tabs => tabs.scrollWidth <= tabs.clientWidth"), width

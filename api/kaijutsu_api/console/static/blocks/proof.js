@@ -21,13 +21,13 @@ export function log(text, block) {
   if (hash) lines.pop();
   const hidden = lines.length - HEAD_LINES - TAIL_LINES;
   if (hidden > 1) lines.splice(HEAD_LINES, hidden, `⋯ ${hidden} lines`);
-  const whole = hash && h("a.key.small", { href: objectUrl(hash), target: "_blank", rel: "noopener" }, "Whole output");
+  const whole = hash && h("a.whole", { href: objectUrl(hash), target: "_blank", rel: "noopener" }, "Whole output");
   return h(
     ".tool",
     h(
       ".call",
       h("i.lamp", { "data-state": !hash ? "running" : outcome === "Exit code 0" ? "done" : "failed" }),
-      h("span.legend.grows", lines.shift()),
+      h("span.legend", lines.shift()),
       h("small", outcome),
       whole,
     ),
@@ -48,12 +48,17 @@ export function desktop(text) {
     const time = `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
     return h("button.key.small", { onclick, disabled: !video }, h("span", time, " ", visible(title)));
   };
-  const screenshots = found(/^Screenshot: \/v\/cas\/([0-9a-f]{64})$/gm).map(([hash]) => picture(hash, "A screenshot"));
+  const screenshots = found(/^Screenshot: \/v\/cas\/([0-9a-f]{64})$/gm).flat();
+  // A video's first frame is an empty screen.
+  const poster = screenshots[0] && objectUrl(screenshots[0]);
   return h(
     ".proof",
     h("p.plain", text.split("\n")[0]),
-    video && h("video", { src: objectUrl(video), controls: true, preload: "metadata" }),
+    video && h("video", { src: objectUrl(video), poster, controls: true, preload: "metadata" }),
     h(".buttons", found(/^Chapter at ([0-9.]+) s: (.*)$/gm).map(chapter)),
-    h(".buttons", screenshots),
+    h(
+      ".buttons",
+      screenshots.map((hash) => picture(hash, "A screenshot")),
+    ),
   );
 }

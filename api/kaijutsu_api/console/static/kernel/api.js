@@ -48,4 +48,8 @@ export const put = (path, body) => request("PUT", path, body);
 /** Runs a verb and gives its result. Put anyone's text in a `--flag=value` or after "--", so that it is never a flag. */
 export const kj = (...argv) => post("/v1/kj", { argv: argv.map(String) });
 
+/** `--name=value` for each value that was filled in. */
+export const flags = (values) =>
+  Object.entries(values).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+
 export const objectUrl = (hash) => `/v1/objects/${encodeURIComponent(hash)}`;

@@ -1,6 +1,6 @@
 // An ask as a card: what would run, what it would do, who is involved, and the answers.
 
-import { kj } from "../kernel/api.js";
+import { flags, kj } from "../kernel/api.js";
 import { kernel } from "../kernel/state.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
@@ -8,7 +8,6 @@ import { ago, dollars, plural, visible, voice } from "../page/format.js";
 import { linkTo } from "../page/route.js";
 import { quote } from "../shell/words.js";
 import { diff } from "../text/diff.js";
-import { flags } from "./context.js";
 
 // Twice, so that words typed with the focus in the wrong place approve nothing.
 const ALLOW_KEYS = "y y";

@@ -1,6 +1,6 @@
 // What several views show of a context, and do to one.
 
-import { kj } from "../kernel/api.js";
+import { flags, kj } from "../kernel/api.js";
 import { stateOf } from "../kernel/state.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
@@ -20,12 +20,22 @@ export const lamp = (context) => h("i.lamp", { "data-state": stateOf(context) })
 export const contextLine = (context, note = statusOf(context)) =>
   h("a.line", { href: linkTo("context", context.id) }, lamp(context), h("bdi.grows", context.label), h("small", note));
 
+export const latestFirst = (a, b) => b.active_at.localeCompare(a.active_at);
+
+export const openContext = (context) => go("context", context.id);
 export const promote = (context) => kj("context", "promote", context.id);
 export const demote = (context) => kj("context", "demote", context.id);
 
-/** `--name=value` for each value that was filled in. */
-export const flags = (values) =>
-  Object.entries(values).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+/** Key bindings that act on whichever context `chosen` gives. */
+export function contextKeys(chosen) {
+  const actions = [
+    ["Enter", "Open", openContext],
+    ["p", "Promote", promote],
+    ["d", "Demote", demote],
+    ["f", "Fork", forkContext],
+  ];
+  return actions.map(([key, meaning, action]) => [[key], meaning, () => chosen() && action(chosen())]);
+}
 
 export async function createContext() {
   const types = (await kj("cast", "list")).map((cast) => cast.role);
@@ -42,6 +52,9 @@ export async function createContext() {
       go("context", (await kj("context", "create", ...flags(rest), "--", label)).id),
   });
 }
+
+export const forkAt = (context, version) =>
+  forkContext(context, `The child has everything as it was at version ${version}.`, [`--at=${version}`]);
 
 /** `cut` are the flags that say how much the child keeps. */
 export function forkContext(context, note = "The child has everything so far.", cut = []) {

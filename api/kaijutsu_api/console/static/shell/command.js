@@ -8,7 +8,7 @@ import { h, patch } from "../page/dom.js";
 import { visible } from "../page/format.js";
 import { problem } from "../page/notices.js";
 import { go, here } from "../page/route.js";
-import { lamp, statusOf } from "../parts/context.js";
+import { lamp, latestFirst, statusOf } from "../parts/context.js";
 import { table } from "../parts/figures.js";
 import { quote, split } from "./words.js";
 
@@ -105,7 +105,7 @@ function offersFor(line, verb) {
   const typed = (verb ? line.slice(line.lastIndexOf(" ") + 1) : line).toLowerCase();
   const contexts = [...kernel.contexts.values()]
     .filter(({ label }) => label.toLowerCase().includes(typed))
-    .sort((a, b) => (b.label === typed) - (a.label === typed) || b.active_at.localeCompare(a.active_at));
+    .sort((a, b) => (b.label === typed) - (a.label === typed) || latestFirst(a, b));
   const shown = (context) => [lamp(context), h("bdi.grows", context.label), h("small", statusOf(context))];
   const named = verbs
     .filter(({ name }) => line && name !== verb?.name && ` ${name}`.includes(` ${line}`))

@@ -15,7 +15,7 @@ import { bind, step } from "../page/keys.js";
 import { eachFrame, oneAtATime } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys } from "../parts/ask.js";
-import { forkContext, lamp, modelOf, statusOf } from "../parts/context.js";
+import { forkAt, forkContext, lamp, modelOf, statusOf } from "../parts/context.js";
 
 export async function mount(root, { id, options, signal }) {
   const labelled = [...kernel.contexts.values()].find(({ label, state }) => label === id && state !== "archived");
@@ -245,7 +245,7 @@ class Conversation {
 
   #fork() {
     if (this.#at === null) forkContext(this.#context);
-    else forkContext(this.#context, `The child has everything as it was at version ${this.#at}.`, [`--at=${this.#at}`]);
+    else forkAt(this.#context, this.#at);
   }
 
   #interrupt() {

@@ -5,8 +5,8 @@ import { kernel, reload, stateOf, watch } from "../kernel/state.js";
 import { h, patch, s } from "../page/dom.js";
 import { plural } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
-import { go, linkTo } from "../page/route.js";
-import { demote, forkContext, lamp, promote, statusOf } from "../parts/context.js";
+import { linkTo } from "../page/route.js";
+import { contextKeys, lamp, statusOf } from "../parts/context.js";
 
 const ROW = 36;
 const PAGE = 200;
@@ -76,7 +76,6 @@ export function mount(root, { id, signal }) {
     names.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
   }
 
-  const onChosen = (action) => () => chosen() && action(chosen());
   watch(draw, signal);
   addEventListener("resize", draw, { signal });
   bind(
@@ -84,10 +83,7 @@ export function mount(root, { id, signal }) {
     [
       [["j", "ArrowDown"], "Next context", () => choose(1)],
       [["k", "ArrowUp"], "Previous context", () => choose(-1)],
-      [["Enter"], "Open", onChosen((context) => go("context", context.id))],
-      [["p"], "Promote", onChosen(promote)],
-      [["d"], "Demote", onChosen(demote)],
-      [["f"], "Fork", onChosen(forkContext)],
+      ...contextKeys(chosen),
       [["a"], "Show archived contexts", toggleArchived],
     ],
     signal,

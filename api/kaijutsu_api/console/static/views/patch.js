@@ -1,13 +1,12 @@
 // The patch bay: a matrix with a row for each player and a column for each node's port. A pin is a route.
 
-import { kj } from "../kernel/api.js";
+import { flags, kj } from "../kernel/api.js";
 import { kernel } from "../kernel/state.js";
 import { openForm, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { hueOf, plural, voice } from "../page/format.js";
 import { bind } from "../page/keys.js";
 import { every, oneAtATime } from "../page/pace.js";
-import { flags } from "../parts/context.js";
 
 const LAMPS = { ready: "done", failed: "failed", unplugged: "idle", "node down": "idle" };
 

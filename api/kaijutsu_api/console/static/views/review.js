@@ -1,12 +1,11 @@
 // A review: the diff in reading order with its notes beside it. Choosing lines starts a chat about them in a fork.
 
-import { kj } from "../kernel/api.js";
+import { flags, kj } from "../kernel/api.js";
 import { reload } from "../kernel/state.js";
 import { field, openForm } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { ago, plural, visible } from "../page/format.js";
 import { go, linkTo } from "../page/route.js";
-import { flags } from "../parts/context.js";
 import { table } from "../parts/figures.js";
 import { markdown } from "../text/markdown.js";
 import { code } from "../text/code.js";
@@ -71,7 +70,8 @@ function unfolded(files, notes) {
 async function listing() {
   const reviews = await kj("review", "list");
   const columns = [
-    ["review", (made) => h("a", { href: linkTo("review", made.context_id) }, made.title)],
+    ["review", (made) => h("a", { href: linkTo("review", made.context_id) }, h("bdi", made.context))],
+    ["of", (made) => visible(made.title)],
     ["made", (made) => ago(made.created_at), ".right"],
   ];
   return h("main", reviews.length ? table(columns, reviews) : h("p.quiet", "There are none. kj review makes one."));

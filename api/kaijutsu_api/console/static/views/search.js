@@ -1,6 +1,6 @@
 // Search: a query with its filters, and what it found. Given a context instead, the contexts that are like it.
 
-import { kj } from "../kernel/api.js";
+import { flags, kj } from "../kernel/api.js";
 import { kernel } from "../kernel/state.js";
 import { choiceField, field, openForm, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
@@ -8,7 +8,7 @@ import { ago, percent, visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { notify, problem } from "../page/notices.js";
 import { go, linkTo } from "../page/route.js";
-import { flags, forkContext } from "../parts/context.js";
+import { forkAt, latestFirst } from "../parts/context.js";
 
 const LIMIT = 30;
 const WAYS = [["", "both ways"], "words", "meaning", ["exact", "exact text"], ["regex", "regular expression"]];
@@ -89,8 +89,6 @@ async function shortfall() {
 
 function hit(found) {
   const context = kernel.contexts.get(found.context_id) ?? { id: found.context_id, label: found.context };
-  const fork = () =>
-    forkContext(context, `The child has everything as it was at version ${found.version}.`, [`--at=${found.version}`]);
   return h(
     "article.hit",
     h(
@@ -101,7 +99,7 @@ function hit(found) {
     ),
     h(
       ".buttons",
-      h("button.key.small", { onclick: fork }, "Fork"),
+      h("button.key.small", { onclick: () => forkAt(context, found.version) }, "Fork"),
       h("button.key.small", { onclick: () => drift(found), disabled: !kernel.contexts.size }, "Drift"),
     ),
   );
@@ -127,7 +125,7 @@ function marked(snippet, highlights) {
 function drift(found) {
   const targets = [...kernel.contexts.values()]
     .filter(({ id, state }) => id !== found.context_id && state !== "archived")
-    .sort((a, b) => b.active_at.localeCompare(a.active_at));
+    .sort(latestFirst);
   openForm({
     title: `Drift from ${found.context}`,
     fields: [

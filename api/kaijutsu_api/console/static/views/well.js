@@ -8,8 +8,20 @@ import { h, patch } from "../page/dom.js";
 import { oneLine, visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { eachFrame } from "../page/pace.js";
-import { go, linkTo } from "../page/route.js";
-import { contextLine, createContext, demote, forkContext, lamp, modelOf, promote, statusOf } from "../parts/context.js";
+import { linkTo } from "../page/route.js";
+import {
+  contextKeys,
+  contextLine,
+  createContext,
+  demote,
+  forkContext,
+  lamp,
+  latestFirst,
+  modelOf,
+  openContext,
+  promote,
+  statusOf,
+} from "../parts/context.js";
 import { dial } from "../parts/dial.js";
 import { roster } from "../parts/roster.js";
 
@@ -28,8 +40,6 @@ export function mount(root, { signal }) {
 
   const rings = () => ({ active: seated("active"), recent: seated("recent"), horizon: beyondHorizon() });
   const chosen = () => kernel.contexts.get(chosenId);
-  const open = (context) => go("context", context.id);
-  const onChosen = (action) => () => chosen() && action(chosen());
   const toggleHorizon = () => {
     showsHorizon = !showsHorizon;
     draw();
@@ -73,7 +83,7 @@ export function mount(root, { signal }) {
     chosenId = (chosen() ?? [...all.active, ...all.recent].find(Boolean))?.id;
     if (chosenId && preview?.id !== chosenId) follow(chosenId);
     const isSmall = Math.min(face.clientWidth, face.clientHeight) < SMALL_DIAL;
-    patch(face, dial(all, { chosenId, isSmall, choose, open, openHorizon: toggleHorizon }), key());
+    patch(face, dial(all, { chosenId, isSmall, choose, open: openContext, openHorizon: toggleHorizon }), key());
     drawSide();
   }
 
@@ -97,10 +107,7 @@ export function mount(root, { signal }) {
       [["ArrowLeft", "k"], "Previous seat", () => turn(-1)],
       [["ArrowDown"], "Ring further in", () => cross(1)],
       [["ArrowUp"], "Ring further out", () => cross(-1)],
-      [["Enter"], "Open", onChosen(open)],
-      [["p"], "Promote", onChosen(promote)],
-      [["d"], "Demote", onChosen(demote)],
-      [["f"], "Fork", onChosen(forkContext)],
+      ...contextKeys(chosen),
       [["h"], "Look beyond the horizon", toggleHorizon],
     ],
     signal,
@@ -110,7 +117,7 @@ export function mount(root, { signal }) {
 const beyondHorizon = () =>
   [...kernel.contexts.values()]
     .filter((context) => context.placement === "horizon" && context.state !== "archived")
-    .sort((a, b) => b.active_at.localeCompare(a.active_at));
+    .sort(latestFirst);
 
 const key = () =>
   h(
@@ -142,7 +149,7 @@ function chosenPanel(context, blocks) {
     ),
     h(
       ".buttons",
-      button("Open", "↵", (chosen) => go("context", chosen.id)),
+      button("Open", "↵", openContext),
       button("Promote", "p", promote, context.placement === "active"),
       button("Demote", "d", demote, context.placement === "horizon"),
       button("Fork", "f", forkContext),
