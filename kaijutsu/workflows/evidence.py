@@ -144,8 +144,8 @@ async def export(
 ) -> Exported:
     """Write a context's evidence to a folder, with Markdown that is ready for a pull request."""
     client, target = await caller.client(), expanded(folder).absolute()
-    if target.exists() and any(target.iterdir()):
-        raise KjError(f"{folder} is not empty", "name a new folder, or remove that one")
+    if target.is_file() or (target.exists() and any(target.iterdir())):
+        raise KjError(f"{folder} is {'a file' if target.is_file() else 'not empty'}", "name a new or empty folder")
     named = records.named_context(caller, context)
     try:
         pieces = await client.run(list[Evidence], "evidence", "list", "--", named or records.folders_context(caller))

@@ -51,7 +51,10 @@ class Repository:
         done = subprocess.run(command, env=environment, input=input, capture_output=True)
         if done.returncode:
             problem = done.stderr.decode(errors="replace").strip()
-            raise KjError(f"git {arguments[0]} failed: {problem}", "run this in a git repository")
+            if "not a git repository" in problem:
+                hint = "run this in one, or give a diff to `kj review patch -`"
+                raise KjError(f"{self._folder} is not in a git repository", hint)
+            raise KjError(f"git {arguments[0]} failed: {problem}", "check that `git status` works here")
         return done.stdout
 
     def commit(self, name: str = "HEAD") -> str | None:

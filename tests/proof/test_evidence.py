@@ -60,6 +60,7 @@ def test_a_log_through_the_api_is_exported_with_its_failed_attempt(kj, kernel, a
     assert "attempt 2; the first gave exit code 3" in page and "````console" in page
     assert git("rev-parse", "HEAD")[:12] in page and (project / "out/01-unit.log").read_text() == printed
     assert kj("evidence", "export", "out").failed_with("is not empty")
+    assert kj("evidence", "export", "out/README.md").failed_with("is a file")
     assert "out/01-unit.log" in kj("review").out
 
 

@@ -118,6 +118,10 @@ def test_uncommitted_work_is_ordered_with_no_model_and_no_program_of_the_project
     assert not (tmp_path / "ran").exists() and (project / ".git/index").read_bytes() == index
 
 
+def test_a_folder_outside_git_is_told_so(kj):
+    assert kj("review").failed_with("is not in a git repository")
+
+
 def test_new_files_of_every_kind_are_in_the_diff_and_unrelated_commits_are_explained(kj, git, project):
     write(project / "was", "a file\n")
     git("add", "-A"), git("commit", "-qm", "was")
