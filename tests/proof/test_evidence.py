@@ -160,6 +160,8 @@ def test_a_model_records_a_real_browser_into_a_playable_video(kj, kernel, git, c
         kj("cas", "get", kj.json("evidence", "desktop", "screenshot", "demo")["detail"], "--output", tmp_path / "s.png")
         return colour("-i", tmp_path / "s.png")
 
+    if shutil.which("bwrap"):
+        kj.json("context", "set", "main", "--sandbox")
     (project / "page.html").write_text(f"<meta charset=utf-8>{PAGE}")
     flags = (
         "--no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update "

@@ -33,4 +33,5 @@ async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
             await desktop.note(db, name, "launch", step.options["launches"], process)
             return show
 
+        step = replace(step, options=step.options | {"timeout": screen.seconds_left})
         return await run(step, replace(site, environment=site.environment | screen.variables), begin_launch)

@@ -107,6 +107,10 @@ class Screen(Struct, frozen=True):
             "MOZ_NO_REMOTE": "1",
         }
 
+    @property
+    def seconds_left(self) -> int:
+        return max(1, math.ceil(self.began + LONGEST_SECONDS - time.time()))
+
     def _environment(self) -> dict[str, str]:
         return command_environment(os.environ) | self.variables
 
@@ -152,8 +156,7 @@ class Screen(Struct, frozen=True):
 
     def launch(self, command: Sequence[str], cwd: str, log: Path, on_exit: Callable[[int], object]) -> ProcessGroup:
         """It ends with the display, even if it opens no window there."""
-        seconds = max(1, math.ceil(self.began + LONGEST_SECONDS - time.time()))
-        return spawn([_program("timeout"), str(seconds), *command], self._environment(), log, cwd, on_exit)
+        return spawn([_program("timeout"), str(self.seconds_left), *command], self._environment(), log, cwd, on_exit)
 
     def photograph(self) -> bytes:
         return self._run(*self._grab(), "-frames:v", "1", "-c:v", "png", "-f", "image2pipe", "-")
