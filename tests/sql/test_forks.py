@@ -94,6 +94,14 @@ def test_a_streaming_block_is_interrupted_in_the_child_only_and_outlives_pruning
     assert kernel.snapshot()[-1] == (block, "done", False, "abc")
 
 
+@pytest.mark.parametrize("options", [{}, {"exclude": ["0:2"]}, {"include": ["end-3:end"]}, {"include": ["0:3"]}])
+def test_a_fork_is_complete_at_the_version_that_it_names(kernel, options):
+    kernel.run("select kj.say('main', n::text) from generate_series(1, 120) n")
+    kernel.calling().append("unfinished")
+    kernel.fork(**options)
+    assert kernel.value("select forked_version from kj.context('child')") == kernel.version("child")
+
+
 def test_a_pending_ask_stays_the_parents(kernel):
     ask = kernel.asking("one", "two")
     kernel.fork()

@@ -1,4 +1,6 @@
-create or replace function kernel.insert_context(fresh kernel.context)
+create or replace function kernel.insert_context(
+  fresh kernel.context, forked_at bigint default 0, set_up_at bigint default null
+)
 returns kernel.context
 language plpgsql
 as $$
@@ -9,13 +11,14 @@ begin
   perform kernel.require_active(fresh.performer_id);
   insert into kernel.context (
     label, type, parent_id, base_id, base_version, creator_id, performer_id, backend_id, model, cwd, window_prefix,
-    window_last, reviewer_id, sandbox, bindings, environment, workspace, planning, janitor, created_at
+    window_last, reviewer_id, sandbox, bindings, environment, workspace, planning, janitor, created_at, forked_version,
+    setup_version
   ) values (
     wanted, fresh.type, fresh.parent_id, fresh.base_id, coalesce(fresh.base_version, 0), kernel.actor(),
     fresh.performer_id, fresh.backend_id, fresh.model, kernel.require_absolute(fresh.cwd), fresh.window_prefix,
     fresh.window_last, fresh.reviewer_id, fresh.sandbox, coalesce(fresh.bindings, '{}'),
     coalesce(fresh.environment, (kernel.acting_context()).environment, '{}'), fresh.workspace, fresh.planning,
-    coalesce(fresh.janitor, false), kernel.now()
+    coalesce(fresh.janitor, false), kernel.now(), forked_at, set_up_at
   )
   on conflict do nothing
   returning * into fresh;

@@ -9,7 +9,10 @@ declare
   child kernel.context := parent;
   keep kernel.revision[];
   leave kernel.revision[];
+  copied kernel.revision[];
   unsettled kernel.revision;
+  cut kernel.revision[] := '{}';
+  complete bigint;
 begin
   child.label := label;
   child.parent_id := source;
@@ -30,17 +33,26 @@ begin
   if cardinality(keep) <= greatest(cardinality(leave), 100) then
     child.base_id := null;
     child.base_version := 0;
-    child := kernel.insert_context(child);
-    perform kernel.copy_revisions(child.id, keep, 'created');
+    copied := keep;
   else
-    child := kernel.insert_context(child);
-    if cardinality(leave) > 0 then
-      perform kernel.copy_revisions(child.id, leave, 'removed');
-    end if;
+    copied := coalesce(leave, '{}');
   end if;
-
   for unsettled in select * from kernel.in_flight_at(source, at_version) loop
     continue when unsettled.block_id <> all (kept);
+    cut := cut || unsettled;
+  end loop;
+
+  -- Counted ahead, since an update of a row that is new checks every one of its foreign keys again.
+  complete := child.base_version + 1 + cardinality(copied) + cardinality(cut);
+  child := kernel.insert_context(
+    child, complete, case when parent.setup_version <= at_version then least(parent.setup_version, complete) end
+  );
+  if cardinality(copied) > 0 then
+    perform kernel.copy_revisions(
+      child.id, copied, case when child.base_id is null then 'created' else 'removed' end::kernel.block_change
+    );
+  end if;
+  foreach unsettled in array cut loop
     perform kernel.revise_block(
       child.id, unsettled.block_id, kernel.actor(),
       kernel.content_seen(source, unsettled, at_version) || (
@@ -51,11 +63,6 @@ begin
       'error', more_detail => '{"interrupted": true}'
     );
   end loop;
-
-  update kernel.context c set forked_version = h.version,
-    setup_version = case when parent.setup_version <= at_version then least(parent.setup_version, h.version) end
-  from kernel.head h where c.id = child.id and h.context_id = c.id
-  returning c.* into child;
   perform kernel.inherit_rc(source, child);
   return child;
 end $$;
