@@ -1,6 +1,7 @@
 create or replace function kj.blocks(context text, at_version bigint default null)
 returns setof kj.block
 language plpgsql stable security definer set search_path = '' set enable_seqscan = off set jit = off
+set plan_cache_mode = force_generic_plan
 -- Or the rows of a long context would go through a file on their way out.
 set work_mem = '64MB'
 as $$
