@@ -13,7 +13,7 @@ begin
     'performer', kernel.name_of(here.performer_id), 'requester', kernel.name_of(coalesce(requester, here.creator_id)),
     'reviewer', kernel.name_of((kernel.route(here)).reviewer_id), 'environment', here.environment,
     'turn', job.turn_id, 'trace', job.trace,
-    'home', (select c.uid from kernel.context c where c.id = kernel.home_of(here.id))
+    'home', (select c.uid from kernel.context c where c.id = (select kernel.home_of(here.id)))
   );
 end $$;
 

@@ -10,7 +10,7 @@ begin
   loop
     select b.created_at, r.detail ->> 'mirrored' as event into earlier
     from kernel.block b, kernel.find_revision(target, b.id) r
-    where b.id = kernel.imported_id(target, stem || nth);
+    where b.id = (select kernel.imported_id(target, stem || nth));
     -- A transcript that was imported while this event waited has the same words at nearly the same time.
     exit when not found or earlier.event = event
       or earlier.event is null and abs(extract(epoch from earlier.created_at - given.created_at)) < 10;
