@@ -110,6 +110,11 @@ async def figures():
             peers_empty[settings] = await do("stored")
             await do("turns", played[: TURNS - TIMED])
 
+        # As autovacuum would have by now. Left to itself, it would start in the middle of someone's time.
+        await db.values("vacuum analyze")
+        for settings in LANGGRAPHS:
+            await players[settings]("vacuum")
+
         found = {"stored": stored_by}
         last = [played[start : start + 10] for start in range(TURNS - TIMED, TURNS, 10)]
         found["turn"] = await in_turn(players, "turns", last)

@@ -73,6 +73,9 @@ def langgraph(url, durability, snapshot_frequency):
     def messages():
         return len(graph.get_state(main).values["messages"])
 
+    def vacuum():
+        saver.conn.execute("vacuum analyze")
+
     def stored():
         return ask(url, "select sum(pg_total_relation_size(relid)) from pg_stat_user_tables")
 
@@ -80,7 +83,7 @@ def langgraph(url, durability, snapshot_frequency):
         saver.setup()
         plan = StateGraph(State).add_node("reply", lambda _: {"messages": [AIMessage(replies.pop())]})
         graph, main = plan.add_edge(START, "reply").compile(saver), thread("main")
-        serve(turns, loads, forks, messages, stored)
+        serve(turns, loads, forks, messages, vacuum, stored)
 
 
 def dbos(url, streams):
