@@ -1,6 +1,7 @@
 """A worker under the supervisor: python -m kaijutsu.cli.worker ID LEASE."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -42,3 +43,6 @@ if __name__ == "__main__":
     except KjError as error:
         console.complain(error)
         sys.exit(error.exit)
+    finally:
+        # Python would spend seconds collecting what is about to be freed anyway, and `kj down` waits for it.
+        gc.freeze()

@@ -1,6 +1,7 @@
 """One module for each model protocol. Each turns a request into a stream of neutral events."""
 
 import asyncio
+import gc
 import importlib
 from collections.abc import AsyncGenerator, Callable
 from typing import Any
@@ -17,6 +18,8 @@ async def load(kind: str) -> Provider:
     """An SDK takes seconds to import, which on the event loop would stall every heartbeat."""
     if kind not in _loaded:
         _loaded[kind] = (await asyncio.to_thread(importlib.import_module, f"{__name__}.{kind}")).stream
+        # Or each full collection would look through all of the SDK's classes, with every stream waiting.
+        gc.freeze()
     return _loaded[kind]
 
 
