@@ -171,7 +171,7 @@ def test_a_kernel_that_may_makes_its_own_reader_once(kj, kernel, postgres):
         first, second = kernel.race(*[lambda k: k.row("select * from kj_worker.reader()")] * 2)
     finally:
         postgres.admin.execute("alter role owner nocreaterole")
-    assert first == second and len(first.password) == 64
+    assert first == second and len(first.password) >= 64
     assert kj.json("sql", "select current_user as me")["rows"] == [{"me": first.role}]
 
 

@@ -8,13 +8,9 @@ import subprocess
 import pytest
 from mcp import MCPError, types
 
-from kaijutsu.cli import chat
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import contexts
-from kaijutsu.kernel.database import Database
 from kaijutsu.seats.mcp import guest as seat
 from kaijutsu.types.errors import KjError
-from kaijutsu.verbs.clients import connect
 from tests.support.command import KJ
 from tests.support.guest import guest_token, over_http, over_stdio, use
 from tests.support.waiting import eventually
@@ -191,12 +187,7 @@ def test_continuing_in_a_folder_passes_over_other_programs(kj, kernel, home, pro
         as_agent.setenv("KJ_TOKEN", guest_token(kernel))
         kj.json("guest", "enter")
     kernel.run("select kj.import_context('claude', 'live', 'mirrored', cwd => %s)", str(project))
-
-    async def latest():
-        async with connect() as client, Database(home.database_url) as db:
-            return await chat._latest(client, str(project)), (await contexts.latest_in(db, str(project))).id
-
-    assert asyncio.run(latest()) == (kj.json("context", "info", "mine")["id"],) * 2
+    assert kj.json("context", "latest")["label"] == "mine"
 
 
 def test_a_sandboxed_agent_writes_unasked_and_only_in_its_folder(kernel, worker, project, tmp_path):

@@ -128,7 +128,7 @@ def test_an_unknown_cost_is_shown_as_unknown(kj):
     assert "<$0.0001" in kj("usage", "--by", "day", "--since", "1h").out
     shown = kj("context", "info", "main").out
     assert "(its own)" in shown and "110 of 200,000 tokens used" in shown and "50%" in shown
-    assert kj("usage", "--since", "lately").failed_with("not a time", 2)
+    assert kj("usage", "--since", "lately").failed_with("not a day or a time", 2)
 
 
 def test_a_run_is_within_its_budget_from_its_first_call(kj, kernel, anthropic):
