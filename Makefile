@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
 
-.PHONY: desktop-check dump soak fuzz faults reliability
+.PHONY: test-slow desktop-check dump soak fuzz faults reliability
 .PHONY: install run test lint bench lock migration dbmate-check mcp-check mcp-conformance embedding-check reference
 
 install: .venv/.installed
@@ -14,6 +14,10 @@ run: install
 
 test: install
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# What `make test` leaves out: most tests of a whole kernel or a browser, `reliability` and `desktop-check`.
+test-slow: install
+	$(BIN)/pytest -q -n 2 -m slow
 
 lint: .venv/.lint-installed
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import shutil
 import tempfile
@@ -22,6 +23,27 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # Tests move HOME, and would each fetch Postgres again.
+    os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+    gc.disable()
+
+
+def pytest_xdist_auto_num_workers():
+    """Tests spend much of their time waiting for other processes."""
+    return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """What was imported never becomes garbage, and each full collection would look through all of it."""
+    gc.freeze()
+    gc.enable()
+
+
+def pytest_sessionfinish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

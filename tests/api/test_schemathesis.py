@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -28,6 +29,7 @@ def exercise(api, operation, known):
     call()
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_server_error(api, kernel):
     kernel.create()
     ask = kernel.asking()

@@ -43,6 +43,7 @@ def reach(kernel, phrase):
     eventually(lambda: time.sleep(0.1) or kernel.value("select phrase from kj.track('jam')") >= phrase)
 
 
+@pytest.mark.slow
 def test_a_jam_is_heard_at_the_right_pitches_and_times(kernel, installed, jack, tmp_path):
     words = ("jam", "--players", "bass,flute", "--chords", "C Am F G", "--bars", 1)
     with Listener(jack, tmp_path, "synth") as listener, installed.start(*words, env=jack.environment) as jam:

@@ -1,9 +1,12 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.kernel import text
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def stream(kernel, held, words, block=None, kind="text"):

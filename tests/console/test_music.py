@@ -9,6 +9,8 @@ from psycopg.types.json import Jsonb
 
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 # Notes what Web Audio is told to start, and what it is told to stop at once.
 SPY = """
 window.started = []; window.silenced = [];

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from tests.support.browser import PHONE
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)>"
 DIFF = """diff --git a/shop/cart.py b/shop/cart.py
 --- a/shop/cart.py

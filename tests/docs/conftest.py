@@ -5,10 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kaijutsu.cluster.home import expanded
 from tests.support.command import KJ
-
-CACHE = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
 
 
 @pytest.fixture
@@ -17,5 +14,6 @@ def environ():
     home = Path(tempfile.mkdtemp(prefix="kj-test-"))
     (home / ".gitconfig").write_text("[user]\nname = reader\nemail = reader@example.com\n")
     path = f"{KJ.parent}{os.pathsep}{os.environ['PATH']}"
-    yield {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash", "XDG_CACHE_HOME": str(CACHE)}
+    cache = os.environ["XDG_CACHE_HOME"]
+    yield {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash", "XDG_CACHE_HOME": cache}
     shutil.rmtree(home)

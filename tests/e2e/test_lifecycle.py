@@ -65,7 +65,9 @@ def test_after_a_power_cut_the_ask_is_still_there_and_runs_once(installed, anthr
     assert (project / "log").read_text() == "ran\n"
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.parametrize(
+    "number", [signal.SIGKILL, pytest.param(signal.SIGSTOP, marks=pytest.mark.slow)], ids=["killed", "frozen"]
+)
 def test_a_lost_workers_command_is_ended_and_reported_not_repeated(installed, anthropic, project, number):
     installed.json("up", "--detach", "--workers", 2, "--lease", 3)
     coder(installed, anthropic)
@@ -86,6 +88,7 @@ def test_a_lost_workers_command_is_ended_and_reported_not_repeated(installed, an
     assert (project / "log").read_text() == "ran\n"
 
 
+@pytest.mark.slow
 def test_postgres_is_restarted_and_no_worker_outlives_its_supervisor(installed, anthropic):
     status = installed.json("up", "--detach")
     coder(installed, anthropic)
@@ -98,6 +101,7 @@ def test_postgres_is_restarted_and_no_worker_outlives_its_supervisor(installed, 
     assert len(installed.json("up", "--detach")["workers"]) == 1
 
 
+@pytest.mark.slow
 def test_a_port_in_use_starts_nothing_and_a_free_one_serves_health(installed):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert installed("up", "--detach", "--port", taken.getsockname()[1]).failed_with("is in use")
@@ -121,6 +125,7 @@ def test_the_port_is_free_once_the_supervisor_lets_go_of_its_lock(tmp_path, monk
     socket.create_server(address).close()
 
 
+@pytest.mark.slow
 def test_a_deep_home_with_odd_characters_works_after_an_unfinished_first_start(installed):
     installed.home = installed.home / ('it\'s, a "deep" 会 ' * 6).strip()
     (installed.home / "postgres.new/base").mkdir(parents=True)
@@ -128,6 +133,7 @@ def test_a_deep_home_with_odd_characters_works_after_an_unfinished_first_start(i
         assert kernel.value("select name from kj.whoami()") == "hajime"
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_kernel_in_the_foreground(installed):
     with installed.start("up") as foreground:
         assert any("Ctrl+C" in line for line in foreground.stderr)
@@ -136,6 +142,7 @@ def test_ctrl_c_stops_a_kernel_in_the_foreground(installed):
     assert installed("status").failed_with("no kernel is running")
 
 
+@pytest.mark.slow
 def test_another_postgres_is_used_without_superuser_and_left_running(installed, empty_url):
     outside = {"KJ_DATABASE_URL": empty_url}
     assert installed("tour", env=outside).code == 0
@@ -146,6 +153,7 @@ def test_another_postgres_is_used_without_superuser_and_left_running(installed, 
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root has to change user")
+@pytest.mark.slow
 def test_root_can_start_it_where_user_namespaces_are_forbidden(installed, tmp_path):
     (tmp_path / "unshare").write_text("#!/bin/sh\nexit 1\n")
     (tmp_path / "unshare").chmod(0o755)

@@ -13,6 +13,7 @@ def servers(installed):
 
 
 @pytest.mark.skipif(not os.environ.get("TEST_DOWNLOADS"), reason="fetches llama.cpp (200 MB): set TEST_DOWNLOADS=1")
+@pytest.mark.slow
 def test_one_command_serves_a_model_that_every_protocol_can_talk_to(installed, project):
     serving = installed.json("backend", "local", write_model(project / "Tiny Model.gguf"))
     assert (serving["model"], serving["context_window"], serving["is_default"]) == ("local/tiny-model", 4096, True)

@@ -57,6 +57,7 @@ def test_with_no_terminal_the_tour_answers_its_own_ask_and_leaves_the_kernel_up(
     assert installed("run", "real work").failed_with("no model is configured")
 
 
+@pytest.mark.slow
 def test_the_tour_takes_no_for_an_answer(kj):
     screen = terminal(kj, "kj tour")
     screen.expect("Run it")
@@ -66,12 +67,14 @@ def test_the_tour_takes_no_for_an_answer(kj):
     assert not (kj.home / "tour/tour.log").exists()
 
 
+@pytest.mark.slow
 def test_a_tour_by_a_real_model_approves_nothing_but_its_own_command(kj, keyed, anthropic):
     anthropic.will(stream(runs("touch elsewhere")))
     assert "kj ledger allow" in kj("tour").err
     assert [ask["source"] for ask in kj.json("ledger", "list")] == ["touch elsewhere"]
 
 
+@pytest.mark.slow
 def test_a_key_exported_after_the_start_works_can_be_corrected_and_is_stored_nowhere(kj, postgres, kernel, anthropic):
     kj.json("up", "--detach")
     anthropic.will(Status(401, error("authentication_error")))
@@ -83,6 +86,7 @@ def test_a_key_exported_after_the_start_works_can_be_corrected_and_is_stored_now
     assert not any(b"late-right" in path.read_bytes() for path in kj.home.rglob("*") if path.is_file())
 
 
+@pytest.mark.slow
 def test_a_key_is_not_in_the_environment_that_ps_shows(kj, keyed, anthropic):
     assert kj("run", "hello").out == "ok\n"
     status = kj.json("status")
@@ -101,6 +105,7 @@ def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keye
     assert (project / "log").read_text() == "ran\n"
 
 
+@pytest.mark.slow
 def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj, keyed, kernel, project):
     first = kj.json("run", "explain", "this", input="piped 会\n")["context"]
     assert "explain this\n\npiped 会\n" in kernel.contents(first)
@@ -116,6 +121,7 @@ def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj,
     assert kj("run", "--continue", "more").failed_with("no context has worked in")
 
 
+@pytest.mark.slow
 def test_a_typed_mention_attaches_its_file_and_a_piped_one_does_not(kj, keyed, anthropic, project):
     (project / "notes.txt").write_text("the notes")
     (project / "private.txt").write_text("not for the model")
@@ -126,6 +132,7 @@ def test_a_typed_mention_attaches_its_file_and_a_piped_one_does_not(kj, keyed, a
     assert "no file gone.txt" in ran.err and "someone" not in ran.err
 
 
+@pytest.mark.slow
 def test_a_plan_is_made_without_changes_and_then_carried_out(kj, keyed, anthropic, project):
     write = stream(calls('{"path": "f", "content": "x"}', name="write"))
     anthropic.will(write, stream(says("the plan")), write)
@@ -133,6 +140,7 @@ def test_a_plan_is_made_without_changes_and_then_carried_out(kj, keyed, anthropi
     assert kj("run", "--continue", "--edit").code == 0 and (project / "f").exists()
 
 
+@pytest.mark.slow
 def test_an_open_pipe_that_stays_silent_does_not_hang(kj, keyed):
     with kj.start("run", "--json", "go", stdin=subprocess.PIPE) as process:
         assert process.wait(60) == 0
@@ -153,6 +161,7 @@ def test_a_person_sees_the_whole_command_and_approves_it_though_input_was_piped(
     assert (project / "log").read_text() == "ran\n"
 
 
+@pytest.mark.slow
 def test_typing_ahead_and_ctrl_c_at_a_question_decide_nothing_and_it_can_be_answered_elsewhere(kj, keyed, anthropic):
     events, resume = stream(says("wait for it"), runs("touch x")), threading.Event()
     anthropic.will([*events[:3], resume, *events[3:]])
@@ -172,6 +181,7 @@ def test_typing_ahead_and_ctrl_c_at_a_question_decide_nothing_and_it_can_be_answ
     assert exit_code(screen) == 0
 
 
+@pytest.mark.slow
 def test_the_question_offers_to_remember_and_a_read_is_shown_without_one(kj, keyed, anthropic):
     anthropic.will(*(stream(runs(command, f"t{n}")) for n, command in enumerate(['touch "$LANG"', "touch b", "ls"])))
     screen = terminal(kj, "LANG=C kj run go")
@@ -184,6 +194,7 @@ def test_the_question_offers_to_remember_and_a_read_is_shown_without_one(kj, key
     assert [(rule["scope"], rule["prefix"]) for rule in kj.json("ledger", "rules")] == [("project", ["touch"])]
 
 
+@pytest.mark.slow
 def test_ctrl_c_cancels_a_streaming_turn(kj, keyed, kernel, anthropic):
     anthropic.will([*stream(says("on and on"))[:3], threading.Event()])
     screen = terminal(kj, "exec kj run go")

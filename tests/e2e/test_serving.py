@@ -13,6 +13,7 @@ from tests.support.anthropic import runs, says, stream
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+@pytest.mark.slow
 def test_a_remote_terminal_answers_an_ask_across_a_crash_of_the_api(installed, kernel, anthropic, project, monkeypatch):
     cert, key = project / "cert.pem", project / "key.pem"
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -days 1"

@@ -171,6 +171,7 @@ def test_cancelling_failing_and_bad_requests_leave_the_session_usable(model, kj,
     assert kj.wait(session).out == "half\nnever\n"
 
 
+@pytest.mark.slow
 def test_the_editors_servers_are_lent_to_its_sessions_alone(model, kj, kernel, project, api, tmp_path):
     long, log = "a.name_" + "x" * 70, tmp_path / "calls"
     env = {"CALLS": str(log), "MORE": json.dumps([mcp_server.tool(long)]), "SECRET": "hush-hush"}

@@ -83,6 +83,7 @@ def test_a_full_kernel_comes_back_whole_and_starts_nothing(kj, kernel, home, pro
     assert restored.say("a new block", "talk") > kernel.value("select max(id) from kernel.block")
 
 
+@pytest.mark.slow
 def test_nothing_that_was_under_way_can_go_on(kj, kernel, elsewhere, empty_url):
     for label in ("pending", "approved", "started", "unreviewed", "calling", "queued"):
         kernel.create(label)
@@ -134,6 +135,7 @@ def test_nothing_that_was_under_way_can_go_on(kj, kernel, elsewhere, empty_url):
     assert not restored.value("select has_function_privilege('guest', 'kj.say(text, text)', 'execute')")
 
 
+@pytest.mark.slow
 def test_no_key_goes_into_a_backup(kj, kernel, home):
     config = home.policy.parent
     for name in ("provider", ".env", "mcp.json.bak"):
@@ -208,6 +210,7 @@ def test_neither_a_model_nor_a_visitor_can_end_all_that_is_under_way(kernel, str
         stranger.run("select kj.settle_restored()")
 
 
+@pytest.mark.slow
 def test_a_backup_moves_from_your_own_postgres_into_the_embedded_one(kj, kernel, installed, monkeypatch):
     kernel.say("kept", kernel.create())
     path = kj.json("db", "backup", "backups/")["path"]

@@ -16,6 +16,7 @@ from tests.support.kernel import Kernel
 MIB = 1024 * 1024
 
 
+@pytest.mark.slow
 def test_each_limit_refuses_within_a_cap_on_memory_and_time(kj, kernel, home, project):
     kernel.create()
     for name in ("huge", "huge.abc", "huge.mid", "huge.jsonl", "huge.json", "huge.toml", "huge.png"):

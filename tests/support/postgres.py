@@ -1,4 +1,5 @@
 import asyncio
+import os
 import shutil
 import signal
 import subprocess
@@ -25,12 +26,17 @@ def install(url):
     return url
 
 
+def _in_memory():
+    """Each test copies a database of a thousand files. Containers often have too little room here for that."""
+    return "/dev/shm" if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 4 * 2**30 else None
+
+
 class Postgres:
     """A throwaway server on a unix socket."""
 
     def __init__(self, programs):
         self.programs = programs
-        self.folder = Path(tempfile.mkdtemp(prefix="kj-test-pg-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="kj-test-pg-", dir=_in_memory()))
 
     def __enter__(self):
         data = self.folder / "data"

@@ -267,6 +267,7 @@ def test_own_bindings_with_vi_keys_and_suspending(terminal, far, kernel, home):
     shell.until("Its turn goes on")
 
 
+@pytest.mark.slow
 def test_the_chat_outlasts_its_api_and_ends_with_its_credential(terminal, far, kernel, api):
     kernel.create()
     held = kernel.calling()

@@ -1,8 +1,11 @@
+import pytest
+
 from tests.support.waiting import eventually
 
 FAST = ("--tempo", 400, "--bars", 1, "--no-audio")
 
 
+@pytest.mark.slow
 def test_one_command_plays_a_scripted_jam_and_a_signal_stops_it(installed, project):
     ran = installed("jam", *FAST, "--chords", "Am", "--phrases", 2, "--players", "bass")
     assert ran.code == 0 and "no model is called" in ran.err and "jam is stopped" in ran.out, ran

@@ -118,6 +118,7 @@ def sharing(folder, *flags, env=None):
             print(process.stderr.read())
 
 
+@pytest.mark.slow
 def test_the_file_tools_reach_a_folder_that_is_shared_from_afar(kj, use, api, tmp_path):
     (notes := tmp_path / "my notes").mkdir()
     (notes / "todo.txt").write_bytes(b"milk\r\neggs\r\n")

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,8 +14,6 @@ from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
 REAL_MODEL = os.environ.get("TEST_EMBEDDING_MODEL")
-# Read before any test moves HOME, so that a model is fetched once.
-CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 
 
 @pytest.fixture(autouse=True)
@@ -198,8 +195,7 @@ def test_only_a_model_that_can_embed_is_taken(kj, kernel, postgres, worker, tmp_
 
 
 @pytest.mark.skipif(not REAL_MODEL, reason="it fetches a model: see `make embedding-check`")
-def test_a_real_model_finds_a_passage_that_shares_no_word_with_the_query(kj, kernel, postgres, worker, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", CACHE)
+def test_a_real_model_finds_a_passage_that_shares_no_word_with_the_query(kj, kernel, postgres, worker):
     add_pgvector(postgres, kernel)
     answers = {
         "why does login take so long": "Authentication is slow because every password check hits a cold database.",

@@ -161,6 +161,7 @@ def writes(name):
     return stream(calls(json.dumps({"path": name, "content": "made"}), name="write")), stream(says(f"Wrote {name}."))
 
 
+@pytest.mark.slow
 def test_three_tasks_are_committed_across_a_worker_kill_and_a_false_claim(
     kj, kernel, home, project, tmp_path, anthropic, unsupervised
 ):
