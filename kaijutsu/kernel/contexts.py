@@ -1,15 +1,8 @@
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
-import msgspec
+from contextlib import AbstractAsyncContextManager
 
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.messages import StoredRequest
 from kaijutsu.types.records import Context, NamedWorkspace, Routing, Summary
-from kaijutsu.types.text import storable
-
-# For a process that freezes while it holds a context.
-_LONGEST_HOLD = "5min"
 
 
 async def every(db: Database, with_archived: bool) -> list[Context]:
@@ -26,13 +19,9 @@ async def latest_in(db: Database, cwd: str) -> Context | None:
     return next(iter(await db.rows(Context, "select * from kj.latest_context($1)", cwd)), None)
 
 
-@asynccontextmanager
-async def held_idle(db: Database, ref: str) -> AsyncIterator[Context]:
+def held_idle(db: Database, ref: str) -> AbstractAsyncContextManager[Context]:
     """No turn starts in the context, and nothing writes to it, until this is left."""
-    async with db.connection() as connection, connection.transaction():
-        await connection.execute("select set_config('idle_in_transaction_session_timeout', $1, true)", _LONGEST_HOLD)
-        [held] = await connection.fetch("select * from kj.hold_idle($1)", storable(ref))
-        yield msgspec.convert(dict(held), Context)
+    return db.holding(Context, "select * from kj.hold_idle($1)", ref)
 
 
 async def create(

@@ -5,8 +5,8 @@ import copy
 import random
 import re
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager
 from typing import Any, Self, TypeVar
 from urllib.parse import unquote
 
@@ -25,6 +25,8 @@ T = TypeVar("T")
 _UNREACHABLE = ("08", "25P03", "28", "3D", "53300", "57P")
 # A process that freezes or vanishes inside a transaction keeps its locks no longer than this.
 _IDLE_IN_TRANSACTION = "10s"
+# The same, where it holds a lock on purpose while it works outside the database.
+_LONGEST_HOLD = "5min"
 # How long a visitor's statement may hold a connection while it waits for a lock, and how long it then stands aside.
 _VISITORS_LOCK_TIMEOUT = "50ms"
 _STAND_ASIDE_SECONDS = 0.25
@@ -164,12 +166,39 @@ class Database:
         [only] = await self.values(sql, *arguments)
         return msgspec.convert(only, value_type)
 
+    @asynccontextmanager
+    async def holding(self, row_type: type[T], sql: str, *arguments: object) -> AsyncIterator[T]:
+        """The row of a statement whose locks are kept until this is left."""
+
+        async def take() -> tuple[AsyncExitStack, T]:
+            async with AsyncExitStack() as stack:
+                connection = await stack.enter_async_context(self.connection())
+                await stack.enter_async_context(connection.transaction())
+                limit = "select set_config('idle_in_transaction_session_timeout', $1, true)"
+                await connection.execute(limit, _LONGEST_HOLD)
+                [record] = await connection.fetch(sql, *map(_storable, arguments))
+                row = msgspec.convert(dict(record), row_type)
+                return stack.pop_all(), row
+
+        held, row = await self._patiently(take)
+        try:
+            yield row
+        finally:
+            # Not `async with`, or a file's OSError would be told as the database's.
+            await held.aclose()
+
     async def _fetch(self, sql: str, arguments: tuple[object, ...]) -> list[asyncpg.Record]:
+        async def fetch() -> list[asyncpg.Record]:
+            async with self.connection() as connection:
+                return await connection.fetch(sql, *map(_storable, arguments))
+
+        return await self._patiently(fetch)
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
         deadline = time.monotonic() + self._lock_seconds
         while True:
             try:
-                async with self.connection() as connection:
-                    return await connection.fetch(sql, *map(_storable, arguments))
+                return await attempt()
             except Refusal as refusal:
                 if refusal.code != Code.LOCK_TIMEOUT or time.monotonic() >= deadline:
                     raise
