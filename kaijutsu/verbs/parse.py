@@ -20,7 +20,8 @@ from kaijutsu.verbs.nouns import Nouns
 
 _HELP = ("-h", "--help", "help")
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-# An empty one of these is an unset shell variable, and must not come to mean this folder, the latest or the default.
+# Where one of these is needed, or is among several, an empty one is an unset shell variable and not this folder.
+# An optional one is its verb's to read, since scripts pass --context "$MAYBE".
 _NEVER_EMPTY = {"DIR", "FILE", "PATH", "URL", "VAR", "BLOCK|PATH"}
 
 
@@ -242,7 +243,7 @@ def _add(parser: _Parser, parameter: inspect.Parameter) -> None:
         options["choices"] = get_args(declared)
     elif declared in (int, float):
         options["type"] = _number(declared, arg)
-    elif (arg.is_context or metavar_of(parameter) in _NEVER_EMPTY) and default != "":
+    elif (arg.is_context or metavar_of(parameter) in _NEVER_EMPTY) and (is_required or is_list):
         options["type"] = _not_empty
 
     if parameter.kind is parameter.KEYWORD_ONLY:

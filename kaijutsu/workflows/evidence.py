@@ -135,7 +135,7 @@ async def list_evidence(
 ) -> list[Evidence]:
     """List the evidence, oldest first. With --json, this is the manifest."""
     db = await caller.db()
-    return await records.read(db, context_id=context and (await contexts.find(db, context)).id)
+    return await records.read(db, context_id=None if context is None else (await contexts.find(db, context)).id)
 
 
 @verb("evidence export", Effect.READ, side=Side.CALLER, show=lambda done: f"wrote {done.folder}/README.md")

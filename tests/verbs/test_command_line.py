@@ -34,11 +34,10 @@ from tests.support.command import KJ
         ("connect", "claude, codex, zed"),
         ("drive main --prompt -x", "write --prompt=-x"),
         ("say main hello there", "quote text that has spaces"),
-        ("undo ''", "it is empty"),
+        ("share ''", "it is empty"),
         ("import ''", "it is empty"),
         ("rc reseed ''", "it is empty"),
         ("workspace set mine ''", "it is empty"),
-        ("backend set b --kind openai --base-url ''", "it is empty"),
         ("run --continue --context x go", "each choose"),
     ],
 )
@@ -168,3 +167,10 @@ def test_psql_and_pg_dump_never_get_a_password_on_their_command_line(url, shown)
 def test_a_closed_stream_is_an_empty_one():
     ran = subprocess.run(["sh", "-c", '"$0" abc check - <&- >&-', KJ], capture_output=True, text=True)
     assert ran.returncode == 1 and ran.stderr.startswith("kj: ") and "no music" in ran.stderr
+
+
+def test_a_script_may_pass_an_optional_context_folder_or_address_empty(kj, kernel, project):
+    kernel.create("main")
+    assert kj.json("start", "--context=", "--cwd=", "--model=fake/model", "go")["context"] != "main"
+    assert kj.json("context", "create", "here", "--cwd=")["cwd"] == str(project)
+    assert kj.json("backend", "set", "hosted", "--kind=openai", "--base-url=")["base_url"] is None

@@ -81,7 +81,7 @@ def test_wrong_usage_of_any_verb_is_named():
             if type_of(parameter) in (int, float):
                 for number in ("-999", "9" * 30, "nan"):
                     assert f'"{number}" is not a' in refusal(verb, words_for(verb, parameter, number))
-            elif arg_of(parameter).is_context:
+            elif arg_of(parameter).is_context and parameter.default is parameter.empty:
                 assert "it is empty" in refusal(verb, words_for(verb, parameter, ""))
 
 
