@@ -9,6 +9,7 @@ import socket
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.parse import verbs_of
+from tests.support.nowhere import NOWHERE
 from tests.support.problems import problem
 from tests.support.waiting import eventually
 
@@ -65,7 +66,7 @@ def test_the_servers_folder_and_environment_are_never_taken_for_the_callers(api,
         kj("context", "create", label, **caller).raise_for_status()
         return tuple(kernel.row("select cwd, environment from kernel.context where label = %s", label))
 
-    theirs = {"cwd": str(project), "environment": {"GOPATH": "/go", "KJ_TOKEN": "", "KJ_URL": "http://127.0.0.1:1"}}
+    theirs = {"cwd": str(project), "environment": {"GOPATH": "/go", "KJ_TOKEN": "", "KJ_URL": NOWHERE}}
     assert made("bare") == (None, {})
     assert made("far", **theirs, host="elsewhere") == (None, {})
     assert made("near", **theirs, host=socket.gethostname()) == (str(project), {"GOPATH": "/go"})

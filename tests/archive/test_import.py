@@ -9,6 +9,7 @@ from psycopg.types.json import Jsonb
 from kaijutsu.verbs import importing
 from tests.support.api import Api
 from tests.support.kernel import refused
+from tests.support.nowhere import NOWHERE
 
 SAMPLES = Path(__file__).with_name("samples")
 CLAUDE, LABEL = SAMPLES / "claude.jsonl", "claude-checkout-retry-bug"
@@ -128,7 +129,7 @@ def test_a_damaged_context_line_sends_no_block_to_another_context(kj, kernel, fo
 
 
 def test_an_import_runs_nothing_until_it_is_taken_up(kj, kernel):
-    kernel.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
+    kernel.run(f"select kj.set_backend('fake', 'anthropic', '{NOWHERE}')")
     kj.json("import", CLAUDE)
     assert kernel.rows("select * from kj.jobs") == []
     assert kernel.column("select distinct placement from kj.contexts") == ["horizon"]

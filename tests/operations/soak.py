@@ -6,6 +6,7 @@ import time
 
 from kaijutsu.cluster.binaries import postgres_bin
 from tests.support.kernel import Kernel
+from tests.support.nowhere import NOWHERE
 from tests.support.postgres import Postgres, install
 
 TURNS = 100_000
@@ -76,7 +77,7 @@ def report(kernel, when):
 
 
 def soak(kernel):
-    kernel.run("set statement_timeout = 0; select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
+    kernel.run(f"set statement_timeout = 0; select kj.set_backend('fake', 'anthropic', '{NOWHERE}')")
     kernel.create("first")
     kernel.calling(context="first").finish_call()
     kernel.run(PLAY)

@@ -4,12 +4,13 @@ import pytest
 from psycopg.types.json import Jsonb
 
 from tests.support.kernel import refused, text
+from tests.support.nowhere import NOWHERE
 
 
 @pytest.fixture(autouse=True)
 def backends(kernel):
     for name in "ab":
-        kernel.run("select kj.set_backend(%s, 'openai', 'http://127.0.0.1:1', 'FIRST')", name)
+        kernel.run(f"select kj.set_backend(%s, 'openai', '{NOWHERE}', 'FIRST')", name)
     kernel.create(model=None)
 
 
@@ -175,7 +176,7 @@ class TestKeys:
     @pytest.fixture(autouse=True)
     def keys(self, kernel, backends):
         kernel.run(
-            "select kj.set_backend('a', 'openai', 'http://127.0.0.1:1', 'FIRST', spare_keys => '{/second}',"
+            f"select kj.set_backend('a', 'openai', '{NOWHERE}', 'FIRST', spare_keys => '{{/second}}',"
             " fallback => 'b/spare'), kj.set_default_model('a/m')"
         )
 
@@ -211,7 +212,7 @@ class TestKeys:
         assert kernel.column("select cooling_keys from kj.backends order by name") == [["FIRST"], []]
 
     def test_with_every_key_cooling_a_turn_waits_and_makes_no_call(self, kernel):
-        kernel.run("select kj.set_backend('a', 'openai', 'http://127.0.0.1:1', 'FIRST')")
+        kernel.run(f"select kj.set_backend('a', 'openai', '{NOWHERE}', 'FIRST')")
         assert timedelta(seconds=59) < kernel.calling().fail_call("limited", timedelta(minutes=1))
         kernel.drive(context=kernel.create("other", model=None))
         assert kernel.claim().next_step() is None
@@ -220,7 +221,7 @@ class TestKeys:
         assert [held.next_step()["step"] for held in kernel.claims()] == ["call", "call"]
 
     def test_a_key_that_got_its_credit_back_does_not_sit_out_the_end_of_its_hour(self, kernel):
-        kernel.run("select kj.set_backend('a', 'openai', 'http://127.0.0.1:1', 'FIRST')")
+        kernel.run(f"select kj.set_backend('a', 'openai', '{NOWHERE}', 'FIRST')")
         assert kernel.calling().fail_call("limited", timedelta(hours=1)) is None
         kernel.play("there is credit again")
         kernel.set_clock_ahead("55 minutes")

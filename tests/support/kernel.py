@@ -14,6 +14,7 @@ from kaijutsu.gate.shell import plan_shell
 from kaijutsu.gate.world import World
 from kaijutsu.host.workspace import Workspace
 from kaijutsu.verbs.planner import kj_verb
+from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually
 
 SHELL = '{"name": "shell", "description": "", "schema": {}}'
@@ -89,7 +90,7 @@ class Kernel(ExitStack):
     def create(self, label="main", model="fake/model", cwd="/project", **more):
         """A context whose set-up is done and added nothing."""
         if model == "fake/model":
-            self.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
+            self.run(f"select kj.set_backend('fake', 'anthropic', '{NOWHERE}')")
         self.run("select kj_worker.offer_tools('{shell}', %s)", [SHELL])
         made = "kj.create_context(%s, 'coder', %s, %s, %s, %s)::text"
         more.get("by", self).run(

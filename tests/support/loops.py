@@ -5,10 +5,11 @@ import uuid
 from psycopg.types.json import Jsonb
 
 from tests.support.kernel import text
+from tests.support.nowhere import NOWHERE
 
 
 def start(kernel, *titles, label="job", ticked=(), **options):
-    kernel.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
+    kernel.run(f"select kj.set_backend('fake', 'anthropic', '{NOWHERE}')")
     tasks = Jsonb([{"title": title, "done": title in ticked} for title in titles])
     named = "".join(f", {name} => %s" for name in options)
     sql = f"select * from kj.start_loop(%s, %s, 'make', '/project', 'plan', model => 'fake/model'{named})"

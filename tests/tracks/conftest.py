@@ -4,6 +4,7 @@ import pytest
 from psycopg.types.json import Jsonb
 
 from tests.support.kernel import text
+from tests.support.nowhere import NOWHERE
 
 EPOCH = 1_800_000_000
 
@@ -19,7 +20,7 @@ class Band:
             " as $$ select at from public.clock $$"
         )
         self.at(0)
-        kernel.run("select kj.set_backend('fake', 'anthropic', 'http://127.0.0.1:1')")
+        kernel.run(f"select kj.set_backend('fake', 'anthropic', '{NOWHERE}')")
         kernel.run("select kj.create_track('jam', 60, '4/4', 1)")
 
     def at(self, seconds):

@@ -8,6 +8,7 @@ import pytest
 from kaijutsu.music.abc import read_phrase
 from kaijutsu.music.midi import read_midi, write_midi
 from kaijutsu.types.cues import NOTES
+from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually
 
 
@@ -153,7 +154,7 @@ def test_scripted_players_give_way_to_a_model_once_there_is_one(kj):
 
     kj.json("track", "create", "jam")
     assert seated() == [(name, "kj-jam/script") for name in ("drums", "bass", "piano")]
-    kj.json("backend", "set", "real", "--kind", "anthropic", "--base-url", "http://127.0.0.1:1")
+    kj.json("backend", "set", "real", "--kind", "anthropic", "--base-url", NOWHERE)
     kj.json("backend", "default", "real/model")
     assert seated("--players", "sax") == [(name, "real/model") for name in ("drums", "bass", "piano", "sax")]
     assert {model for _, model in seated("--scripted")} == {"kj-jam/script"}

@@ -8,6 +8,7 @@ import os
 import shlex
 from pathlib import Path
 
+from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually
 
 SCRIPTS = {
@@ -62,8 +63,8 @@ def fill(kj, project, is_first_release=False):
     for name, script in SCRIPTS.items():
         (project / f"{name}.toml").write_text(script)
         do(f"backend set {name} --kind scripted --script {name}.toml")
-    do("""
-        backend set far --kind anthropic --base-url http://127.0.0.1:1 --api-key-env NO_SUCH_KEY --window 50000
+    do(f"""
+        backend set far --kind anthropic --base-url {NOWHERE} --api-key-env NO_SUCH_KEY --window 50000
         backend default chat/model
         character create amy
         character create gone

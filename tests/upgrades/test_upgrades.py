@@ -2,6 +2,7 @@
 
 import asyncio
 import lzma
+import re
 import uuid
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from kaijutsu.cluster.home import Home
 from kaijutsu.kernel import release
 from kaijutsu.kernel.database import Database
 from tests.support.kernel import Kernel, text
+from tests.support.nowhere import NOWHERE
 
 DUMPS = sorted(Path(__file__).with_name("dumps").glob("*.sql.xz"))
 
@@ -59,7 +61,8 @@ def templates(request, postgres):
     """The names of the saved database, with an operator's own view over each public one, and of its upgrade."""
     old, new = (f"test_{uuid.uuid4().hex}" for _ in range(2))
     with Kernel(postgres.create(old)) as saved:
-        saved.run(lzma.decompress(request.param.read_bytes()).decode())
+        dump = lzma.decompress(request.param.read_bytes()).decode()
+        saved.run(re.sub(r"'http://127\.0\.0\.1:\d+'", f"'{NOWHERE}'", dump))
         for view in saved.column("select viewname from pg_views where schemaname = 'kj'"):
             saved.run(f"create view public.my_{view} as select * from kj.{view}")
         saved.run("create view public.mine as select b.* from kj.contexts c, kj.blocks(c.id::text) b")

@@ -12,6 +12,7 @@ import pytest
 from kaijutsu.cluster import logs
 from tests.support.anthropic import Status, error, runs, says, stream
 from tests.support.kernel import refused
+from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually, is_gone, pid_in
 
 pytestmark = pytest.mark.usefixtures("coder")
@@ -100,7 +101,7 @@ def test_a_background_job_outlives_its_turn_and_its_end_is_told(kj, kernel, home
 
 class Pages(BaseHTTPRequestHandler):
     def do_GET(self):
-        moved = {"/near": "/page", "/far": "http://127.0.0.1:1/page"}.get(self.path)
+        moved = {"/near": "/page", "/far": f"{NOWHERE}/page"}.get(self.path)
         self.send_response(302 if moved else 200)
         self.send_header(*(("location", moved) if moved else ("content-type", "text/html; charset=hex")))
         self.end_headers()
