@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from kaijutsu.cluster import config
 from kaijutsu.cluster.home import Home
 
 # An idle server gives its memory back, and loads the model again for the next call.
@@ -61,8 +62,7 @@ def choose(home: Home, model: LocalModel | None) -> None:
     if model is None:
         path.unlink(missing_ok=True)
     else:
-        path.with_suffix(".new").write_bytes(msgspec.json.encode(model))
-        path.with_suffix(".new").replace(path)
+        config.write(path, msgspec.json.encode(model).decode())
 
 
 def _command(home: Home, model: LocalModel) -> list[str]:

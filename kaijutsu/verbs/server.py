@@ -2,7 +2,8 @@ import asyncio
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster import config, rc
 from kaijutsu.cluster import servers as server_file
-from kaijutsu.cluster.home import expanded
+from kaijutsu.cluster.home import expanded, locked
 from kaijutsu.kernel import servers, turns
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit, KjError, Unreachable, UsageError
@@ -91,13 +92,18 @@ async def _started(caller: Caller, configured: list[ServerConfig]) -> list[Stand
         await asyncio.sleep(0.1)
 
 
-def _document(caller: Caller) -> server_file.Document:
-    server_file.seed(caller.home)
-    path = server_file.path(caller.home)
-    document = server_file.Document(config.read(path), path.name)
-    if document.has_comments:
-        raise KjError(f"{path} has comments, which rewriting it would lose", "edit it yourself; it is read as you save")
-    return document
+@contextmanager
+def _editing(caller: Caller) -> Iterator[server_file.Document]:
+    """No other verb reads the file to rewrite it meanwhile, so neither loses the other's change."""
+    caller.home.create()
+    with locked(caller.home.run / "mcp.json.lock"):
+        server_file.seed(caller.home)
+        path = server_file.path(caller.home)
+        document = server_file.Document(config.read(path), path.name)
+        if document.has_comments:
+            hint = "edit it yourself; it is read as you save"
+            raise KjError(f"{path} has comments, which rewriting it would lose", hint)
+        yield document
 
 
 def _save(caller: Caller, document: server_file.Document) -> list[ServerConfig]:
@@ -111,12 +117,12 @@ def _save(caller: Caller, document: server_file.Document) -> list[ServerConfig]:
 
 
 async def _add(caller: Caller, entries: dict[str, Any], replace: bool) -> list[Standing]:
-    document = _document(caller)
-    taken = [name for name in entries if document.entries.get(name, entries[name]) != entries[name]]
-    if taken and not replace:
-        raise KjError(f"mcp.json already has another {taken[0]}", "give --replace to overwrite it")
-    document.entries.update(entries)
-    added = [server for server in _save(caller, document) if server.name in map(server_file.slug, entries)]
+    with _editing(caller) as document:
+        taken = [name for name in entries if document.entries.get(name, entries[name]) != entries[name]]
+        if taken and not replace:
+            raise KjError(f"mcp.json already has another {taken[0]}", "give --replace to overwrite it")
+        document.entries.update(entries)
+        added = [server for server in _save(caller, document) if server.name in map(server_file.slug, entries)]
     _warn_if_unbound(caller)
     try:
         return await _started(caller, added)
@@ -200,12 +206,12 @@ async def import_servers(
 @verb("server remove", Effect.WRITE, side=Side.CALLER, show=lambda name: f"removed {name}")
 async def remove(caller: Caller, name: Name) -> str:
     """Take a server out of mcp.json."""
-    document = _document(caller)
-    written = next((key for key in document.entries if name in (key, server_file.slug(key))), None)
-    if written is None:
-        raise KjError(f"mcp.json has no server {name}", "see `kj server list`")
-    del document.entries[written]
-    _save(caller, document)
+    with _editing(caller) as document:
+        written = next((key for key in document.entries if name in (key, server_file.slug(key))), None)
+        if written is None:
+            raise KjError(f"mcp.json has no server {name}", "see `kj server list`")
+        del document.entries[written]
+        _save(caller, document)
     return name
 
 
