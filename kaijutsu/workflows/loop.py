@@ -148,26 +148,27 @@ async def start(
         order by ended_at desc nulls first limit 1"""
     earlier = next(iter(await db.rows(Loop, sql, str(folder), name)), None)
     is_busy = earlier is not None and earlier.state == "running"
-    if earlier and is_busy and name and (earlier.plan, earlier.check_command) == (name, check) and not afresh:
-        caller.notify(f"{earlier.label} is already working on this plan, with the tasks and limits that it began with.")
-        return earlier
-    if not (model or type != "coder" or await casts.model_for(db, type)):
+    if not (is_busy or model or type != "coder" or await casts.model_for(db, type)):
         raise KjError("no model is configured", NO_MODEL_HINT)
     if sandbox:
         require_confinement(str(folder), caller.environ)
     commits = not no_commit and await asyncio.to_thread(repository.is_tracked, folder)
     if commits and sandbox:
         require_trusted(folder, folder)
-    # In a busy folder the changes are a running loop's, and the kernel's refusal names it.
+    # In a busy folder the changes are a running loop's, which the kernel rejoins or names in its refusal.
     if commits and not is_busy:
         await _account_for_changes(caller, folder, name, earlier)
 
-    sql = "select * from kj.start_loop($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)"
-    what = (fresh_label(f"{folder.name[:34]}-loop"), tuple(tasks), check, str(folder), name)
+    sql = """select * from kj.start_loop(
+        $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, rejoin => true)"""
+    label = fresh_label(f"{folder.name[:34]}-loop")
+    what = (label, tuple(tasks), check, str(folder), name)
     limits = (max_passes, patience, dollars, tokens)
     how = (model, type, sandbox, commits, check_timeout, toolchain(caller.environ), afresh, workspace)
     loop = await db.row(Loop, sql, *what, *limits, *how)
-    if loop.goes_on_from:
+    if loop.label != label:
+        caller.notify(f"{loop.label} is already working on this plan, with the tasks and limits that it began with.")
+    elif loop.goes_on_from:
         caller.notify(f"Going on from {loop.goes_on_from}; --afresh goes by the plan alone.")
     await warn_if_idle(caller)
     return loop

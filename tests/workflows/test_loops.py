@@ -75,6 +75,15 @@ def test_a_second_loop_is_told_of_the_first_and_not_to_stash_its_work(kj, kernel
     assert kj(*loop).failed_with("is already working in that folder")
 
 
+def test_of_two_starts_at_once_the_second_rejoins_the_first(kernel):
+    kernel.run("select kj.set_backend('fake', 'anthropic')")
+    sql = """select label from kj.start_loop(
+        %s, '[{"title": "x"}]', %s, '/project', 'plan', model => 'fake/model', rejoin => true)"""
+    assert kernel.race(lambda k: k.value(sql, "a", "make"), lambda k: k.value(sql, "b", "make")) == ("a", "a")
+    with refused("KJW04"):
+        kernel.run(sql, "c", "another check")
+
+
 def test_a_model_can_neither_finish_its_task_nor_change_what_is_checked(kernel):
     start(kernel, "One", "Two")
     first, second = kernel.column("select id from kj.tasks('job')")

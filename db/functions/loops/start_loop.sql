@@ -3,16 +3,14 @@ create or replace function kj.start_loop(
   patience integer default 3, money numeric default null, tokens bigint default null, model text default null,
   type text default 'coder', sandbox boolean default false, commits boolean default false,
   check_seconds integer default 600, environment jsonb default '{}', afresh boolean default false,
-  workspace text default null
+  workspace text default null, rejoin boolean default false
 )
 returns kj.loops
 language plpgsql security definer set search_path = ''
 as $$
 declare
   board kernel.context;
-  earlier bigint := (
-    select max(l.context_id) from kernel.loop l where l.cwd = start_loop.cwd and l.plan = start_loop.plan and not afresh
-  );
+  earlier kernel.loop;
   task record;
   was_done boolean;
 begin
@@ -27,6 +25,14 @@ begin
       using errcode = 'KJW03', hint = 'the check is a command that exits with 0 once a task is done, such as pytest';
   end if;
 
+  -- Of two starts in one folder, the second sees the first.
+  perform pg_advisory_xact_lock(hashtextextended('kaijutsu.loop ' || cwd, 0));
+  select * into earlier from kernel.loop l where l.cwd = start_loop.cwd and l.plan = start_loop.plan and not afresh
+  order by l.context_id desc limit 1;
+  if rejoin and earlier.ended_at is null and earlier.check_command = start_loop.check_command then
+    return kj.loop((select c.uid::text from kernel.context c where c.id = earlier.context_id));
+  end if;
+
   select t.name, t.performer_id, label into board.type, board.performer_id, board.label
   from kernel.find_type('default') t;
   board := kernel.insert_context(board);
@@ -35,7 +41,8 @@ begin
   perform kj.use_workspace(board.uid::text, workspace) where workspace is not null;
   insert into kernel.loop values (
     board.id, kernel.actor(), plan, check_command, check_seconds, kernel.require_absolute(cwd), environment, sandbox,
-    commits, (kernel.find_type(type)).name, model, max_passes, patience, earlier, 'running', null, kernel.now()
+    commits, (kernel.find_type(type)).name, model, max_passes, patience, earlier.context_id, 'running', null,
+    kernel.now()
   ) on conflict do nothing;
   if not found then
     raise 'the loop % is already working in that folder',
@@ -51,7 +58,7 @@ begin
     -- A model may have ticked the plan, so the record of a task outweighs its tick.
     was_done := coalesce((
       select e.is_done and e.detail = task.detail from kernel.loop_task e
-      where e.loop_id = earlier and e.title = task.title order by e.number offset task.namesakes limit 1
+      where e.loop_id = earlier.context_id and e.title = task.title order by e.number offset task.namesakes limit 1
     ), task.is_ticked);
     insert into kernel.loop_task values (
       board.id, task.n,
@@ -68,4 +75,5 @@ end $$;
 
 comment on function kj.start_loop is
   'Have the workers go through some tasks in a folder, each until `check_command` passes. Unless `afresh`, what the '
-  'last loop on the same `plan` there finished stays done. A `workspace` keeps the passes and checks on its host.';
+  'last loop on the same `plan` there finished stays done. A `workspace` keeps the passes and checks on its host. '
+  'With `rejoin`, a loop that is running there on the same `plan` and check is returned as it is.';
