@@ -38,6 +38,8 @@ _SYNONYMS = {
 _NOTE = r"(?P<note>(\^\^|\^|__|_|=)?([A-Ga-g])([,']*)([0-9/]*))"
 _PASSES = r"[0-9]+(?:[-,][0-9]+)*"
 _DECORATION = r"![^!\s|\[\]:]+!|\+[^+\s|\[\]:]+\+"
+# Before ABC 2.0 a chord was written +CEG+. Of the decorations, only +f+ to +ffff+ are spelt in notes.
+_OLD_CHORD = r"\+(?!f{1,4}\+)(?:[_^=]{0,2}[A-Ga-g][,']*[0-9/]*-?[ ]*)+\+"
 _TOKEN = re.compile(
     rf"""{_NOTE}
     |(?P<space>\s+)
@@ -46,7 +48,7 @@ _TOKEN = re.compile(
     |(?P<rest>[zx][0-9/]*)
     |(?P<ending>(?:\[|(?<=[|:\]])){_PASSES})
     |(?P<field>\[[A-Za-z]:[^\]]*\])
-    |(?P<chord>\[[^\[\]|]*\][0-9/]*)
+    |(?P<chord>(?:\[[^\[\]|]*\]|{_OLD_CHORD})[0-9/]*)
     |(?P<tuplet>\([0-9]+(?::[0-9]*){{0,2}})
     |(?P<tie>\.?-)
     |(?P<broken>>+|<+)
@@ -118,7 +120,7 @@ def _take(voice: VoiceReader, token: re.Match[str], place: Place, symbols: dict[
         case "ending":
             voice.voice.items.append(_ending(text.lstrip("[")))
         case "chord":
-            inner, _, after = text[1:].partition("]")
+            inner, _, after = text[1:].partition(_UNCLOSED[text[0]])
             factor = multiplier(after)
             heads = _heads(voice, inner, place, symbols, lambda length: bounded(voice.length(length) * factor))
             voice.add(place, heads, heads[0].length)
