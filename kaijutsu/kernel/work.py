@@ -65,6 +65,10 @@ async def append_deltas(db: Database, deltas: list[Delta]) -> list[int | None]:
     return await db.value(list[int | None], "select kj_worker.append_deltas($1, $2, $3, $4, $5)", *columns)
 
 
+async def count_cut_call(db: Database, call: int | None, usage: Usage) -> None:
+    await db.values("select kj_worker.count_cut_call($1, $2)", call, usage)
+
+
 async def read_conversation(db: Database, conversation: int, after: int, upto: int) -> Conversation:
     return await db.value(Conversation, "select kj_worker.read_conversation($1, $2, $3)", conversation, after, upto)
 

@@ -95,6 +95,8 @@ class CallStep(Struct, frozen=True, tag_field="step", tag="call"):
     options: Options = Options()
     # The last entries, where they are few and the conversation had others before.
     joined: list[Entry] = []
+    # In kj.model_calls.
+    id: int | None = None
 
 
 class LookUpStep(Struct, frozen=True, tag_field="step", tag="look_up"):

@@ -1,7 +1,7 @@
 """The turn loop. The kernel says what comes next, and this does it."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from msgspec.structs import asdict
 
@@ -9,8 +9,9 @@ from kaijutsu import providers
 from kaijutsu.conversation.seals import seal
 from kaijutsu.host.bash import end_stray
 from kaijutsu.kernel import casts, telemetry
-from kaijutsu.kernel.work import Holder
+from kaijutsu.kernel.work import Holder, count_cut_call
 from kaijutsu.providers.catalogue import look_up
+from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.work import CallStep, LookUpStep, ReviewStep, RunStep, TurnJob
 from kaijutsu.worker.action import review, run_action
@@ -18,6 +19,8 @@ from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.events import of_step
 from kaijutsu.worker.reply import Reply
 from kaijutsu.worker.stage import Stage
+
+_COUNTING_SECONDS = 1
 
 
 async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
@@ -45,9 +48,21 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
 
 
 async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
+    reply = Reply(stage.deltas, holder.lease)
+    try:
+        return await _take_reply(stage, holder, step, reply)
+    except (asyncio.CancelledError, KjError):
+        # It was billed all the same. If this fails too, its usage stays unknown, and is shown so.
+        if reply.usage.input is not None:
+            with suppress(KjError, TimeoutError):
+                async with asyncio.timeout(_COUNTING_SECONDS):
+                    await count_cut_call(stage.db, step.id, reply.usage)
+        raise
+
+
+async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply) -> bool:
     request = await stage.conversations.request(step)
     provider = await providers.load(step.backend.kind)
-    reply = Reply(stage.deltas, holder.lease)
     telemetry.note(model=request.model)
     reach(Point.CALLING)
     try:

@@ -19,6 +19,16 @@ def paused(events, at):
     return [*events[:at], resume, *events[at:]], resume
 
 
+def test_an_interrupted_call_keeps_the_input_that_was_counted(kj, kernel, anthropic):
+    answer, resume = paused(stream(says("one\ntwo")), at=3)
+    anthropic.will(answer)
+    kernel.drive()
+    eventually(lambda: kernel.contents()[-1] == "one\n")
+    kj.json("interrupt", "main")
+    eventually(lambda: kernel.rows("select tokens, output_tokens, cost from kj.usage()") == [(66, 0, None)])
+    resume.set()
+
+
 def test_a_reply_is_readable_while_it_streams_and_its_usage_is_kept(kj, kernel, anthropic):
     answer, resume = paused(stream(says("one\ntwo")), at=3)
     anthropic.will(answer)

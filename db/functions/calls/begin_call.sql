@@ -72,7 +72,8 @@ begin
 
   return (
     select jsonb_build_object(
-      'step', 'call', 'conversation', conversation.id, 'length', conversation.length, 'options', casting.options,
+      'step', 'call', 'id', call, 'conversation', conversation.id, 'length', conversation.length,
+      'options', casting.options,
       -- A worker that has the rest of the conversation is spared a round trip.
       'joined', case when cardinality(extension.joined) < least(conversation.length, 16)
         then kernel.describe_entries(extension.joined) else '[]' end,

@@ -13,10 +13,11 @@ begin
     return false;
   end if;
   call.state := new_state;
-  call.input_tokens := (usage ->> 'input')::integer;
-  call.cache_write_tokens := (usage ->> 'cache_write')::integer;
-  call.cache_read_tokens := (usage ->> 'cache_read')::integer;
-  call.output_tokens := (usage ->> 'output')::integer;
+  -- A worker that was stopped in the middle of it may have left its counts.
+  call.input_tokens := coalesce((usage ->> 'input')::integer, call.input_tokens);
+  call.cache_write_tokens := coalesce((usage ->> 'cache_write')::integer, call.cache_write_tokens);
+  call.cache_read_tokens := coalesce((usage ->> 'cache_read')::integer, call.cache_read_tokens);
+  call.output_tokens := coalesce((usage ->> 'output')::integer, call.output_tokens);
   -- A reply that was cut inside its first tool call has left no block, and was billed all the same.
   is_free := usage -> 'has_begun' is null and kernel.was_refused(turn, call);
   call.cost := case when is_free then 0 else kernel.cost(call) end;
