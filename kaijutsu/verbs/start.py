@@ -1,4 +1,7 @@
-"""The kernel's half of `kj run`, which is all that a seat needs to begin a job and to see how it went."""
+"""The kernel's half of `kj run`, which is all that a seat needs to begin a job.
+
+`show` and `list_workers` are here for programs that import them from this module.
+"""
 
 import os
 import re
@@ -12,13 +15,14 @@ from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import casts, contexts, money, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
-from kaijutsu.types.records import LIVE_STATES, Context, Turn, Worker
+from kaijutsu.types.records import LIVE_STATES, Context, Turn
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, Attached, Effect, ModelRef, Sandbox, verb
-from kaijutsu.verbs.display import table
+from kaijutsu.verbs.declare import Arg, Attached, Effect, ModelRef, Sandbox, verb
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
-from kaijutsu.verbs.turn import Outcome, outcome_of, show_turn
+from kaijutsu.verbs.turn import show as show
+from kaijutsu.verbs.turn import show_turn
 from kaijutsu.verbs.waiting import warn_if_idle
+from kaijutsu.verbs.worker import list_workers as list_workers
 
 Resume = Annotated[bool, Arg("go on in the folder's latest context", flag="--continue")]
 Chosen = Annotated[str | None, Arg("go on in this context", "CONTEXT", is_context=True)]
@@ -87,27 +91,6 @@ async def latest(caller: Caller, *, cwd: Folder = ".") -> Context:
     if found := await contexts.latest_in(await caller.db(), folder):
         return found
     raise KjError(f"no context has worked in {folder}", "start one with `kj run PROMPT`, or see `kj context list`")
-
-
-@verb("turn show", Effect.READ)
-async def show(caller: Caller, id: Annotated[int, Arg("a turn's id", most=LARGEST_ID)]) -> Outcome:
-    """Show a turn as it stands, with its latest reply and the ask that it waits on."""
-    db = await caller.db()
-    for turn in await db.rows(Turn, "select * from kj.turns where id = $1", id):
-        return await outcome_of(db, turn)
-    raise KjError(f"there is no turn {id}", "use an id from `kj drive`, or name the context to `kj wait`")
-
-
-@verb(
-    "worker list",
-    Effect.READ,
-    show=lambda found: table(
-        ["host", "pid", "jobs", "started"], [(w.host, w.pid, w.jobs, w.started_at) for w in found], "None is running."
-    ),
-)
-async def list_workers(caller: Caller) -> list[Worker]:
-    """List the live workers."""
-    return await turns.workers(await caller.db())
 
 
 def fresh_label(name: str) -> str:

@@ -9,12 +9,12 @@ import msgspec
 from kaijutsu.kernel import feed, ledger, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import Exit
+from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.types.records import Ask, Turn
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Attached, ContextRef, Effect, Teamwork, Timeout, Unfinished, verb
+from kaijutsu.verbs.declare import LARGEST_ID, Arg, Attached, ContextRef, Effect, Teamwork, Timeout, Unfinished, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.ledger import consequences
@@ -139,3 +139,12 @@ async def interrupt(
 ) -> Turn:
     """Stop a context's turn, and any command that it is running."""
     return await turns.interrupt(await caller.db(), context, soft)
+
+
+@verb("turn show", Effect.READ)
+async def show(caller: Caller, id: Annotated[int, Arg("a turn's id", most=LARGEST_ID)]) -> Outcome:
+    """Show a turn as it stands, with its latest reply and the ask that it waits on."""
+    db = await caller.db()
+    for turn in await db.rows(Turn, "select * from kj.turns where id = $1", id):
+        return await outcome_of(db, turn)
+    raise KjError(f"there is no turn {id}", "use an id from `kj drive`, or name the context to `kj wait`")
