@@ -19,6 +19,16 @@ from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 from kaijutsu.verbs.display import cell, fields
 
+_COMES_BACK = """
+A token that was revoked after this backup works again. Roles, retired characters, remembered approvals and
+redacted secrets are also back as they were. To end them again before the API lets anyone in:
+  kj up --detach --no-api
+  kj key list          then `kj key revoke ID`, or `kj character retire NAME`
+  kj ledger rules      then `kj ledger forget ID`
+  kj block redact -    for each secret
+  kj down
+Then start it with `kj up`."""
+
 
 class BackedUp(Struct, frozen=True):
     path: str
@@ -47,8 +57,7 @@ def _show_restore(done: Restored) -> str:
     lines = [f"restored the backup of {cell(done.made_at)}", fields(done.ended), *_keys(done.left_out)]
     if done.old_config:
         lines.append(f"The config that was here is now in {done.old_config}.")
-    lines.append("What was revoked or redacted since then is back: see `kj key list` and `kj ledger rules`.")
-    return "\n".join([*lines, "Start it with `kj up`."])
+    return "\n".join([*lines, _COMES_BACK])
 
 
 async def _major(db: Database) -> int:

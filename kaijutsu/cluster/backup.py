@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NoReturn
 
 import msgspec
 from msgspec import Struct
@@ -102,10 +102,19 @@ def _add_config(archive: zipfile.ZipFile, home: Home, key_files: Collection[str]
             archive.writestr(link, str(path.readlink()))
         elif path.is_file() or path.is_dir():
             member = zipfile.ZipInfo.from_file(path, name, strict_timestamps=False)
-            archive.writestr(member, path.read_bytes() if path.is_file() else b"", zipfile.ZIP_DEFLATED)
+            try:
+                content = path.read_bytes() if path.is_file() else b""
+            except OSError as error:
+                _refuse_unreadable(error)
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
         else:
             left_out.append(f"{name}, which is not a file")
     return left_out
+
+
+def _refuse_unreadable(error: OSError) -> NoReturn:
+    hint = "let this user read it, or move it out of the config; no backup was made"
+    raise KjError(f"cannot read {error.filename}: {error.strerror}", hint) from error
 
 
 def _is_inner_link(path: Path, root: Path) -> bool:
@@ -119,7 +128,7 @@ def _is_inner_link(path: Path, root: Path) -> bool:
 def _within(root: Path) -> Iterator[Path]:
     """A link that leads out of the folder, as to someone's dotfiles, is followed."""
     seen = set()
-    for folder, folders, files in os.walk(root, followlinks=True):
+    for folder, folders, files in os.walk(root, onerror=_refuse_unreadable, followlinks=True) if root.exists() else ():
         seen.add(os.path.realpath(folder))
         paths = sorted(Path(folder, name) for name in [*folders, *files] if name != ".git")
         yield from paths

@@ -41,7 +41,10 @@ async def redact(
 
     The live turns of the contexts that could read it are cancelled. Only the default reviewer may.
     """
-    db, secret = await caller.db(), storable(secret).strip("\r\n")
+    # A space or a byte order mark that came with it would spare every copy that has none.
+    db, secret = await caller.db(), storable(secret).removeprefix("\ufeff").strip()
+    if "\n" in secret:
+        caller.notify("These lines are taken together as one secret. If each is a secret, redact them one at a time.")
     try:
         done = await (operations.find_secret(db, secret) if dry_run else operations.redact(db, secret, reason))
     except Refusal as refusal:

@@ -104,7 +104,8 @@ def test_nothing_that_was_under_way_can_go_on(kj, kernel, elsewhere, empty_url):
 
     kj.json("db", "backup", "b.zip")
     elsewhere()
-    assert "kj up" in kj("db", "restore", "b.zip").out
+    said = kj("db", "restore", "b.zip").out
+    assert "works again" in said and "kj key revoke" in said and "kj up" in said
     restored = kernel.another(empty_url)
 
     restored.set_clock_ahead("1 minute")

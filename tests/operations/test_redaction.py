@@ -195,3 +195,10 @@ def test_the_verb_looks_then_wants_confirming_then_masks_the_logs_too(kj, kernel
     assert kj.json("block", "redact", "-", "--confirm", **piped)["logs"] == [str(log)]
     assert log.read_text() == f"a {'*' * 23} b {'*' * 23}"
     assert "nowhere" in kj("block", "redact", SECRET, "--dry-run").out
+
+
+def test_what_an_editor_puts_around_a_secret_spares_no_copy(kj, kernel):
+    kernel.create()
+    kernel.say("key=sk-12345678;")
+    assert kj.json("block", "redact", "-", "--dry-run", input=b"\xef\xbb\xbfsk-12345678 \r\n")["contexts"]
+    assert "one at a time" in kj("block", "redact", "-", "--dry-run", input=b"sk-12345678\nsk-87654321\n").err
