@@ -1,3 +1,4 @@
+from kaijutsu.kernel import contexts
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.work import BackgroundJob, ProcessGroup
 
@@ -12,5 +13,5 @@ async def finish(db: Database, ask: str, exit_code: int | None, report: str) -> 
 
 async def of_context(db: Database, ref: str) -> list[BackgroundJob]:
     # By label, so that a rotation's successor still finds what its predecessor left running.
-    sql = "select * from kj.background_jobs where context = (select label from kj.context($1)) order by id"
-    return await db.rows(BackgroundJob, sql, ref)
+    label = (await contexts.find(db, ref)).label
+    return await db.rows(BackgroundJob, "select * from kj.background_jobs where context = $1 order by id", label)

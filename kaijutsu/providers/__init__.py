@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 from collections.abc import AsyncGenerator, Callable
+from pathlib import Path
 from typing import Any
 
 from kaijutsu.types.messages import Request, StreamEvent
@@ -12,6 +13,12 @@ from kaijutsu.types.records import Backend
 Provider = Callable[[Backend, Request], AsyncGenerator[StreamEvent]]
 
 _loaded: dict[str, Provider] = {}
+
+
+def kinds() -> list[str]:
+    """Each protocol has a module for its request. A script is sent none."""
+    modules = sorted(Path(__file__).parent.glob("*_request.py"))
+    return [*(path.stem.removesuffix("_request") for path in modules), "scripted"]
 
 
 async def load(kind: str) -> Provider:

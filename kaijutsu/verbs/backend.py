@@ -1,9 +1,11 @@
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 from msgspec import Struct
 
+from kaijutsu import providers
 from kaijutsu.cluster.home import expanded
 from kaijutsu.kernel import backends, casts, contexts, feed, turns
 from kaijutsu.providers.scripted import read_script
@@ -70,7 +72,7 @@ async def store(
     caller: Caller,
     name: Annotated[str, Arg("what to call it; models are then NAME/MODEL")],
     *,
-    kind: Annotated[str, Arg("anthropic, openai, responses or scripted")],
+    kind: Annotated[str, Arg(f"one of: {', '.join(providers.kinds())}")],
     base_url: Annotated[str | None, Arg("where it is, if not the provider's own service", "URL")] = None,
     api_key_env: Annotated[str | None, Arg("the name of the variable that holds its key", "VAR")] = None,
     api_key_file: Annotated[str | None, Arg("the file that holds its key", "FILE")] = None,
@@ -91,6 +93,11 @@ async def store(
     """
     if script is not None:
         read_script(expanded(script))
+    files = [_file(key) for key in (api_key_file, *(key for key in spare_key if "/" in key)) if key]
+    # No refusal, since the workers may run as someone else.
+    for file in files:
+        if not os.access(str(file), os.R_OK):
+            caller.notify(f"You may not read {file}. Unless the workers may, calls with that key will fail.")
     if kind in (*DEFAULT_MODELS, "responses") and not (base_url or api_key_env or api_key_file):
         api_key_env, base_url = usual_place(caller, "openai" if kind == "responses" else kind)
     return await backends.store(

@@ -1,5 +1,6 @@
 """Who is running a verb, and from where."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
@@ -130,4 +131,6 @@ class Caller(AsyncExitStack):
             raise KjError(f"cannot use the folder {path}: {error}", "name a folder that exists") from error
         if not found.is_dir():
             raise KjError(f"{path} is not a folder", "name a folder that exists")
+        if not os.access(found, os.X_OK):
+            raise KjError(f"cannot enter the folder {path}", "change its permissions, or name another")
         return str(found)

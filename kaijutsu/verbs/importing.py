@@ -82,8 +82,12 @@ def _files(given: str) -> list[Path]:
     path = expanded(given)
     if given == "-" or not os.path.isdir(path):  # noqa: PTH112
         return [path]
+    # A folder that cannot be listed is kept among the files, to be reported as one that cannot be read.
+    found: list[Path] = []
+    for folder, _, names in os.walk(path, onerror=lambda error: found.append(Path(error.filename))):
+        found.extend(Path(folder, name) for name in names if name.endswith(".jsonl"))
     # Claude Code keeps a subagent's transcript in agent-*.jsonl, and its parent must be there first.
-    return sorted(path.rglob("*.jsonl"), key=lambda file: (file.name.startswith("agent-"), file))
+    return sorted(found, key=lambda file: (file.name.startswith("agent-"), file))
 
 
 async def _send(client: Client, reading: Reading, done: dict[str, Imported]) -> list[Problem]:

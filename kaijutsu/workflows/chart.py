@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from kaijutsu.types.calls import Table
+from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, verb
 from kaijutsu.verbs.display import table
@@ -69,6 +70,8 @@ async def chart(
     if run is None:
         [run] = await db.values("select max(run) from kj.metrics")
     # Read first, so that a chart that says it is over has all its points.
-    is_live = any(await db.values("select is_live from kj.runs where run = $1", run))
+    states = await db.values("select is_live from kj.runs where run = $1", run)
+    if run is not None and not states:
+        raise KjError(f"there is no run {run}", "leave it out for the latest, or see `kj sql 'select * from kj.runs'`")
     others = await db.values(_RELATIVES, run) if forks else []
-    return Chart(is_live, await db.rows(Series, _SERIES, run, others))
+    return Chart(any(states), await db.rows(Series, _SERIES, run, others))

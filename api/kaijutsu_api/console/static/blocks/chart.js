@@ -94,6 +94,8 @@ class Chart extends Island {
     try {
       chart = await kj("chart", run, ...(this.#withForks ? ["--forks"] : []));
     } catch (error) {
+      // A call that was denied, or that ran no command, is no run.
+      if (error.status === 422) return;
       if (!error.isPassing) throw error;
     }
     if (request !== this.#latest || run !== this.#run) return;
