@@ -88,3 +88,11 @@ def test_a_window_never_cuts_or_slides_inside_a_turn(kernel):
     assert kernel.play("next") == ["next"]
     with refused("KJ310"):
         kernel.run("select kj.set_window('main', 0)")
+
+
+def test_the_entries_that_come_with_a_call_are_those_that_a_cold_worker_reads(kernel):
+    kernel.play("first")
+    kernel.say('a "note"\n会術')
+    held = kernel.calling("second")
+    assert [entry["content"] for entry in held.began["joined"]] == ["ok", 'a "note"\n会術', "second"]
+    assert held.began["joined"] == held.sent()["entries"][1:]

@@ -70,3 +70,16 @@ def test_a_silent_fork_takes_the_gist_that_is_already_worked_out(kernel):
     kernel.run("select kj.update_index()")
     gists = dict(kernel.rows("select label, sentence from kernel.gist join kernel.context on id = context_id"))
     assert (gists["silent"], gists["speaking"]) == ("as it was worked out", "Tempo is a map of beats.")
+
+
+def test_a_redacted_secret_leaves_every_copy_of_a_shared_gist(kernel):
+    kernel.say("The deploy password is zqxjkvwplugh today.", kernel.create("source"))
+    kernel.fork("silent", "source")
+    holding = "select count(*) from kernel.gist g where g::text like '%zqxjkvw%'"
+    kernel.run("select kj.update_index()")
+    assert kernel.value(holding) == 2
+    kernel.run("select kj.redact('zqxjkvwplugh', 'it leaked')")
+    assert kernel.value(holding) == 0
+    kernel.fork("later", "silent")
+    kernel.run("select kj.update_index()")
+    assert kernel.value(holding) == 0 and "deploy" in kernel.value("select gist from kj.context('later')")
