@@ -136,7 +136,20 @@ def test_new_files_of_every_kind_are_in_the_diff_and_unrelated_commits_are_expla
     assert kj("review", f"{stranger}...HEAD").failed_with("no ancestor in common")
 
 
-@pytest.mark.parametrize("raw", [SMALL[:-8], b"hello", SMALL + SMALL, SMALL + b"diff --cc b\n@@@ -1 -1 +1 @@@\n++x\n"])
+def test_a_series_of_commits_is_reviewed_with_a_warning(kj):
+    assert kj("review", "patch", "--no-model", "-", input=SMALL + SMALL).code == 0
+    [warning] = kj.json("review", "show", kj.json("review", "list")[0]["context"])["warnings"]
+    assert "changes a 2 times" in warning
+
+
+def test_a_stored_review_opens_though_part_of_its_diff_is_a_merges(kj, kernel, project):
+    assert kj("review", "patch", "--no-model", "-", input=SMALL).code == 0
+    write(project / "mixed.diff", SMALL + b"diff --cc b\n--- a/b\n+++ b/b\n@@@ -1 -1 +1 @@@\n++x\n")
+    kernel.run("select kj.start_review('old', 'old', %s)", kj.json("cas", "put", "mixed.diff")["hash"])
+    assert [file["path"] for theme in kj.json("review", "show", "old")["themes"] for file in theme["files"]] == ["a"]
+
+
+@pytest.mark.parametrize("raw", [SMALL[:-8], b"hello", SMALL + b"diff --cc b\n@@@ -1 -1 +1 @@@\n++x\n"])
 def test_a_diff_whose_lines_cannot_all_be_numbered_is_refused(raw):
     with pytest.raises(KjError):
         read_diff(raw)

@@ -1,7 +1,7 @@
 """A review as it stands, put together from its stored diff and its turns."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 
 from msgspec import Struct
@@ -62,9 +62,9 @@ class Brief(Struct):
         return f"{size} -{sum(f.removed for f in files)}. {verdict}."
 
 
-async def themes_in(db: Database, diff_hash: str) -> list[Theme]:
+async def themes_in(db: Database, diff_hash: str, skips_merges: bool = False) -> list[Theme]:
     raw = await objects.get_whole(db, diff_hash)
-    return await asyncio.to_thread(lambda: themes_of(read_diff(raw)))
+    return await asyncio.to_thread(lambda: themes_of(read_diff(raw, skips_merges)))
 
 
 async def load(db: Database, ref: str) -> Brief:
@@ -72,7 +72,13 @@ async def load(db: Database, ref: str) -> Brief:
     found = await db.rows(Review, "select * from kj.reviews where context_id = $1", context.id)
     if not found:
         raise KjError(f"{context.label} is not a review", "see `kj review list`")
-    brief = Brief(found[0], await themes_in(db, found[0].diff_hash))
+    # A review that exists must open, though a new one of its diff would be refused.
+    brief = Brief(found[0], await themes_in(db, found[0].diff_hash, skips_merges=True))
+    brief.warnings += [
+        f"The diff changes {path} {times} times, so its notes may be misplaced. `git diff FIRST^ LAST` joins commits."
+        for path, times in Counter(file.path for theme in brief.themes for file in theme.files).items()
+        if times > 1
+    ]
     files = brief.files
     for turn_id in brief.review.turns:
         brief.parts.append(turn := await turns.find(db, turn_id))

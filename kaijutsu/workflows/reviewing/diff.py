@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
@@ -68,12 +67,17 @@ class File(Struct):
         return ", ".join(filter(None, facts))
 
 
-def read_diff(raw: bytes) -> list[File]:
+def read_diff(raw: bytes, skips_merges: bool = False) -> list[File]:
     files: list[File] = []
+    is_merge = False
     # Only a line feed ends a line. Carriage returns and form feeds are content.
     lines = iter(raw.removesuffix(b"\n").split(b"\n"))
     for line in (line.removesuffix(b"\r") for line in lines):
-        if line.startswith((b"diff --cc ", b"diff --combined ")):
+        if line.startswith(b"diff --"):
+            is_merge = line.startswith((b"diff --cc ", b"diff --combined "))
+        if is_merge and skips_merges:
+            continue
+        if is_merge:
             raise KjError("that is the combined diff of a merge", "compare with one parent, as `git diff HEAD` does")
         if line.startswith(b"diff --git "):
             path = _header_path(line[11:])
@@ -92,11 +96,6 @@ def read_diff(raw: bytes) -> list[File]:
             _read_header(files[-1], line)
     if not files:
         raise KjError("that is not a git diff", _HINT)
-    [(path, times)] = Counter(file.path for file in files).most_common(1)
-    if times > 1:
-        raise KjError(
-            f"the diff changes {path} {times} times", "give several commits as one diff: git diff FIRST^ LAST"
-        )
     return files
 
 
