@@ -39,7 +39,8 @@ _SETTINGS = {
 
 def _show(findings: list[Finding]) -> str:
     return "\n".join(
-        f"{f.state:9}{f.check:10}{f.message}" + (f"\n{'':19}cure: {f.cure}" if f.cure else "") for f in findings
+        (f"{f.state:9}{f.check:10}{f.message}" + f"\ncure: {f.cure}" * bool(f.cure)).replace("\n", f"\n{'':19}")
+        for f in findings
     )
 
 

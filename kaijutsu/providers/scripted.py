@@ -51,7 +51,8 @@ def read_script(path: Path) -> Script:
     try:
         return _parsed(path, read_file(path))
     except OSError as error:
-        raise _fault(path, f"cannot be read: {error.strerror}") from error
+        hint = "check its path and permissions, or name another with `kj backend set`"
+        raise ProviderFault("permanent", f"the script {path} cannot be read: {error.strerror}", hint) from error
 
 
 @lru_cache(maxsize=16)

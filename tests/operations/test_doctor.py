@@ -49,3 +49,8 @@ def test_a_long_log_is_moved_aside_under_those_who_append_to_it(home, monkeypatc
         log.write(b"later")
         logs.rotate(home)
     assert [path.read_text() for path in sorted(home.kernel_log.parent.iterdir())] == ["later", "earlier"]
+
+
+def test_a_script_that_has_gone_is_not_called_ill_written(kj, kernel, project):
+    kernel.run("select kj.set_backend('gone', 'scripted', script => %s)", str(project / "gone.toml"))
+    assert "path and permissions" in failed(kj)["backends"]
