@@ -11,6 +11,7 @@ from kaijutsu.types.messages import Usage
 from kaijutsu.types.work import RcJob, ReplyPart
 from kaijutsu.verbs.planner import load_policy, plan_command
 from tests.bench.harness import fresh_kernel, medians, report
+from tests.support.nowhere import NOWHERE
 
 COMMANDS = (
     "git status",
@@ -39,7 +40,7 @@ insert into kernel.decision select id, 3, 'allowed', 1, null, now() from asks
 
 async def leave_pending(home, db, count):
     await work.offer_tools(db, [tool.definition for tool in TOOLS.values()])
-    await backends.store(db, "none", "anthropic", base_url="http://127.0.0.1:1")
+    await backends.store(db, "none", "anthropic", base_url=NOWHERE)
     for number in range(count):
         await turns.drive_new(db, f"c{number}", "coder", "none/m", "/project", False, "go")
         await contexts.bind(db, f"c{number}", "shell")
