@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -87,6 +88,15 @@ class Doorbell:
         for key in keys:
             for listener in self._listeners.get(key, ()):
                 listener()
+
+
+def until_next_poll() -> float:
+    """All who poll wake together, since waking costs an idle process more than the looking does."""
+    return POLL_SECONDS - (time.monotonic() + 0.01) % POLL_SECONDS + 0.01
+
+
+async def next_poll() -> None:
+    await asyncio.sleep(until_next_poll())
 
 
 async def pause(rung: asyncio.Event, seconds: float = POLL_SECONDS) -> None:

@@ -9,7 +9,7 @@ from kaijutsu.cluster import rc, servers
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel import release, telemetry, work
 from kaijutsu.kernel.database import Database
-from kaijutsu.kernel.doorbell import POLL_SECONDS, WORK_CHANNEL, Doorbell, pause
+from kaijutsu.kernel.doorbell import WORK_CHANNEL, Doorbell, pause, until_next_poll
 from kaijutsu.tools import TOOLS
 from kaijutsu.tools.broker import Broker
 from kaijutsu.types.errors import KjError, Refusal, Unreachable
@@ -114,7 +114,7 @@ class _Worker:
                     log.warning("%s", error)
                 was_failing = True
                 self._beat_due = 0
-            await pause(self._wake, min(POLL_SECONDS, interval / 2))
+            await pause(self._wake, min(until_next_poll(), interval / 2))
 
     async def _heartbeat(self) -> None:
         await release.require_match(self._leases)

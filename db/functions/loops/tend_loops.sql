@@ -7,9 +7,13 @@ declare
   target bigint;
   pass kernel.pass;
   turn kernel.turn;
-  alive uuid[] := array(select w.id from kernel.worker w where w.alive_until > kernel.now());
+  alive uuid[];
 begin
   perform kernel.require_service();
+  if not exists (select from kernel.pass p where p.ended_at is null) then
+    return;
+  end if;
+  alive := array(select w.id from kernel.worker w where w.alive_until > kernel.now());
   for target in
     select h.context_id
     from kernel.pass p

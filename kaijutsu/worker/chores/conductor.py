@@ -8,7 +8,7 @@ import logging
 import time
 
 from kaijutsu.kernel import tracks
-from kaijutsu.kernel.doorbell import POLL_SECONDS, Doorbell, pause
+from kaijutsu.kernel.doorbell import POLL_SECONDS, Doorbell, pause, until_next_poll
 from kaijutsu.types.errors import KjError, Refusal
 from kaijutsu.worker.stage import Stage
 
@@ -20,7 +20,7 @@ async def run(stage: Stage) -> None:
     async with Doorbell(stage.db.url, tracks.BEAT_CHANNEL) as doorbell:
         with doorbell.hearing("", rung.set):
             while True:
-                wake = time.monotonic() + POLL_SECONDS
+                wake = time.monotonic() + until_next_poll()
                 try:
                     wake = min([wake, *[await _conduct(stage, track) for track in await tracks.due(stage.db)]])
                     was_failing = False

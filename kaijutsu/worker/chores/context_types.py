@@ -1,11 +1,10 @@
 """A new rc folder is a new context type, for psql too."""
 
-import asyncio
 import logging
 
 from kaijutsu.cluster import rc
 from kaijutsu.kernel import contexts
-from kaijutsu.kernel.doorbell import POLL_SECONDS
+from kaijutsu.kernel.doorbell import next_poll
 from kaijutsu.types.errors import KjError
 from kaijutsu.worker.stage import Stage
 
@@ -21,4 +20,4 @@ async def run(stage: Stage) -> None:
                 known = found
         except (KjError, OSError) as error:
             log.warning("could not register the rc folders as types: %s", error)
-        await asyncio.sleep(POLL_SECONDS)
+        await next_poll()

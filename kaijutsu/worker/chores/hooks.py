@@ -1,12 +1,11 @@
 """Notes each good version of hooks.toml as it is saved, and clears away scorers that nothing waits for."""
 
-import asyncio
 import itertools
 import logging
 
 from kaijutsu.cluster import hooks as hook_file
 from kaijutsu.kernel import hooks
-from kaijutsu.kernel.doorbell import POLL_SECONDS
+from kaijutsu.kernel.doorbell import next_poll
 from kaijutsu.types.errors import KjError
 from kaijutsu.worker.stage import Stage
 
@@ -27,4 +26,4 @@ async def run(stage: Stage) -> None:
                 await hooks.dismiss_scorers(stage.db)
         except KjError as error:
             log.warning("could not archive the idle scorers: %s", error)
-        await asyncio.sleep(POLL_SECONDS)
+        await next_poll()

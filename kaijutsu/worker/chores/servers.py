@@ -1,9 +1,8 @@
 """Keeps the MCP servers in step with mcp.json and with requests to restart them."""
 
-import asyncio
 import logging
 
-from kaijutsu.kernel.doorbell import POLL_SECONDS
+from kaijutsu.kernel.doorbell import next_poll
 from kaijutsu.types.errors import KjError
 from kaijutsu.worker.stage import Stage
 
@@ -12,7 +11,7 @@ log = logging.getLogger(__name__)
 
 async def run(stage: Stage) -> None:
     while True:
-        await asyncio.sleep(POLL_SECONDS)
+        await next_poll()
         try:
             await stage.broker.follow_file()
             await stage.broker.follow_restarts()

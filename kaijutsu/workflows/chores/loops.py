@@ -10,7 +10,7 @@ import msgspec
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.environment import command_environment
 from kaijutsu.host.output import Output
-from kaijutsu.kernel.doorbell import POLL_SECONDS
+from kaijutsu.kernel.doorbell import POLL_SECONDS, next_poll
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import ProcessGroup
@@ -28,7 +28,7 @@ class _NoLongerOurs(Exception):
 async def run(stage: Stage) -> None:
     running: dict[int, asyncio.Task[None]] = {}
     while True:
-        await asyncio.sleep(POLL_SECONDS)
+        await next_poll()
         try:
             held = await stage.db.values("select kj_worker.tend_loops($1)", stage.worker_id)
         except KjError as error:

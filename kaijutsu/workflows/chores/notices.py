@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from kaijutsu.kernel.doorbell import POLL_SECONDS
+from kaijutsu.kernel.doorbell import next_poll
 from kaijutsu.types.errors import KjError
 from kaijutsu.worker.stage import Stage
 
@@ -25,7 +25,7 @@ class _Post(Struct, frozen=True):
 
 async def run(stage: Stage) -> None:
     while True:
-        await asyncio.sleep(POLL_SECONDS)
+        await next_poll()
         try:
             for post in msgspec.convert(await stage.db.values("select kj_worker.announce()"), list[_Post]):
                 stage.detach(_deliver(stage, post))
