@@ -15,6 +15,7 @@ import time
 import uuid
 import zlib
 from contextlib import asynccontextmanager
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -182,11 +183,13 @@ async def nearest(db, query, labels):
 async def searching(db, embed):
     held, fifth = [], [f"c{number}" for number in range(math.ceil(BLOCKS / 5 / _PER_CONTEXT))]
     half = [f"c{number}" for number in range(BLOCKS // 2 // _PER_CONTEXT, math.ceil(BLOCKS / _PER_CONTEXT))]
+    # What was streamed afterwards is no part of the corpus.
+    end = await db.value(datetime, "select min(created_at) from kj.contexts where label like 's%'")
     for what, filters, labels in [
         ("no filter", Filters(), None),
         ("one context", Filters(context="c1"), ["c1"]),
         ("a fifth of them", Filters(subtree="c0"), fifth),
-        ("the newer half", Filters(since=(await contexts.find(db, half[0])).created_at), half),
+        ("the newer half", Filters(since=(await contexts.find(db, half[0])).created_at, until=end), half),
     ]:
         times, kept, wanted = [], 0, 0
         queries = await ask(db, embed)

@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel import backends, nodes, tracks, turns
@@ -83,6 +84,7 @@ def _judge(folder, listener):
         off = (np.diff(times) - interval) * 1000
         figure = f"{off.std():.3f} / {np.abs(off).max():.3f} ms"
         held.append(report("  intervals at the send: deviation / worst", figure, off.std(), 0.7))
+        print(f"{'  the same: median / 99%':62}{np.median(np.abs(off)):.3f} / {np.percentile(np.abs(off), 99):.3f} ms")
         errors, tenth = (times - times[0] + interval / 2) % interval * 1000, len(times) // 10
         drift = np.median(errors[-tenth:]) - np.median(errors[:tenth])
         held.append(report(f"  drift over {_SECONDS} s: last tenth less first", f"{drift:+.3f} ms", abs(drift), 0.7))
@@ -114,7 +116,10 @@ async def measure():
                 await db.values("select name from kj.set_clock('click', metronome => true)")
                 for node, port in [*((name, f"listener-{name}") for name in _NODES), ("direct", "speakers")]:
                     await nodes.set_route(db, "click", None, port, node, None, 0, replace=False)
+                stolen = -getattr(psutil.cpu_times(), "steal", 0)
                 running = await _stream(db, folder)
+                stolen += getattr(psutil.cpu_times(), "steal", 0)
                 realtime = all(node.is_realtime for node in await nodes.every(db))
         print(f"{np.mean(running):.1f} turns were live on average. Realtime priority: {'yes' if realtime else 'no'}")
+        print(f"The host of this machine, if it is a virtual one, held its cores back for {stolen:.1f} s")
         return _judge(folder, listener)
