@@ -98,7 +98,6 @@ class Node:
             await self._ping(link)
         self._clock.settle()
         self._programme.start_afresh()
-        self._link = link
         try:
             await self._read(link)
             self._warnings = [warning for warning in self._warnings if not warning.startswith("silent until")]
@@ -139,6 +138,8 @@ class Node:
     async def _read(self, link: Link) -> None:
         channels = [*self._settings.tracks, HOUSE] if self._settings.tracks else None
         reading = msgspec.convert(await link(Read(self._session, self._programme.after, channels)), Reading)
+        # Not sooner: what was known before the link was lost may since have been stopped.
+        self._link = link
         for pending in self._programme.read(reading, self._now()):
             self._spawn(self._prepare(pending))
         for order in reading.errands:

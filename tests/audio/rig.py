@@ -22,9 +22,10 @@ class Instruments:
     def __init__(self):
         self.plugged_out, self.plugged_in, self.busy = {"synth", "drum machine"}, {"keys"}, set()
         self.received, self._played = defaultdict(list), deque()
+        self.checks = 0
 
     def check(self):
-        pass
+        self.checks += 1
 
     def outputs(self):
         return dict.fromkeys(sorted(self.plugged_out))

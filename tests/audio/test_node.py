@@ -125,6 +125,14 @@ def test_a_node_that_loses_the_kernel_falls_silent_and_comes_back(postgres, kern
         postgres.admin.execute("select pg_terminate_backend(pid) from pg_stat_activity where usename = 'guest'")
         receives(instruments, "synth", "803c00")
         kernel.run("select kj.send_cue('application/vnd.kaijutsu.stop+json', '{}')")
+        # While its first reading is held up, it must not play from what it knew before the stop.
+        with kernel.connection.transaction():
+            kernel.run("lock table kernel.cue")
+            postgres.admin.execute("alter role guest login")
+            waiting = "select pid from pg_locks where relation = 'kernel.cue'::regclass and not granted"
+            eventually(lambda: kernel.rows(waiting))
+            checks = instruments.checks
+            eventually(lambda: instruments.checks > checks + 1)
     finally:
         postgres.admin.execute("alter role guest login")
     eventually(lambda: node.has_said("The kernel is back"))
