@@ -2,6 +2,7 @@ import asyncio
 import gc
 import os
 import shutil
+import signal
 import tempfile
 import uuid
 from pathlib import Path
@@ -28,6 +29,8 @@ settings.load_profile("seeded")
 def pytest_configure():
     # Tests move HOME, and would each fetch Postgres again.
     os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+    # A shell's background job ignores Ctrl+C, and so would every program that the tests start and interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.disable()
 
 
