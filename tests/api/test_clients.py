@@ -135,6 +135,7 @@ def test_the_command_prints_and_exits_the_same_through_the_api(api, kj, kernel, 
             assert kj("ps").failed_with(message)
 
 
+@pytest.mark.slow
 def test_a_job_runs_through_the_api_and_its_model_reads_the_roster(api, worker, kj, anthropic, project, monkeypatch):
     kj.json("backend", "set", "fake", "--kind", "anthropic", "--base-url", anthropic.url)
     kj.json("preset", "save", "mine", "run", "--model", "fake/m")

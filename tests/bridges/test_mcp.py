@@ -67,6 +67,7 @@ def test_an_agent_over_stdio_acts_as_itself_and_its_ask_outlives_its_process(ker
     assert kernel.value("select count(*) from kj.model_calls") == 0
 
 
+@pytest.mark.slow
 def test_two_processes_of_one_character_share_an_ask_and_neither_holds_up_the_other(kernel, worker, api, project):
     (project / "src").mkdir()
     kernel.run("select kj.create_context('room')")

@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, PHONE_ON_ITS_SIDE
@@ -52,6 +53,7 @@ def test_an_ask_is_approved_on_a_phone_and_its_output_is_live(kernel, worker, ve
     assert (project / "ran").read_text() == "just once\n" and fits_the_screen(page)
 
 
+@pytest.mark.slow
 def test_keys_remember_deny_and_escalate_but_never_answer_a_card_that_just_moved(kernel, api, visit):
     api.token("guest")
     for label in "abcde":

@@ -137,6 +137,7 @@ Sorry, I cannot write that.
     page.faults.clear()
 
 
+@pytest.mark.slow
 def test_markdown_reads_as_markdown_it_does_and_never_stalls(browser, visit):
     page, plain = visit(name=None), browser.new_page()
     reference = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

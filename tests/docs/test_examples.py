@@ -188,6 +188,7 @@ def follow(page, reader, address_for, kernel=None):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if p.startswith("docs/") and p not in WITH_A_KERNEL_OF_THEIR_OWN and has_steps(p)]
 )
+@pytest.mark.slow
 def test_a_guide_can_be_followed(page, kernel, home, worker, reader, reader_role, elsewhere, request):
     if page == "docs/search.md":
         add_pgvector(request.getfixturevalue("postgres"), kernel)

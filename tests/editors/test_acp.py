@@ -88,6 +88,7 @@ def test_a_session_from_its_first_prompt_to_its_reloading(model, kj, kernel, pro
         assert len({s.session_id for s in first.sessions + rest.sessions}) == 102 and rest.next_cursor is None
 
 
+@pytest.mark.slow
 def test_asks_are_permission_requests_and_only_a_choice_answers_one(model, kj, kernel, project):
     with Editor() as editor:
         session = editor.new(project)

@@ -1,6 +1,7 @@
 from contextlib import closing
 from functools import partial
 
+import pytest
 from anyio.from_thread import start_blocking_portal
 
 from tests.support.anthropic import runs, says, stream
@@ -10,6 +11,7 @@ from tests.support.terminal import CTRL_A, Terminal
 from tests.support.waiting import eventually
 
 
+@pytest.mark.slow
 def test_an_editor_a_terminal_and_an_outside_agent_share_a_turn(model, kj, kernel, project, api):
     """Mio prompts from an editor. Hajime answers the first ask at a terminal, and Claude the second over MCP."""
     model.will(*(stream(runs(f"sh -c 'echo {word} >> ran'")) for word in ("one", "two")), stream(says("All done.")))

@@ -3,6 +3,8 @@
 import random
 import subprocess
 
+import pytest
+
 PIECES = [
     *[
         "cat ",
@@ -54,7 +56,8 @@ def commands(seed, count):
     return {"cat " + "".join(dice.choices(PIECES, k=dice.randint(1, 9))) for _ in range(count)}
 
 
-def test_no_command_that_passes_runs_anything_unplanned(plan, workspace, tmp_path, seed=1, count=6000):
+@pytest.mark.parametrize("count", [1500, pytest.param(6000, marks=pytest.mark.slow)])
+def test_no_command_that_passes_runs_anything_unplanned(plan, workspace, tmp_path, count, seed=1):
     checked = 0
     for command in sorted(commands(seed, count)):
         statements = plan(command).statements

@@ -43,6 +43,7 @@ def files(root):
     }
 
 
+@pytest.mark.slow
 def test_a_full_kernel_comes_back_whole_and_starts_nothing(kj, kernel, home, project, elsewhere, empty_url):
     (hook := home.policy.with_name("check.sh")).write_text("#!/bin/sh\n")
     hook.chmod(0o700)

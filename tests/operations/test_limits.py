@@ -85,6 +85,7 @@ def small_disk(installed):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_refuses_writes_and_loses_nothing(installed, small_disk):
     url = installed.json("up", "--detach", "--no-api", "--workers", 0)["database_url"]
     acknowledged = []

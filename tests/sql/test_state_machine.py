@@ -5,6 +5,7 @@ import itertools
 from dataclasses import dataclass, field
 
 import msgspec
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -36,7 +37,8 @@ class Log:
     sent: list = field(default_factory=list)
 
 
-def test_the_kernel_agrees_with_a_plain_model(kernel):
+@pytest.mark.parametrize("examples", [6, pytest.param(30, marks=pytest.mark.slow)])
+def test_the_kernel_agrees_with_a_plain_model(kernel, examples):
     def next_messages(log):
         stored = kernel.value("select kj.request(%s)", log.label)["conversation"]
         request = build_request(msgspec.convert(stored, Conversation))
@@ -142,4 +144,4 @@ def test_the_kernel_agrees_with_a_plain_model(kernel):
                 for version, rows in log.past.items():
                     assert kernel.contents(log.label, version) == [row.content for row in rows]
 
-    run_state_machine_as_test(Machine, settings=settings(max_examples=30, stateful_step_count=30))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=examples, stateful_step_count=30))

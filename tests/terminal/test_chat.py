@@ -119,6 +119,7 @@ def test_typing_never_answers_an_ask_and_the_card_offers_each_answer(terminal, f
     assert chat.draft == "not th"
 
 
+@pytest.mark.slow
 def test_the_card_waits_for_a_pause_in_typing(terminal, far, kernel):
     kernel.create()
     never = "import kaijutsu.seats.terminal.overlay as o, kaijutsu.cli.main as m; o._QUIET_SECONDS = 600; m.main()"
@@ -135,6 +136,7 @@ def test_the_card_waits_for_a_pause_in_typing(terminal, far, kernel):
     assert kernel.ask(ask).state == "pending"
 
 
+@pytest.mark.slow
 def test_chords_and_the_picker_lead_to_whoever_needs_attention(terminal, far, kernel):
     for label in ("main", "docs", "tests"):
         kernel.create(label)
@@ -177,6 +179,7 @@ def test_chords_and_the_picker_lead_to_whoever_needs_attention(terminal, far, ke
     chat.until('"nowhere"')
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_softly_then_hard_and_a_resize_loses_and_repeats_nothing(terminal, far, kernel, project):
     kernel.create(cwd=str(project))
     chat = seated(terminal, far, size=(12, 60))
@@ -206,6 +209,7 @@ def test_ctrl_c_stops_softly_then_hard_and_a_resize_loses_and_repeats_nothing(te
     assert chat.exit_code() == 0
 
 
+@pytest.mark.slow
 def test_composing_pastes_completes_recalls_and_survives_a_refusal_and_a_kill(terminal, far, kernel, project):
     kernel.create()
     (project / "notes.txt").write_text("")
@@ -240,6 +244,7 @@ def test_composing_pastes_completes_recalls_and_survives_a_refusal_and_a_kill(te
     again.until(lambda: again.draft == "from the phone!")
 
 
+@pytest.mark.slow
 def test_own_bindings_with_vi_keys_and_suspending(terminal, far, kernel, home):
     kernel.create()
     keys = 'editing = "vi"\nprefix = "C-b"\n[chat]\nsend = "ctrl+s"\nnewline = "enter"\n'
@@ -288,6 +293,7 @@ def test_the_chat_outlasts_its_api_and_ends_with_its_credential(terminal, far, k
     assert "hint: " in chat.shown and "Traceback" not in chat.everything
 
 
+@pytest.mark.slow
 def test_the_tour_ends_in_the_chat_when_there_is_a_model(terminal, near, model, worker):
     tour = terminal("tour", "--then-chat")
     tour.until("Say what to do")
@@ -300,6 +306,7 @@ def test_off_a_terminal_there_is_help_and_no_chat(kj):
     assert kj("chat").failed_with("needs a terminal", code=2)
 
 
+@pytest.mark.slow
 def test_an_unsent_command_goes_into_the_history_on_moving_and_on_leaving(terminal, far, kernel, home):
     kernel.run("select kj.create_context('main')")
     chat = seated(terminal, far)
@@ -309,6 +316,7 @@ def test_an_unsent_command_goes_into_the_history_on_moving_and_on_leaving(termin
     eventually(lambda: re.findall(r"\+:!(.*)", (home.path / "logs/history").read_text()) == ["make all", "make clean"])
 
 
+@pytest.mark.slow
 def test_continue_sits_in_the_folders_latest_context(terminal, far, kernel, project):
     kernel.create("here", cwd=str(project))
     kernel.create("elsewhere")

@@ -39,6 +39,7 @@ def test_every_verb_completes_even_with_no_kernel(kj, monkeypatch):
 
 
 @pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.slow
 def test_tab_in_a_real_shell(kernel, terminal, project, shell):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
