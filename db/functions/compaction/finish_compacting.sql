@@ -30,7 +30,7 @@ begin
     )
   );
   perform kernel.close_conversation(turn.context_id);
-  perform kernel.record_change(turn.context_id, 'compacted');
+  perform kernel.note_change(turn.context_id, 'compacted');
   return true;
 end $$;
 

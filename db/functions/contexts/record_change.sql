@@ -3,9 +3,8 @@ returns kj.contexts
 language plpgsql
 as $$
 begin
-  perform kernel.record_event(target, 'context', jsonb_build_object('state', what) || detail);
+  perform kernel.note_change(target, what, detail);
   return kernel.describe_context(target);
 end $$;
 
-comment on function kernel.record_change is
-  'Put a change to a locked context itself on its feed, and return its public row.';
+comment on function kernel.record_change is 'kernel.note_change, for a caller that returns the context''s public row.';

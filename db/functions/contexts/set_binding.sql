@@ -25,7 +25,7 @@ begin
   wanted := array(select b from unnest(wanted || case when is_bound then array[binding] end) b order by b collate "C");
   if wanted <> held then
     update kernel.context c set bindings = wanted where c.id = target;
-    perform kernel.record_change(target, 'changed', jsonb_build_object('bindings', wanted));
+    perform kernel.note_change(target, 'changed', jsonb_build_object('bindings', wanted));
   end if;
   return wanted;
 end $$;

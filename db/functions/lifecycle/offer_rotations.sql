@@ -24,7 +24,7 @@ begin
     where id = cooling.turn_id and hint is null;
     if found then
       delete from kernel.reading where context_id = cooling.id;
-      perform kernel.record_change(cooling.id, 'cooling', jsonb_build_object('tokens', cooling.tokens));
+      perform kernel.note_change(cooling.id, 'cooling', jsonb_build_object('tokens', cooling.tokens));
     end if;
   end loop;
 end $$;

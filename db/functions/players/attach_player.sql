@@ -32,7 +32,7 @@ begin
   if model is not null then
     update kernel.context set (backend_id, model) = (select * from kernel.find_model(nullif(attach_player.model, '')))
     where id = chair.context_id;
-    perform kernel.record_change(chair.context_id, 'changed', jsonb_build_object('model', nullif(model, '')));
+    perform kernel.note_change(chair.context_id, 'changed', jsonb_build_object('model', nullif(model, '')));
     chair.seconds := '{}';
   end if;
   update kernel.chair c
