@@ -93,6 +93,7 @@ def test_a_jam_is_heard_at_the_right_pitches_and_times(kernel, installed, jack, 
     assert statistics.median(abs(late_by(CLIP_PITCH, at)) for at in placed) < NEAR
 
 
+@pytest.mark.slow
 def test_a_node_whose_command_is_killed_lets_go_of_its_notes(kernel, installed, jack, tmp_path):
     trace = tmp_path / "trace"
     notes = [{"pitch": 60 + number, "onset": number / 10, "length": 600} for number in range(50)]

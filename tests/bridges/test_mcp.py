@@ -97,6 +97,7 @@ def test_two_processes_of_one_character_share_an_ask_and_neither_holds_up_the_ot
     assert kernel.value("select count(*) from kj.asks where source = 'touch x'") == 1
 
 
+@pytest.mark.slow
 def test_a_signal_ends_it_cleanly_though_its_input_is_open(kernel, home):
     with subprocess.Popen([KJ, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:

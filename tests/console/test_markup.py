@@ -73,6 +73,7 @@ def elsewhere():
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_markup_in_blocks_and_labels_stays_text(kernel, api, visit, elsewhere):
     markup = f'<img src="{elsewhere.url}/a" onerror="window.ran=1"><b id=x>'
     label = markup[:100]

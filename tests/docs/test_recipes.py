@@ -1,6 +1,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from kaijutsu.kernel.release import SHIPPED
 from tests.support.pages import examples
 from tests.support.reader import Reader
@@ -13,6 +15,7 @@ def apply(diff, checkout):
     file.write_text(file.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_the_recipes_for_contributors_work_as_written(kernel, environ):
     checkout = Path(environ["HOME"], "kaijutsu")
     for folder in ("kaijutsu", "db", "rc"):

@@ -26,6 +26,7 @@ def coder(installed, anthropic):
     installed.json("context", "create", "main", "--type", "coder", "--model", "fake/m")
 
 
+@pytest.mark.slow
 def test_two_terminals_start_one_private_kernel_and_down_ends_all_of_it(installed):
     assert installed("status").failed_with("no kernel is running")
     starts = [installed.start("up", "--detach", "--json", "--workers", 2, "--no-api") for _ in range(2)]

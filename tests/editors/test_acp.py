@@ -136,6 +136,7 @@ def test_asks_are_permission_requests_and_only_a_choice_answers_one(model, kj, k
     assert (project / "ran").read_text() == "a\nc\n"
 
 
+@pytest.mark.slow
 def test_cancelling_failing_and_bad_requests_leave_the_session_usable(model, kj, kernel, project):
     with Editor() as editor:
         session, held = editor.new(project), threading.Event()

@@ -171,6 +171,7 @@ def test_a_key_in_a_servers_settings_becomes_a_variable(entry):
     assert without_keys(stripped) == (stripped, [])
 
 
+@pytest.mark.slow
 def test_a_restore_replaces_nothing_and_a_bad_backup_leaves_nothing(kj, kernel, project, elsewhere, empty_url):
     kj.json("db", "backup", "b.zip")
     assert kj("db", "backup", "b.zip").failed_with("exists")

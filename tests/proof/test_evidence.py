@@ -100,6 +100,7 @@ def test_characters_keep_their_keys_until_there_is_no_room():
 
 
 @needs_desktop
+@pytest.mark.slow
 def test_a_desktop_ends_by_itself_with_all_that_a_person_launched_and_keeps_its_record(kj, kernel, monkeypatch):
     def desktop(*words):
         return kj("evidence", "desktop", *words)

@@ -76,6 +76,7 @@ def test_a_job_from_bare_kj_to_leaving(terminal, way, model, worker, kernel, pro
     assert chat.raw.rfind(b"\x1b[?2004l") > chat.raw.rfind(b"\x1b[?2004h")
 
 
+@pytest.mark.slow
 def test_typing_never_answers_an_ask_and_the_card_offers_each_answer(terminal, far, kernel):
     kernel.create()
     chat = seated(terminal, far)

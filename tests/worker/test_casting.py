@@ -8,7 +8,7 @@ from tests.support.anthropic import Status, calls, error, says, stream, thinks
 from tests.support.openai import chat, chunk, item, piece, response
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20) + b"IEND"
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support.anthropic import Status, error, runs, says, stream, thinks
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 def test_ps_lists_what_needs_attention_until_it_is_read(kj, kernel, anthropic):

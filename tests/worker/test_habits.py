@@ -15,7 +15,7 @@ from tests.support.kernel import refused
 from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually, is_gone, pid_in
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 def using(tokens, events):

@@ -5,7 +5,7 @@ import pytest
 from kaijutsu.cluster import hooks as hook_file
 from tests.support.anthropic import Status, error, runs, says, stream
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ from tests.support.git import git
 from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def repository(project):
@@ -41,7 +43,6 @@ def verbs(*commands):
     return [("kj", {"command": command}) for command in commands]
 
 
-@pytest.mark.slow
 def test_a_lead_runs_three_coders_in_worktrees_on_one_slot_and_merges_their_work(kj, kernel, home, repository):
     home.policy.write_text('allow = ["kj worktree merge", "kj worktree remove"]')
     names = ("a", "b", "c")

@@ -13,7 +13,7 @@ from tests.support.anthropic import calls, stream
 from tests.support.mcp_server import PNG, tool
 from tests.support.waiting import eventually, is_gone
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 @pytest.fixture
@@ -151,7 +151,6 @@ def test_results_are_capped_and_files_are_stored(kj, kernel, configure, fake, us
 
 
 @pytest.mark.parametrize(("fault", "told"), [("die", "stopped before it answered"), ("hang", "within 1 seconds")])
-@pytest.mark.slow
 def test_a_dead_or_hung_server_costs_one_tool_error(kernel, configure, fake, use, received, fault, told):
     configure(fake=fake(timeout=1 if fault == "hang" else 60))
     assert told in use(f"mcp__fake__{fault}")
