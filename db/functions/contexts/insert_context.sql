@@ -31,7 +31,7 @@ begin
     fresh.id, fresh.base_version, coalesce((select appends from kernel.head where context_id = fresh.parent_id), 0),
     fresh.created_at
   );
-  perform kernel.record_event(fresh.id, 'context', jsonb_build_object('state', 'created', 'label', wanted));
+  perform kernel.note_change(fresh.id, 'created', jsonb_build_object('label', wanted));
   return fresh;
 end $$;
 

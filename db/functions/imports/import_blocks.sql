@@ -59,7 +59,7 @@ begin
     update kernel.head
     set version = version + added, appends = appends + jsonb_array_length(blocks), active_at = tip.active_at
     where context_id = target;
-    perform kernel.record_event(target, 'context', jsonb_build_object('state', 'imported', 'blocks', added));
+    perform kernel.note_change(target, 'imported', jsonb_build_object('blocks', added));
   end if;
   return added;
 end $$;

@@ -15,7 +15,7 @@ begin
   update kernel.loop l set state = end_loop.state, reason = end_loop.reason, ended_at = kernel.now()
   where l.context_id = target;
   perform kernel.add_block(target, kernel.caller(), 'system', 'notification', 'The loop has ended: ' || reason);
-  perform kernel.record_event(target, 'context', jsonb_build_object('state', 'loop ended', 'loop', state));
+  perform kernel.note_change(target, 'loop ended', jsonb_build_object('loop', state));
 end $$;
 
 comment on function kernel.end_loop is 'The only way that a locked loop ends. It leaves no pass under way.';

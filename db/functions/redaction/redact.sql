@@ -45,7 +45,7 @@ begin
   for reader in select c.id from kernel.context c where c.uid = any (done.contexts::uuid[]) order by c.id loop
     -- Workers cache conversations by id, so none is extended past this.
     perform kernel.close_conversation(reader);
-    perform kernel.record_event(reader, 'context', jsonb_build_object('state', 'redacted', 'redaction', done.id));
+    perform kernel.note_change(reader, 'redacted', jsonb_build_object('redaction', done.id));
     -- A follower holds the old text, and takes a replacement as it would any edit.
     for r in select * from kernel.revisions(reader) v where v.block_id = any (blocks) loop
       insert into kernel.revision values (
