@@ -15,6 +15,7 @@ from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.hooks import Finding
 from kaijutsu.types.messages import Conversation, Entry, ProviderFault, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
+from kaijutsu.types.records import Preview
 from kaijutsu.types.work import Delta, Job, Lease, PlannedChange, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
 
 _LOCKED_OUT_SECONDS = 0.5
@@ -145,11 +146,12 @@ class Holder:
         policy: list[PolicyRule],
         problem: str | None,
         findings: Sequence[Finding] = (),
+        previews: Sequence[Preview] = (),
     ) -> bool:
         """Returns whether the turn goes on without waiting. A `problem` is why the call could not be planned."""
-        sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+        sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
         planned = (call.block, call.tool, source, call.cwd, options, plan, policy)
-        return bool(await self._write(sql, *planned, problem, findings))
+        return bool(await self._write(sql, *planned, problem, findings, previews))
 
     async def await_score(
         self, call: ReviewStep, source: str, options: dict[str, Any], plan: Plan, policy: list[PolicyRule]

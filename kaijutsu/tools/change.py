@@ -10,14 +10,18 @@ from kaijutsu.host import files
 from kaijutsu.host.text_file import TextFile, lines_of
 from kaijutsu.kernel import files as kernel_files
 from kaijutsu.kernel import objects
+from kaijutsu.kernel.work import is_beyond_us
 from kaijutsu.tools import mounts, peers, shares
-from kaijutsu.tools.tool import Begin, Result, Site
+from kaijutsu.tools.preview import bounded, counted
+from kaijutsu.tools.tool import Begin, Intent, Result, Site
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.records import Preview
 from kaijutsu.types.work import PlannedChange, RunStep
 
 _DIFF_LINES = 120
 # difflib is quadratic at worst.
 _LONGEST_COMPARED = 2000
+_NOT_COMPARED = "[The rest was not compared.]"
 
 
 async def change_file(
@@ -59,23 +63,60 @@ async def change_file(
     new = lines_of((TextFile.of(after) or TextFile("")).text)
     if old is None:
         return Result(f"Created {name} with {len(new)} lines.", 0, detail)
-    return Result(await asyncio.to_thread(_diff, name, lines_of(old.text), new), 0, detail)
+    diff = await asyncio.to_thread(_diff, name, lines_of(old.text), new)
+    more = [f"[{len(diff) - _DIFF_LINES} more lines of diff]"] * (len(diff) > _DIFF_LINES)
+    return Result("\n".join([line[:500] for line in diff[:_DIFF_LINES]] + more), 0, detail)
 
 
-def _diff(name: str, old: list[str], new: list[str]) -> str:
+async def preview_change(
+    intent: Intent, site: Site, transform: Callable[[TextFile | None], bytes], verb: str
+) -> Preview:
+    """`verb` is what the tool does to a file that exists and keeps some text."""
+    path = intent.options["located"]
+    try:
+        is_shared = shares.is_shared(path, site)
+        before = await (shares.load(path, site) if is_shared else asyncio.to_thread(files.load, Path(path)))
+        return await asyncio.to_thread(_preview, path, before, transform, verb)
+    except (KjError, OSError) as error:
+        if is_beyond_us(error):
+            raise
+        cause = error.message if isinstance(error, KjError) else error.strerror
+        return Preview(f"there is no diff, since it would fail as things stand: {cause}", is_whole=False)
+
+
+def _preview(path: str, before: bytes | None, transform: Callable[[TextFile | None], bytes], verb: str) -> Preview:
+    file = None if before is None else TextFile.of(before)
+    if before is not None and file is None:
+        raise KjError(f"{path} is binary")
+    after = TextFile.of(transform(file))
+    if after is None:
+        return Preview(f"{verb if file else 'creates'} {path}, leaving it binary", "", False, file is not None)
+    old, new = lines_of(file.text if file else ""), lines_of(after.text)
+    is_emptied = bool(old) and not after.text.strip()
+    if file is None:
+        summary = f"creates {path}, with {counted(len(new), 'line')}"
+    elif is_emptied:
+        summary = f"empties {path}, which has {counted(len(old), 'line')}"
+    else:
+        summary = f"{verb} {path}, which has {counted(len(old), 'line')} and will have {len(new):,}"
+    diff = _diff(path, old, new)[2:]
+    return bounded(summary, diff, _NOT_COMPARED not in diff, is_emptied or (bool(old) and verb == "replaces"))
+
+
+def _diff(name: str, old: list[str], new: list[str]) -> list[str]:
     same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
     start = max(0, same - 2)
-    end = start + _LONGEST_COMPARED
-    shown = [f"--- {name}", f"+++ {name}"]
+    is_quick = (len(old) - start) * (len(new) - start) <= _LONGEST_COMPARED**2
+    end = max(len(old), len(new)) if is_quick else start + _LONGEST_COMPARED
+    shown, is_cut = [f"--- {name}", f"+++ {name}"], old[end:] != new[end:]
     for group in difflib.SequenceMatcher(None, old[start:end], new[start:end]).get_grouped_opcodes(2):
         # Where both were cut short, the last difference is only that of the cut.
         if max(len(old), len(new)) > end and group[-1][2] == _LONGEST_COMPARED:
-            shown.append("[The rest was not compared.]")
+            is_cut = True
             break
         (_, i, _, j, _), (_, _, last_i, _, last_j) = group[0], group[-1]
         shown.append(f"@@ -{start + i + 1},{last_i - i} +{start + j + 1},{last_j - j} @@")
         for kind, i, stop_i, j, stop_j in group:
             shown += [(" " if kind == "equal" else "-") + line for line in old[start + i : start + stop_i]]
             shown += ["+" + line for line in new[start + j : start + stop_j] if kind != "equal"]
-    more = [f"[{len(shown) - _DIFF_LINES} more lines of diff]"] * (len(shown) > _DIFF_LINES)
-    return "\n".join([line.rstrip("\r\n")[:500] for line in shown[:_DIFF_LINES]] + more)
+    return [line.rstrip("\r\n") for line in shown] + [_NOT_COMPARED] * is_cut

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from kaijutsu.host.text_file import TextFile
 from kaijutsu.tools import mounts, shares
-from kaijutsu.tools.change import change_file
+from kaijutsu.tools.change import change_file, preview_change
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.records import Preview
 from kaijutsu.types.work import RunStep
 
 _DEFINITION = define(
@@ -45,18 +46,25 @@ def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     return Intent("\n".join([heading, *sides]), msgspec.to_builtins(given) | {"located": located})
 
 
+def _transform(given: _Arguments, file: TextFile | None) -> bytes:
+    if file is None:
+        raise KjError(f"there is no file {given.path}", "create it with write")
+    if given.start:
+        return file.spliced(given.start, given.end or given.start, given.new_string)
+    return file.replaced(given.old_string or "", given.new_string, bool(given.replace_all))
+
+
+async def _preview(intent: Intent, site: Site) -> Preview:
+    given = msgspec.convert(intent.options, _Arguments)
+    return await preview_change(intent, site, partial(_transform, given), "changes")
+
+
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     given = msgspec.convert(step.options, _Arguments)
-
-    def transform(file: TextFile | None) -> bytes:
-        if file is None:
-            raise KjError(f"there is no file {given.path}", "create it with write")
-        if given.start:
-            return file.spliced(given.start, given.end or given.start, given.new_string)
-        return file.replaced(given.old_string or "", given.new_string, bool(given.replace_all))
-
     # Anchors prove only their own two lines, whereas old_string proves all that it replaces.
-    return await change_file(step, site, begin, transform, needs_reading=bool(given.start))
+    return await change_file(step, site, begin, partial(_transform, given), needs_reading=bool(given.start))
 
 
-TOOL = Tool(_DEFINITION, _intent, partial(mounts.plan_access, "edit", True), _run, vet=shares.vet_write)
+TOOL = Tool(
+    _DEFINITION, _intent, partial(mounts.plan_access, "edit", True), _run, vet=shares.vet_write, preview=_preview
+)

@@ -9,6 +9,7 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Answer
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
+from kaijutsu.types.records import Preview
 from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep, Setting
 
 Show = Callable[[str], None]
@@ -82,6 +83,8 @@ class Tool(Struct, frozen=True):
     awaits: Callable[[RunStep, Site], Awaited | None] = lambda _step, _site: None
     # Says why a call could only fail, if so, and then no reviewer is troubled with it.
     vet: Callable[[Intent, Site], Awaitable[str | None]] | None = None
+    # What it would do to a file, for its reviewer.
+    preview: Callable[[Intent, Site], Awaitable[Preview]] | None = None
 
 
 def define(name: str, description: str, required: list[str], **properties: str) -> ToolDefinition:

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from kaijutsu.host.text_file import TextFile
 from kaijutsu.tools import mounts, shares
-from kaijutsu.tools.change import change_file
+from kaijutsu.tools.change import change_file, preview_change
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
+from kaijutsu.types.records import Preview
 from kaijutsu.types.work import RunStep
 
 _DEFINITION = define(
@@ -32,11 +33,18 @@ def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     return Intent(f"write {located}\n{given.content}", {"located": located})
 
 
+def _transform(source: str, file: TextFile | None) -> bytes:
+    return (file or TextFile("")).rewritten(source.partition("\n")[2])
+
+
+async def _preview(intent: Intent, site: Site) -> Preview:
+    return await preview_change(intent, site, partial(_transform, intent.source), "replaces")
+
+
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
-    content = step.source.partition("\n")[2]
-    return await change_file(
-        step, site, begin, lambda file: (file or TextFile("")).rewritten(content), needs_reading=True
-    )
+    return await change_file(step, site, begin, partial(_transform, step.source), needs_reading=True)
 
 
-TOOL = Tool(_DEFINITION, _intent, partial(mounts.plan_access, "write", True), _run, vet=shares.vet_write)
+TOOL = Tool(
+    _DEFINITION, _intent, partial(mounts.plan_access, "write", True), _run, vet=shares.vet_write, preview=_preview
+)

@@ -219,6 +219,24 @@ class Turn(Struct, frozen=True):
     is_over_budget: bool = False
 
 
+class Referral(Struct, frozen=True):
+    kind: str
+    referred_by: str
+    reviewer: str
+    reason: str | None
+    created_at: datetime
+
+
+class Preview(Struct, frozen=True):
+    """What a call would do to files, as they were when it asked."""
+
+    summary: str
+    diff: str = ""
+    # Whether the diff holds all of the change.
+    is_whole: bool = True
+    is_destructive: bool = False
+
+
 class Ask(Struct, frozen=True):
     id: str
     context: str
@@ -253,6 +271,8 @@ class Ask(Struct, frozen=True):
     resume_tokens: int | None = None
     resume_cost: float | None = None
     can_remember: bool = True
+    previews: list[Preview] = []
+    referrals: list[Referral] = []
 
     @property
     def short_id(self) -> str:
@@ -264,14 +284,6 @@ class FileChange(Struct, frozen=True):
     path: str
     before_hash: str | None
     after_hash: str
-
-
-class Referral(Struct, frozen=True):
-    kind: str
-    referred_by: str
-    reviewer: str
-    reason: str | None
-    created_at: datetime
 
 
 class Routing(Struct, frozen=True):

@@ -7,6 +7,7 @@ from kaijutsu.kernel import contexts, ledger
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Ask, Character, Delegation, Referral, Rule
+from kaijutsu.verbs import stakes
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, Effect, verb
 from kaijutsu.verbs.display import cell, table
@@ -17,12 +18,14 @@ Reason = Annotated[str | None, Arg("why; it goes in the ledger", "TEXT")]
 
 
 class Detailed(Ask, frozen=True):
-    referrals: list[Referral] = msgspec.field(default_factory=list)
+    """An ask, as `kj ledger show` gives it."""
 
 
 def consequences(ask: Ask) -> list[str]:
-    """What a reviewer needs besides the source: what it does, what its variables hold, and what hooks said."""
+    """What a reviewer needs besides the source: what it does, who passed it on, its variables, what hooks said."""
     lines = [f"{s.effect}: {s.summary}" for s in ask.statements if s.verdict != "allow" or s.effect != "read"]
+    lines += [preview.summary for preview in ask.previews]
+    lines += [passed_on(referral) for referral in ask.referrals]
     lines += [
         f"${name} is " + ("unset" if value is None else shlex.quote(value)) for name, value in ask.variables.items()
     ]
@@ -32,6 +35,11 @@ def consequences(ask: Ask) -> list[str]:
         lines.append(f"the prompt cache has gone cold: resuming sends {ask.resume_tokens:,} tokens afresh, at {cost}")
     # A newline in a file's name must not pass for a line of ours.
     return [line.replace("\n", "\\n") for line in dict.fromkeys(lines)] + ["it runs in the sandbox"] * ask.sandboxed
+
+
+def passed_on(referral: Referral) -> str:
+    to = f" to {referral.reviewer}" if referral.kind == "escalated" else ""
+    return f"{referral.kind} by {referral.referred_by}{to}: {referral.reason or 'no reason given'}"
 
 
 def families(ask: Ask) -> list[str]:
@@ -44,12 +52,16 @@ def _state(ask: Ask) -> str:
     return f"{ask.state} by {ask.decided_by or 'rule'}" + (f", {ask.outcome}" if ask.outcome else "")
 
 
+def _source(ask: Ask) -> str:
+    return stakes.plain(ask) if "\n" in ask.source or ask.previews else ask.source
+
+
 def _table(asks: list[Ask]) -> Table:
     # The source is never shortened: this list is what a reviewer approves from.
     return table(
         ["id", "context", "performer", "state", "source", "effect"],
         [
-            (a.short_id, a.context, a.performer, _state(a), a.source, "\n".join(consequences(a)) or a.effect)
+            (a.short_id, a.context, a.performer, _state(a), _source(a), "\n".join(consequences(a)) or a.effect)
             for a in asks
         ],
         "No ask is waiting.",
@@ -60,16 +72,13 @@ def _card(ask: Detailed) -> str:
     lines = {
         "ask": f"{ask.id}, raised {cell(ask.created_at)}",
         "context": f"{ask.context}, in {ask.cwd}",
-        "source": ask.source,
+        "source": _source(ask),
         "effect": "\n".join(consequences(ask)) or ask.effect,
         "family": ", ".join(families(ask)),
         "rule": ask.rule,
         "requester": ask.requester,
         "performer": ask.performer,
         "reviewer": ask.reviewer and f"{ask.reviewer} ({ask.routing})",
-        "referred": "\n".join(
-            f"{r.kind} by {r.referred_by} to {r.reviewer}: {r.reason or 'no reason given'}" for r in ask.referrals
-        ),
         "state": _state(ask) + (f" with exit code {ask.exit_code}" if ask.exit_code else ""),
         "reason": ask.reason,
     }
@@ -121,9 +130,7 @@ async def list_asks(
 @verb("ledger show", Effect.READ, show=_card)
 async def show(caller: Caller, ask: AskRef) -> Detailed:
     """Show an ask: what would run, who answered, and what happened."""
-    db = await caller.db()
-    found = await ledger.find(db, ask)
-    return Detailed(**msgspec.structs.asdict(found), referrals=await ledger.referrals(db, found.id))
+    return Detailed(**msgspec.structs.asdict(await ledger.find(await caller.db(), ask)))
 
 
 @verb("ledger allow", Effect.WRITE, show=_answered, teamwork=TEAMWORK)

@@ -12,6 +12,7 @@ from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.types.records import Ask, Turn
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import stakes
 from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Attached, ContextRef, Effect, Teamwork, Timeout, Unfinished, verb
@@ -38,7 +39,7 @@ async def outcome_of(db: Database, turn: Turn) -> Outcome:
 def judge(outcome: Outcome) -> Unfinished | None:
     label = shlex.quote(outcome.context)
     if outcome.ask:
-        shown = "\n".join([f"$ {outcome.ask.source}".replace("\n", "\n> "), *consequences(outcome.ask)])
+        shown = "\n".join([stakes.plain(outcome.ask), *consequences(outcome.ask)])
         learning = " (--remember session|project|always and --family learn it)" * outcome.ask.can_remember
         return Unfinished(
             Exit.WAITING,

@@ -7,7 +7,7 @@ import msgspec
 from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.kernel import telemetry
 from kaijutsu.kernel.work import Holder, is_beyond_us
-from kaijutsu.tools import commands, registry
+from kaijutsu.tools import commands, preview, registry
 from kaijutsu.tools.external import unwrap
 from kaijutsu.tools.tool import Result, Show, Site
 from kaijutsu.types.calls import Call
@@ -53,8 +53,9 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     if hooks.has_scripts and await holder.await_score(step, intent.source, intent.options, plan, policy):
         return False
     findings = await hooks.run(Event("before", setting.id, setting.type, site.cwd, name, intent.source, intent.options))
+    previews = [await tool.preview(intent, site)] if tool.preview else await preview.of_merges(plan, site)
     reach(Point.PLANNED)
-    return await holder.review_call(step, intent.source, intent.options, plan, policy, None, findings)
+    return await holder.review_call(step, intent.source, intent.options, plan, policy, None, findings, previews)
 
 
 async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunStep) -> bool:

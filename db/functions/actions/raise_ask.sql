@@ -17,10 +17,14 @@ begin
     problem := case when reviewer is null then 'its reviewer would be ' || routing end;
   end if;
 
-  insert into kernel.ask values (
-    default, turn.id, block, turn.requester_id, turn.performer_id, reviewer, routing, kernel.now(), tool, source, cwd,
+  insert into kernel.ask (
+    turn_id, call_block_id, requester_id, performer_id, reviewer_id, routing, created_at, tool, source, cwd,
+    variables, options, sandboxed, effect, statements, rule, previews
+  )
+  values (
+    turn.id, block, turn.requester_id, turn.performer_id, reviewer, routing, kernel.now(), tool, source, cwd,
     judged -> 'variables', options, (judged ->> 'sandboxed')::boolean, judged ->> 'effect', judged -> 'statements',
-    coalesce(problem, judged ->> 'rule')
+    coalesce(problem, judged ->> 'rule'), case when reviewer is not null then nullif(judged -> 'previews', '[]') end
   )
   returning id into raised;
   perform kernel.record_findings(raised, 'before', findings) where findings <> '[]';

@@ -1,6 +1,6 @@
 create or replace function kj_worker.review_call(
   target bigint, token bigint, call bigint, tool text, source text, cwd text, options jsonb, plan jsonb, policy jsonb,
-  problem text, findings jsonb default '[]'
+  problem text, findings jsonb default '[]', previews jsonb default '[]'
 )
 returns boolean
 language plpgsql security definer set search_path = ''
@@ -30,7 +30,8 @@ begin
     return false;
   end if;
   findings := findings || scored;
-  return kernel.raise_ask(turn, call, tool, source, cwd, options, kernel.heed(judged, findings), problem, findings);
+  judged := kernel.heed(judged, findings) || jsonb_build_object('previews', previews);
+  return kernel.raise_ask(turn, call, tool, source, cwd, options, judged, problem, findings);
 end $$;
 
 comment on function kj_worker.review_call is

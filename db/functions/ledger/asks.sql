@@ -11,7 +11,11 @@ select a.id, c.label as context, c.uid as context_id, a.turn_id, a.tool, a.sourc
   cold.tokens as resume_tokens, cold.cost as resume_cost,
   -- The policy or a hook would ask again, whatever rule was learned.
   not (a.statements @> '[{"is_pinned": true}]' or a.tool = 'result'
-    or exists (select from kernel.finding f where f.ask_id = a.id and f.verdict in ('asked', 'failed'))) as can_remember
+    or exists (select from kernel.finding f where f.ask_id = a.id and f.verdict in ('asked', 'failed'))) as can_remember,
+  case when a.previews is null then '[]' else kernel.previews_of(a.id) end as previews,
+  case when referral.id is null then '[]' else (
+    select jsonb_agg(to_jsonb(f) - 'ask_id' order by f.created_at) from kj.referrals f where f.ask_id = a.id
+  ) end as referrals
 from kernel.ask a
 join kernel.turn t on t.id = a.turn_id
 join kernel.context c on c.id = t.context_id
@@ -28,4 +32,5 @@ left join lateral (select * from kernel.cold_start(t.id) where t.ask_id = a.id) 
 comment on view kj.asks is
   'The ledger: each gated call, who or what rule answered it, and what happened. Its state is pending, allowed, '
   'denied, cancelled, void or undecided. Where `decided_by` is null, `rule` decided. A pending ask that has outlived '
-  'the prompt cache says what resuming will send and cost.';
+  'the prompt cache says what resuming will send and cost. `previews` has the diff of a write, an edit or a merge, '
+  'for people and the ask''s reviewers. `referrals` says who passed it on, and why.';
