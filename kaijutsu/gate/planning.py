@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from posixpath import basename, join
 
+from msgspec.structs import replace
+
 from kaijutsu.gate import programs
-from kaijutsu.gate.finding import LISTED, Finding, Word, literals
+from kaijutsu.gate.finding import LISTED, Finding, Word, literals, unknown
+from kaijutsu.gate.reach import Reach
 from kaijutsu.gate.syntax import TooComplex
 from kaijutsu.gate.world import World
-from kaijutsu.types.plans import Consequence, Statement
+from kaijutsu.types.plans import Consequence, Statement, Waiver
 from kaijutsu.types.text import one_line
 
 _MOST_STEPS = 20_000
@@ -39,6 +42,7 @@ class Planning:
         self._assigned: dict[str, str | None] = {}
         self._created: set[str] = set()
         self._trusts_listings = True
+        self._reach = Reach(world.files)
         self._steps = 0
         self._depth = 0
 
@@ -108,13 +112,16 @@ class Planning:
             return
         shown = target or "a file that is known only at run time"
         if operator != "<" or not text.startswith(("<", "0<")):
-            self.add(
-                text, f"{'appends to' if operator.endswith('>>') else 'writes'} {shown}", "write", [operator, target]
-            )
+            summary = f"{'appends to' if operator.endswith('>>') else 'writes'} {shown}"
+            self._redirected(text, summary, "write", operator, target)
         elif target is not None and self._is_inside(target) and target != "-":
             self._keep(Statement(text, f"reads {shown}", "read", [operator, target], waiver="read"))
         else:
-            self.add(text, f"reads {shown}, outside the workspace", "read", [operator, target])
+            self._redirected(text, f"reads {shown}, outside the workspace", "read", operator, target)
+
+    def _redirected(self, text: str, summary: str, effect: Consequence, operator: str, target: str | None) -> None:
+        outside = self._reach.of_path(self._folders, target)
+        self._keep(Statement(one_line(text, 200), summary, effect, [operator, target], outside=outside))
 
     def command(self, text: str, words: list[Word], fed: str | None, listing: list[str] | None) -> list[str] | None:
         """Returns the paths whose files it lists, if that is all that it prints."""
@@ -135,6 +142,7 @@ class Planning:
 
     def _found(self, text: str, words: list[Word], finding: Finding) -> None:
         doubt = self._doubt(words[0].text or "", finding) if finding.is_harmless else None
+        is_waived = finding.is_harmless and not doubt
         self._keep(
             Statement(
                 one_line(text, 200),
@@ -142,7 +150,8 @@ class Planning:
                 finding.effect,
                 [word.text for word in words[:_KEPT_WORDS]],
                 programs.family(words),
-                "read" if finding.is_harmless and not doubt else None,
+                "read" if is_waived else None,
+                outside=[] if is_waived else self._reach.of_command(self._folders, words, finding),
             )
         )
 
@@ -196,12 +205,12 @@ class Planning:
         for folder in self._folders:
             entered = files.enter(join(folder, target)) if folder and target else None
             after |= {entered} if entered and files.is_folder(entered) else {entered, folder}
-        self._folders = after
         is_inside = all(folder and files.is_inside(folder) for folder in after)
+        outside = [] if is_inside else self._reach.of_path(self._folders, target)
+        self._folders = after
         summary = "changes folder" + ("" if is_inside else ", perhaps out of the workspace")
-        self._keep(
-            Statement(one_line(text, 200), summary, "read", ["cd", target], waiver="read" if is_inside else None)
-        )
+        waiver: Waiver | None = "read" if is_inside else None
+        self._keep(Statement(one_line(text, 200), summary, "read", ["cd", target], waiver=waiver, outside=outside))
 
     def _kj(self, text: str, words: list[Word]) -> None:
         # The stand-in starts with a dot, so that it is never taken for a context's label.
@@ -209,10 +218,10 @@ class Planning:
         is_plain = words[0].text == "kj" and all(word.is_single for word in words)
         verb = self._world.kj_verb(argv) if is_plain else None
         spoken = [word.text for word in words[:_KEPT_WORDS]]
+        finding = unknown("runs kj in a way that is not understood")
+        outside = [] if verb and verb.effect == "read" else self._reach.of_command(self._folders, words, finding)
         if verb is None:
-            self._keep(
-                Statement(one_line(text, 200), "runs kj in a way that is not understood", "unknown", spoken, is_kj=True)
-            )
+            self._keep(Statement(one_line(text, 200), finding.summary, "unknown", spoken, is_kj=True, outside=outside))
             return
         self._keep(
             Statement(
@@ -225,10 +234,14 @@ class Planning:
                 verb.target,
                 verb.target in self._created,
                 is_kj=True,
+                outside=outside,
             )
         )
         self._created |= {verb.creates} if verb.creates else set()
 
     def _keep(self, statement: Statement) -> None:
         key = (statement.text, statement.summary, tuple(statement.words), statement.waiver, statement.target_is_new)
+        # The same words may be run again from another folder.
+        if earlier := self.statements.get(key):
+            statement = replace(statement, outside=list(dict.fromkeys(earlier.outside + statement.outside)))
         self.statements[key] = statement

@@ -16,6 +16,11 @@ class Files(Protocol):
 
     def is_inside(self, path: str) -> bool: ...
 
+    def is_in_root(self, path: str) -> bool:
+        """Whether it is in the context's own folder, and not merely in another of its workspace."""
+
+    def real(self, path: str) -> str: ...
+
     def is_folder(self, path: str) -> bool: ...
 
     def enter(self, path: str) -> str | None:

@@ -48,6 +48,14 @@ class Workspace:
         # /proc/self is this process here, and another when the command runs.
         return self._holds(real) and not within(path, "/proc") and not any(within(real, p) for p in self._private)
 
+    def is_in_root(self, path: str) -> bool:
+        real = self.real(path)
+        return within(real, self.root) and not within(path, "/proc") and not any(within(real, p) for p in self._private)
+
+    def real(self, path: str) -> str:
+        """No file has a name that is too long or holds a NUL, so such a path leads through no link."""
+        return os.path.normpath(path) if "\0" in path or len(path) > 4096 else self._real(path)
+
     def _holds(self, path: str) -> bool:
         return any(within(path, folder) for folder in self._folders)
 

@@ -1,5 +1,5 @@
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.plans import Judgement, Plan, PolicyRule
+from kaijutsu.types.plans import Judgement, Plan, PolicyRule, RuleOffer
 from kaijutsu.types.records import Ask, Character, Delegation, Referral, Rule
 
 
@@ -52,6 +52,14 @@ async def reclaim(db: Database, ref: str, reason: str | None) -> Ask:
 
 async def rules(db: Database, with_forgotten: bool) -> list[Rule]:
     return await db.rows(Rule, "select * from kj.rules where $1 or forgotten_at is null order by id", with_forgotten)
+
+
+async def offers(db: Database, ref: str, prefix: list[str] | None) -> list[RuleOffer]:
+    return await db.rows(RuleOffer, "select * from kj.rule_offers($1, $2)", ref, prefix)
+
+
+async def learned_from(db: Database, ask_id: str) -> list[Rule]:
+    return await db.rows(Rule, "select * from kj.rules where ask_id = $1 order by id", ask_id)
 
 
 async def forget(db: Database, rule: int) -> Rule:

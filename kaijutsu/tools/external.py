@@ -2,12 +2,15 @@
 
 import json
 import shlex
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from kaijutsu.gate.reach import Reach
+from kaijutsu.host.workspace import Workspace
 from kaijutsu.kernel import servers
 from kaijutsu.tools.broker import Broker
 from kaijutsu.tools.overflow import store_in
@@ -79,7 +82,7 @@ def _validate(arguments: dict[str, Any], schema: dict[str, Any]) -> None:
         raise ValueError(f"{one_line(problem.message, 300)} (at {problem.json_path})")
 
 
-def _plan(offered: ServerTool, broker: Broker, _: Intent, site: Site) -> Plan:
+def _plan(offered: ServerTool, broker: Broker, intent: Intent, site: Site) -> Plan:
     words = ["mcp", offered.server, offered.own_name]
     summary = f"calls {offered.own_name} on the {'connected client' if offered.is_peer else 'server'} {offered.server}"
     summary += f", which says that it {_CLAIMS[offered.effect]}" if offered.effect in _CLAIMS else ""
@@ -87,7 +90,17 @@ def _plan(offered: ServerTool, broker: Broker, _: Intent, site: Site) -> Plan:
     trusts_reads = not offered.is_peer and broker.config(offered.server).trusts_reads
     is_trusted = trusts_reads and offered.effect == "read" and not site.is_sandboxed
     waiver: Waiver | None = "trusted" if is_trusted else None
-    return Plan([Statement(shlex.join(words), summary, offered.effect, [*words], words, waiver)])
+    reach = Reach(Workspace(site.cwd, site.environment, site.home.private))
+    outside = reach.of_texts(_strings(json.loads(intent.options["input"])))
+    return Plan([Statement(shlex.join(words), summary, offered.effect, [*words], words, waiver, outside=outside)])
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
 
 
 async def call_server(broker: Broker, step: RunStep, site: Site, begin: Begin) -> Result:

@@ -14,7 +14,7 @@ from kaijutsu.kernel import blocks, objects, presence
 from kaijutsu.tools import shares
 from kaijutsu.tools.tool import Intent, Site
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.plans import Plan, Statement, Waiver
+from kaijutsu.types.plans import Consequence, Outside, Plan, Statement, Waiver
 from kaijutsu.types.work import RunStep
 from kaijutsu.verbs.presence import roster_table
 
@@ -99,18 +99,19 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
         raise KjError(
             f"this context's folder {site.cwd} is gone", "a person can set another with `kj context set --cwd`"
         )
+    workspace = Workspace(site.cwd, site.environment, site.home.private, site.folders)
     if tool in ("read", "grep") and _may_hold_secrets(path, site.home):
         where = ", which may hold tokens or keys"
     elif shares.is_shared(path, site):
         where = ", on a connected client's machine" * writes
     elif is_virtual(path) or (not writes and within(path, str(site.home.config))):
         where = ""
-    elif not Workspace(site.cwd, site.environment, site.home.private, site.folders).is_inside(path):
+    elif not workspace.is_inside(path):
         where = ", outside the workspace"
     else:
         where = ", under .git" if ".git" in os.path.relpath(path, site.cwd).lower().split("/") else ""
     summary = f"{'writes' if writes else 'reads'} {path}{where}"
     waiver: Waiver | None = None if where else "edit" if writes else "read"
-    return Plan(
-        [Statement(f"{tool} {path}", summary, "write" if writes else "read", [tool, path], [tool, path], waiver)]
-    )
+    effect: Consequence = "write" if writes else "read"
+    outside = [] if workspace.is_in_root(path) else [Outside("named", path, 1)]
+    return Plan([Statement(f"{tool} {path}", summary, effect, [tool, path], [tool, path], waiver, outside=outside)])

@@ -9,6 +9,16 @@ Waiver = Literal["read", "edit", "teamwork", "trusted"]
 Verdict = Literal["allow", "ask", "deny"]
 
 
+class Outside(Struct, frozen=True):
+    """Something beyond the context's folder that a statement reaches, or may."""
+
+    # Whether the statement spells it out, gets there through a link, or learns it only as it runs.
+    kind: Literal["named", "linked", "unknown"]
+    what: str
+    # Which of the statement's words names it, if one does.
+    place: int | None = None
+
+
 class Statement(Struct, frozen=True):
     text: str
     summary: str
@@ -23,6 +33,7 @@ class Statement(Struct, frozen=True):
     target: str | None = None
     target_is_new: bool = False
     is_kj: bool = False
+    outside: list[Outside] = []
 
 
 class Plan(Struct, frozen=True):
@@ -54,3 +65,17 @@ class Judgement(Struct, frozen=True):
     statements: list[JudgedStatement]
     variables: dict[str, str | None]
     sandboxed: bool
+
+
+class RuleOffer(Struct, frozen=True):
+    """One way to remember an ask, and what that would allow."""
+
+    remember: str
+    family: bool
+    allows: str
+    # Set if the rule would not cover the very call that it is learned from.
+    caveat: str | None = None
+
+    @property
+    def words(self) -> str:
+        return f"{self.allows} {self.caveat}" if self.caveat else self.allows

@@ -8,8 +8,8 @@ declare
   leaves boolean := here.sandbox and outside;
   -- Only commands are confined. The other tools run in the worker.
   is_confined boolean := here.sandbox and not outside and tool = 'shell';
-  exact bigint := (
-    select min(r.id) from kernel.remembered r
+  exact bigint[] := array(
+    select r.id from kernel.remembered r
     where r.source = judge.source and r.tool = judge.tool and plan -> 'variables' = '{}'
       and (r.scope = 'always' or r.context_id = here.id or r.cwd = here.cwd)
   );

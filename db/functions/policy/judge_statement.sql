@@ -1,5 +1,5 @@
 create or replace function kernel.judge_statement(
-  here kernel.context, tool text, statement jsonb, policy jsonb, exact bigint, is_confined boolean,
+  here kernel.context, tool text, statement jsonb, policy jsonb, exact bigint[], is_confined boolean,
   out verdict text, out rule text, out is_pinned boolean
 )
 language plpgsql stable
@@ -7,7 +7,8 @@ as $$
 declare
   spoken jsonb := statement -> 'words';
   is_read boolean := statement @> '{"pass": "read"}';
-  family bigint;
+  learned bigint;
+  beyond text;
   read_only text;
 begin
   -- A denial always wins. Otherwise the longest pattern does, then the type's own, then asking.
@@ -54,12 +55,19 @@ begin
     ) then
     rule := 'built in: teamwork';
   else
-    select min(r.id) into family from kernel.remembered r
-    where r.prefix is not null and r.prefix[1] = spoken ->> 0
+    select r.id, b.what into learned, beyond
+    from kernel.remembered r
+    join kernel.ask approved on approved.id = r.ask_id,
+      kernel.beyond_rule(r.scope, r.prefix, statement, approved.statements) b (what)
+    where r.id = any (exact) or (
+      r.prefix is not null and r.prefix[1] = spoken ->> 0
       -- The servers' tools count as one here, since the words tell them apart.
       and split_part(r.tool, '__', 1) = split_part(judge_statement.tool, '__', 1)
-      and kernel.begins_with(spoken, r.prefix) and (r.scope = 'always' or r.context_id = here.id or r.cwd = here.cwd);
-    rule := 'remembered rule ' || coalesce(exact, family);
+      and kernel.begins_with(spoken, r.prefix) and (r.scope = 'always' or r.context_id = here.id or r.cwd = here.cwd)
+    )
+    order by b.what is not null, r.prefix is not null, r.id
+    limit 1;
+    rule := case when beyond is null then 'remembered rule ' || learned end;
   end if;
 
   -- The sandbox does not confine the kernel. And what cannot be read might be what the policy holds back.
@@ -71,7 +79,10 @@ begin
     rule := 'built in: confined by the sandbox';
   end if;
   verdict := case when rule is null then 'ask' else 'allow' end;
-  rule := coalesce(rule, 'built in: anything else asks');
+  rule := coalesce(
+    rule, 'remembered rule ' || learned || ' covers only its folder, and this reaches ' || beyond,
+    'built in: anything else asks'
+  );
 end $$;
 
 comment on function kernel.judge_statement is

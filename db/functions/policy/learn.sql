@@ -4,7 +4,6 @@ language plpgsql
 as $$
 declare
   asked kernel.ask := (select a from kernel.ask a where a.id = turn.ask_id);
-  prefixes jsonb[] := array[null::jsonb];
 begin
   if scope not in ('session', 'project', 'always') then
     raise 'an approval cannot be remembered for %', to_json(scope)
@@ -19,24 +18,19 @@ begin
   elsif not is_family and asked.variables <> '{}' then
     raise 'an exact rule cannot hold the free variable $%', (select min(k) from jsonb_object_keys(asked.variables) k)
       using errcode = 'KJ612', hint = 'allow it this once, or remember its family';
-  elsif is_family then
-    prefixes := array(
-      select distinct coalesce(to_jsonb(prefix), s -> 'family') from jsonb_array_elements(asked.statements) s
-      where s ->> 'verdict' = 'ask' and case when prefix is null then s -> 'family' <> 'null'
-        else cardinality(prefix) > 0 and kernel.begins_with(s -> 'words', prefix) end
-    );
-    if cardinality(prefixes) = 0 then
-      raise 'this command has no such family' using errcode = 'KJ613',
-        hint = 'give the first words of a statement that asks with --prefix, or remember the exact command';
-    end if;
+  elsif is_family and not exists (select from kernel.families(asked.statements, prefix)) then
+    raise 'this command has no such family' using errcode = 'KJ613',
+      hint = 'give the first words of a statement that asks with --prefix, or remember the exact command';
   end if;
 
   insert into kernel.rule (ask_id, scope, context_id, cwd, tool, source, prefix, created_at)
-  select asked.id, scope, case scope when 'session' then turn.context_id end, case scope when 'project'
-    then asked.cwd end,
-    asked.tool, case when p is null then asked.source end,
-    case when p is not null then array(select jsonb_array_elements_text(p)) end, kernel.now()
-  from unnest(prefixes) p;
+  select asked.id, scope, case scope when 'session' then turn.context_id end,
+    case scope when 'project' then asked.cwd end, asked.tool, case when not is_family then asked.source end, r.words,
+    kernel.now()
+  from (
+    select null::text[] where not is_family
+    union all select f.prefix from kernel.families(asked.statements, learn.prefix) f where is_family
+  ) r (words);
 end $$;
 
 comment on function kernel.learn is 'Remember the approval of the ask that a turn waits on.';

@@ -1,6 +1,7 @@
 create or replace view kj.rules as
 select r.id, r.scope, c.label as context, r.cwd, r.tool, r.source, r.prefix, r.ask_id, learner.name as learned_by,
-  r.created_at, forgetter.name as forgotten_by, f.created_at as forgotten_at
+  r.created_at, forgetter.name as forgotten_by, f.created_at as forgotten_at,
+  kernel.describe_rule(r.scope, c.label, r.cwd, r.tool, r.prefix) as allows
 from kernel.rule r
 left join kernel.context c on c.id = r.context_id
 left join kernel.decision d on d.ask_id = r.ask_id
@@ -9,4 +10,5 @@ left join kernel.forgotten_rule f on f.rule_id = r.id
 left join kernel.character forgetter on forgetter.id = f.character_id;
 
 comment on view kj.rules is
-  'Every remembered approval, of an exact `source` or of a `prefix`, and when it was forgotten.';
+  'Every remembered approval, of an exact `source` or of a `prefix`, what it `allows` in words, and when it was '
+  'forgotten.';
