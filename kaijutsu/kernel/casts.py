@@ -71,5 +71,5 @@ async def forget_model(db: Database, model: str) -> Model:
     return await db.row(Model, "select * from kj.forget_model($1)", model)
 
 
-async def note_listing(db: Database, model: str, listing: Listing) -> None:
-    await db.values("select kj_worker.list_model($1, $2)", model, listing)
+async def note_listing(db: Database, model: str, listing: Listing, *more: Listing) -> None:
+    await db.values("select kj_worker.list_model($1, l) from jsonb_array_elements($2) l", model, [listing, *more])

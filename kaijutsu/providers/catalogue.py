@@ -1,21 +1,35 @@
 """Looks a hosted model up in the prices that come with the genai-prices package. Nothing is fetched."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from msgspec.structs import replace
+
+from kaijutsu.providers.addresses import address_of
 from kaijutsu.types.casts import Listing
 from kaijutsu.types.records import Backend
 
-_OWN_SERVICE = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com"}
 _PRICES = ("input", "output", "cache_write", "cache_read")
+# The package has no limits on replies. These models refuse the usual one, wherever they are served.
+_SHORT_REPLIES = {
+    r"gpt-4o-2024-05-13|gpt-4-turbo|gpt-3\.5|claude-3-(haiku|opus)": 4096,
+    r"claude-3[-.]5": 8192,
+    r"(chat)?gpt-4o|gpt-[\d.]+-chat": 16384,
+}
 
 
 def look_up(backend: Backend, model: str) -> Listing:
+    address, name = address_of(backend).base, model.rpartition("/")[2]
+    listing = _priced(address, model) if address.startswith("https:") else Listing()
+    return replace(listing, max_tokens=next((n for names, n in _SHORT_REPLIES.items() if re.match(names, name)), None))
+
+
+def _priced(address: str, model: str) -> Listing:
     """By the backend's address, never by the model's name alone: a reseller or a proxy has prices of its own."""
     from genai_prices.data_snapshot import get_snapshot
     from genai_prices.types import TieredPrices
 
-    address = backend.base_url or _OWN_SERVICE.get(backend.kind, _OWN_SERVICE["openai"])
     try:
         _, listed = get_snapshot().find_provider_model(model, None, None, address)
     except LookupError:

@@ -63,7 +63,7 @@ class Transcript:
         if change.role in ("model", "tool") and change.kind != "tool_call":
             if change.kind != "thinking" or sys.stderr.isatty():
                 self._kinds[block] = change.kind or ""
-        elif "rc_failed" in (change.detail or {}):
+        elif {"rc_failed", "aside"} & (change.detail or {}).keys():
             self.note(change.text or "", YELLOW)
         elif change.role == "user" and change.author != self._me:
             self.note(f"[{change.author}] {change.text}")

@@ -2,17 +2,25 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 
 class Listing(Struct, frozen=True):
+    """What the price catalogue says of a model, or else what its server does."""
+
     context_window: int | None = None
     input_price: Decimal | None = None
     output_price: Decimal | None = None
     cache_write_price: Decimal | None = None
     cache_read_price: Decimal | None = None
+    max_tokens: int | None = None
+    sees_images: bool | None = None
+    # It drops part of a request that is too long, where others refuse it.
+    truncates: bool = False
+    # How the server answered, from which the kernel knows when to ask again. None for the catalogue.
+    server: Literal["own", "hosted", "silent", "down"] | None = None
 
 
 class Model(Struct, frozen=True):

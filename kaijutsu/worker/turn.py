@@ -11,6 +11,8 @@ from kaijutsu.host.bash import end_stray
 from kaijutsu.kernel import casts, telemetry
 from kaijutsu.kernel.work import Holder, count_cut_call
 from kaijutsu.providers.catalogue import look_up
+from kaijutsu.providers.server_limits import ask_server
+from kaijutsu.types.casts import Listing
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.work import CallStep, LookUpStep, ReviewStep, RunStep, TurnJob
@@ -35,8 +37,7 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
                 case CallStep():
                     goes_on = await _call_model(stage, holder, step)
                 case LookUpStep():
-                    listing = await asyncio.to_thread(look_up, step.backend, step.model)
-                    await casts.note_listing(stage.db, f"{step.backend.name}/{step.model}", listing)
+                    await _look_up(stage, step)
                 case ReviewStep():
                     goes_on = await review(stage, holder, job.context, step)
                 case RunStep():
@@ -45,6 +46,13 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
         if goes_on and stage.draining.is_set():
             await holder.hand_back()
             return
+
+
+async def _look_up(stage: Stage, step: LookUpStep) -> None:
+    served = await ask_server(step.backend, step.model)
+    listed = await asyncio.to_thread(look_up, step.backend, step.model)
+    listings = [served] if listed == Listing() else [served, listed]
+    await casts.note_listing(stage.db, f"{step.backend.name}/{step.model}", *listings)
 
 
 async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:

@@ -33,6 +33,7 @@ begin
     select array_agg((j #>> '{lease,context}')::bigint), array_agg((j #>> '{lease,fence}')::bigint), null
     into leases, fences, blocks from kj_worker.claim(worker, '1 hour', width) j;
     perform kj_worker.heartbeat(worker, 'here', 1, '1 hour', leases, fences);
+    perform kj_worker.list_model('fake/model', '{"server": "silent"}');
     perform kj_worker.next_step(c, f) from unnest(leases, fences) l (c, f);
     for delta in 1 .. 10 loop
       commit;

@@ -215,7 +215,13 @@ class Held:
         return self.kernel.value(f"select kj_worker.{function}({places})", *self.lease, *arguments)
 
     def next_step(self):
-        return self.call("next_step")
+        """No server is listening, so a model at an address of its own is noted as telling nothing."""
+        step = self.call("next_step")
+        if step and step["step"] == "look_up" and step["backend"]["base_url"]:
+            model = f"{step['backend']['name']}/{step['model']}"
+            self.kernel.run("select kj_worker.list_model(%s, %s)", model, Jsonb({"server": "silent"}))
+            return self.next_step()
+        return step
 
     def append(self, words, block=None, kind="text"):
         sql = "select kj_worker.append_deltas(%s, %s, %s::bigint[], %s, %s)"

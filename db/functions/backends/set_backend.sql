@@ -54,7 +54,7 @@ begin
   update kernel.backend set (fallback_backend_id, fallback_model) = (select * from kernel.find_model(fallback))
   where id = stored;
   delete from kernel.cooldown where backend_id = stored;
-  delete from kernel.model_fact where backend_id = stored and source = 'catalogue';
+  delete from kernel.model_fact where backend_id = stored and source <> 'operator';
   return (select v from kj.backends v where v.name = set_backend.name);
 end $$;
 

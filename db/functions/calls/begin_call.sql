@@ -49,6 +49,9 @@ begin
   if allowed.max_tokens is null then
     return null;
   end if;
+  if turn.calls = 0 then
+    perform kernel.warn_of_truncation(turn, casting);
+  end if;
   if line.news is not null then
     perform kernel.add_block(
       turn.context_id, turn.performer_id, 'system', 'notification', line.news, detail => '{"aside": "switch"}'

@@ -3,15 +3,13 @@ returns boolean
 language plpgsql stable
 as $$
 begin
-  return exists (
-    select from kernel.backend b
-    where b.id = casting.backend_id and b.kind <> 'scripted' and coalesce(b.base_url ~ '^https:', true)
-      and not exists (
-        select from kernel.model_fact f
-        where (f.backend_id, f.model, f.source) = (b.id, casting.model, 'catalogue')
-          and f.noted_at > kernel.now() - interval '1 day'
-      )
-  );
+  -- Both are asked together, and the server's answer is the first to go stale.
+  return casting.kind <> 'scripted' and coalesce((
+    select f.stale_at <= kernel.now() from kernel.model_fact f
+    where (f.backend_id, f.model) = (casting.backend_id, casting.model) and f.source <> 'operator'
+    order by f.source = 'server' desc limit 1
+  ), true);
 end $$;
 
-comment on function kernel.needs_listing is 'Whether a hosted model has not been looked up in the catalogue for a day.';
+comment on function kernel.needs_listing is
+  'Whether it is time to ask a model''s server and the price catalogue about it.';
