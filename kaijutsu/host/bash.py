@@ -119,10 +119,26 @@ def _members(session: int) -> set[int]:
 
 
 def _kill(session: int) -> None:
-    """The whole session, since programs such as `timeout` move to a process group of their own."""
-    signalled: set[int] = set()
-    while survivors := _members(session) - signalled:
-        for pid in survivors:
-            with suppress(ProcessLookupError, PermissionError):
-                os.kill(pid, signal.SIGKILL)
-        signalled |= survivors
+    """The whole session, since programs such as `timeout` move to a process group of their own.
+
+    A process that outlived its child or its pipe, however briefly, would report that and go on to its next command.
+    So all are stopped before any is killed. Children die first, because a parent's death wakes its stopped groups.
+    """
+    stopped: list[int] = []
+    while running := _members(session).difference(stopped):
+        for pid in sorted(running, key=_depth):
+            _signal(pid, signal.SIGSTOP)
+            stopped.append(pid)
+    for pid in reversed(stopped):
+        _signal(pid, signal.SIGKILL)
+
+
+def _depth(pid: int) -> int:
+    with suppress(psutil.Error):
+        return len(psutil.Process(pid).parents())
+    return 0
+
+
+def _signal(pid: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import subprocess
+import time
 
 import msgspec
 import psutil
@@ -73,6 +74,44 @@ def test_the_time_limit_ends_even_a_child_in_its_own_process_group(tmp_path):
     code, _ = run("set -m; sleep 600 & echo $! > pid; wait", tmp_path, seconds=2)
     assert code is None
     eventually(lambda: is_gone(pid_in(tmp_path / "pid")))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "{0}; echo went on",
+        "set -m; {0}; echo went on",
+        "{0} | (read -r; echo went on)",
+        "set -m; (trap 'echo woke' HUP; {0}; echo went on)",
+    ],
+)
+def test_nothing_in_a_command_outlives_the_rest_long_enough_to_go_on(tmp_path, monkeypatch, command):
+    kill, members = os.kill, bash._members
+
+    def slowly(pid, number):
+        kill(pid, number)
+        # As when the worker loses the processor between two signals.
+        time.sleep(0.03)
+
+    class YoungestFirst(set):
+        def __iter__(self):
+            return iter(sorted(set.copy(self), reverse=True))
+
+        def difference(self, other):
+            return YoungestFirst(set.difference(self, other))
+
+    async def go():
+        output = Output(lambda _: None)
+        async with bash.standing_by(str(tmp_path), os.environ) as shell:
+            sleeper = "sh -c 'echo $$ > pid; exec sleep 600'"
+            running = asyncio.create_task(shell.run(command.format(sleeper), output.write, 60))
+            await asyncio.to_thread(pid_in, tmp_path / "pid")
+            monkeypatch.setattr(os, "kill", slowly)
+            monkeypatch.setattr(bash, "_members", lambda session: YoungestFirst(members(session)))
+            bash.end_stray(shell.group)
+            return await running, output.text()
+
+    assert asyncio.run(go()) == (137, "")
 
 
 def test_half_a_command_never_runs(tmp_path):
