@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
 
-.PHONY: test-slow desktop-check dump soak fuzz faults reliability
+.PHONY: test-slow desktop-check dump soak fuzz faults reliability wheel-check
 .PHONY: install run test lint bench lock migration dbmate-check mcp-check mcp-conformance embedding-check reference
 
 install: .venv/.installed
@@ -87,10 +87,17 @@ mcp-conformance: install
 desktop-check: install
 	$(BIN)/pytest -q -m slow tests/proof
 
-# Pins what pyproject.toml names. Needs uv.
-lock:
-	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+# Pins what pyproject.toml names.
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file requirements.lock
+
+# Each pin must have a wheel for every Python and machine that is supported.
+wheel-check: $(BIN)/uv
+	.ci/check-wheels
+
+$(BIN)/uv: | $(BIN)/pip
+	@$(PIP) uv
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Kaijutsu needs Python 3.11 or newer: make PYTHON=/path/to/python3" >&2; exit 1; }

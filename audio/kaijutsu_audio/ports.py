@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import rtmidi
-
+from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.types.errors import KjError
 from kaijutsu_audio import midi
 from kaijutsu_audio.tape import Heard
 
-_APIS = {"alsa": rtmidi.API_LINUX_ALSA, "coremidi": rtmidi.API_MACOSX_CORE, "jack": rtmidi.API_UNIX_JACK}
+_APIS = {"alsa": "API_LINUX_ALSA", "coremidi": "API_MACOSX_CORE", "jack": "API_UNIX_JACK"}
 _CLIENT = "kaijutsu"
 _QUEUE = 4096
 _TUNE_REQUEST = b"\xf6"
@@ -88,12 +87,17 @@ class MidiSystem:
     """ALSA, CoreMIDI or JACK."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
-        if _APIS[name] not in rtmidi.get_compiled_api():
+        if lack := lack_of_midi():
+            raise lack
+        # Imported late, since a node plays through its speakers without it.
+        import rtmidi
+
+        self.name, self._rtmidi, self._api = name, rtmidi, getattr(rtmidi, _APIS[name])
+        if self._api not in rtmidi.get_compiled_api():
             raise KjError(f"python-rtmidi was built without {name}", "leave out --midi")
         with self._opening(f"MIDI through {name}"):
-            self._outputs = rtmidi.MidiOut(_APIS[name], _CLIENT)
-            self._inputs = rtmidi.MidiIn(_APIS[name], _CLIENT)
+            self._outputs = rtmidi.MidiOut(self._api, _CLIENT)
+            self._inputs = rtmidi.MidiIn(self._api, _CLIENT)
             if name == "jack":
                 self._outputs.open_virtual_port(echo := f"echo-{os.getpid()}")
                 self._inputs.open_port(
@@ -110,41 +114,40 @@ class MidiSystem:
             self._outputs.send_message(_TUNE_REQUEST)
 
     def outputs(self) -> dict[str, int]:
-        return _listed(self._outputs)
+        return self._listed(self._outputs)
 
     def inputs(self) -> dict[str, int]:
-        return _listed(self._inputs)
+        return self._listed(self._inputs)
 
     def open_output(self, name: str) -> Output:
         with self._opening(f'the MIDI output "{name}"'):
-            port = rtmidi.MidiOut(_APIS[self.name], _CLIENT)
-            return Output(port.open_port(_listed(port)[name], "out"))
+            port = self._rtmidi.MidiOut(self._api, _CLIENT)
+            return Output(port.open_port(self._listed(port)[name], "out"))
 
     def open_input(self, name: str) -> Input:
         with self._opening(f'the MIDI input "{name}"'):
-            port = rtmidi.MidiIn(_APIS[self.name], _CLIENT, _QUEUE)
+            port = self._rtmidi.MidiIn(self._api, _CLIENT, _QUEUE)
             # Under JACK the interval before an ignored message is lost, and all later ones would be early.
             port.ignore_types(sysex=False, timing=False, active_sense=False)
-            return Input(port.open_port(_listed(port)[name], "in"))
+            return Input(port.open_port(self._listed(port)[name], "in"))
 
     @contextmanager
     def _opening(self, what: str) -> Iterator[None]:
         try:
             with hushed():
                 yield
-        except (rtmidi.RtMidiError, KeyError) as error:
+        except (self._rtmidi.RtMidiError, KeyError) as error:
             cause = "it is gone" if isinstance(error, KeyError) else error
             raise KjError(
                 f"{what} will not open: {cause}", "check that it is there, and that no other program holds it"
             ) from error
 
-
-def _listed(probe: Any) -> dict[str, int]:
-    try:
-        return lasting_names(probe.get_ports())
-    except rtmidi.InvalidPortError:
-        # One went while they were being counted.
-        return lasting_names(probe.get_ports())
+    def _listed(self, probe: Any) -> dict[str, int]:
+        try:
+            return lasting_names(probe.get_ports())
+        except self._rtmidi.InvalidPortError:
+            # One went while they were being counted.
+            return lasting_names(probe.get_ports())
 
 
 def midi_systems(named: str | None) -> list[MidiSystem]:

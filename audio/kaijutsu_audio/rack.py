@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 
+from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.nodes import NONE, SPEAKERS, Direction, NodeSettings
 from kaijutsu_audio.agenda import Part, Send
@@ -28,10 +29,8 @@ class Rack:
         self._tried: dict[tuple[Direction, str], float] = {}
         self._inputs: dict[str, Input] = {}
         self._outputs: set[str] = set()
-        self._systems = midi_systems(settings.midi)
+        self._systems = self._open_midi(settings)
         self._midi = MidiPlayout(clock, trace)
-        if not self._systems and settings.midi is None:
-            self.warnings.append("there is no MIDI here: neither ALSA's sequencer nor JACK is running")
         self.scan()
         self.output = self._default_output(settings)
         self.speakers = self._open_speakers(settings, clock)
@@ -118,6 +117,16 @@ class Rack:
                 self.errors.pop(key, None)
             except KjError as error:
                 self.errors[key] = error
+
+    def _open_midi(self, settings: NodeSettings) -> list[MidiSystem]:
+        systems = midi_systems(settings.midi)
+        if not systems and settings.midi is None:
+            lack = lack_of_midi()
+            if lack and settings.output not in (SPEAKERS, NONE):
+                raise lack
+            cause = lack.in_one_line if lack else "neither ALSA's sequencer nor JACK is running"
+            self.warnings.append(f"there is no MIDI here: {cause}")
+        return systems
 
     def _default_output(self, settings: NodeSettings) -> str:
         if settings.output in (SPEAKERS, NONE):

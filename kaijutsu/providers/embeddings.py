@@ -10,6 +10,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from kaijutsu.cluster.optional import lack_of_local_embeddings
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.records import Backend
@@ -49,6 +50,8 @@ class LocalModel:
 
     async def embed(self, name: str, texts: list[str]) -> list[Vector]:
         if self._process is None or self._name != name or self._process.returncode is not None:
+            if lack := lack_of_local_embeddings():
+                raise lack
             await self.stop()
             command = [sys.executable, "-P", "-m", "kaijutsu.providers.local_embeddings", name]
             pipe = asyncio.subprocess.PIPE

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Annotated
 
+from kaijutsu.cluster.optional import lack_of_local_embeddings
 from kaijutsu.kernel import search as index
 from kaijutsu.kernel.database import Database
 from kaijutsu.providers.embeddings import DEFAULT_MODEL, DEFAULT_MODEL_SIZE
@@ -136,9 +137,11 @@ async def _meaning(caller: Caller) -> IndexStatus:
     """A model searches unasked, so only a person's search starts a download."""
     db = await caller.db()
     if not caller.acting and await index.adopt_model(db, DEFAULT_MODEL):
-        caller.notify(
-            f"Fetching {DEFAULT_MODEL} ({DEFAULT_MODEL_SIZE}, once) to search by meaning; `kj index off` stops that."
-        )
+        if lack := lack_of_local_embeddings():
+            caller.notify(f"To search by meaning, {lack.in_one_line}")
+        else:
+            fetching = f"Fetching {DEFAULT_MODEL} ({DEFAULT_MODEL_SIZE}, once)"
+            caller.notify(f"{fetching} to search by meaning; `kj index off` stops that.")
     return await index.status(db, with_counts=False)
 
 

@@ -14,7 +14,7 @@ from tests.audio.listening import pitch_of, rise_of, sound_file, tone
 from tests.support.jack import IS_INSTALLED, Jack, Listener
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.skipif(not IS_INSTALLED, reason="needs jackd2 and libportaudio2")
+pytestmark = pytest.mark.skipif(not IS_INSTALLED, reason="needs jackd2, libportaudio2 and python-rtmidi")
 
 RATE = 48000
 # Well under the eighth note, of 250 ms, that tells one onset from the next.

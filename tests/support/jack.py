@@ -6,13 +6,14 @@ import subprocess
 import sys
 import uuid
 from ctypes.util import find_library
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from tests.support.waiting import eventually
 
-IS_INSTALLED = bool(shutil.which("jackd") and find_library("portaudio"))
+IS_INSTALLED = bool(shutil.which("jackd") and find_library("portaudio") and find_spec("rtmidi"))
 
 
 class Jack:
