@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from kaijutsu.types.plans import JudgedStatement
+from kaijutsu.types.plans import JudgedStatement, RuleOffer
 
 TurnState = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
 LIVE_STATES = ("queued", "running", "waiting")
@@ -273,6 +273,8 @@ class Ask(Struct, frozen=True):
     can_remember: bool = True
     previews: list[Preview] = []
     referrals: list[Referral] = []
+    # Empty unless it is pending and can be remembered.
+    offers: list[RuleOffer] = []
 
     @property
     def short_id(self) -> str:
@@ -304,6 +306,7 @@ class Rule(Struct, frozen=True):
     created_at: datetime
     forgotten_by: str | None
     forgotten_at: datetime | None
+    allows: str = ""
 
 
 class Delegation(Struct, frozen=True):

@@ -5,7 +5,8 @@ import msgspec
 
 from kaijutsu.kernel import contexts, ledger
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import UsageError
+from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.plans import RuleOffer
 from kaijutsu.types.records import Ask, Character, Delegation, Referral, Rule
 from kaijutsu.verbs import stakes
 from kaijutsu.verbs.caller import Caller
@@ -19,6 +20,10 @@ Reason = Annotated[str | None, Arg("why; it goes in the ledger", "TEXT")]
 
 class Detailed(Ask, frozen=True):
     """An ask, as `kj ledger show` gives it."""
+
+
+class Allowed(Ask, frozen=True):
+    learned: list[Rule] = msgspec.field(default_factory=list)
 
 
 def consequences(ask: Ask) -> list[str]:
@@ -68,6 +73,10 @@ def _table(asks: list[Ask]) -> Table:
     )
 
 
+def _offered(offer: RuleOffer) -> str:
+    return f"{offer.remember}{', family' if offer.family else ''}: {offer.words}".replace("\n", "\\n")
+
+
 def _card(ask: Detailed) -> str:
     lines = {
         "ask": f"{ask.id}, raised {cell(ask.created_at)}",
@@ -75,6 +84,7 @@ def _card(ask: Detailed) -> str:
         "source": _source(ask),
         "effect": "\n".join(consequences(ask)) or ask.effect,
         "family": ", ".join(families(ask)),
+        "remember": "\n".join(_offered(offer) for offer in ask.offers),
         "rule": ask.rule,
         "requester": ask.requester,
         "performer": ask.performer,
@@ -89,19 +99,21 @@ def _answered(ask: Ask) -> str:
     return f"{_state(ask)} in {ask.context}: {ask.source}"
 
 
+def _allowed(ask: Allowed) -> str:
+    lines = [f"rule {rule.id}: {rule.allows} `kj ledger forget {rule.id}` ends it." for rule in ask.learned]
+    return "\n".join([_answered(ask), *lines])
+
+
 def _rules(rules: list[Rule]) -> Table:
-    rows = [
-        (
-            r.id,
-            r.scope,
-            r.context or r.cwd,
-            r.source or f"{shlex.join(r.prefix or [])} ...",
-            r.learned_by,
-            r.forgotten_by,
-        )
-        for r in rules
-    ]
-    return table(["id", "scope", "where", "allows", "learned by", "forgotten by"], rows, "No approval is remembered.")
+    rows = [(r.id, r.scope, "\n".join(filter(None, [r.allows, r.source])), r.learned_by, r.forgotten_by) for r in rules]
+    return table(["id", "scope", "rule", "learned by", "forgotten by"], rows, "No approval is remembered.")
+
+
+def _words(prefix: str | None) -> list[str] | None:
+    try:
+        return None if prefix is None else shlex.split(prefix)
+    except ValueError as error:
+        raise UsageError(f"--prefix is not a list of words: {error}", 'write it like --prefix "npm run"') from error
 
 
 def _delegations(found: list[Delegation]) -> Table:
@@ -128,12 +140,24 @@ async def list_asks(
 
 
 @verb("ledger show", Effect.READ, show=_card)
-async def show(caller: Caller, ask: AskRef) -> Detailed:
-    """Show an ask: what would run, who answered, and what happened."""
-    return Detailed(**msgspec.structs.asdict(await ledger.find(await caller.db(), ask)))
+async def show(
+    caller: Caller,
+    ask: AskRef,
+    *,
+    prefix: Annotated[str | None, Arg("say what remembering these first words would allow", "WORDS")] = None,
+) -> Detailed:
+    """Show an ask: what would run, what remembering it would allow, who answered, and what happened."""
+    db = await caller.db()
+    found = await ledger.find(db, ask)
+    if prefix is not None:
+        found = msgspec.structs.replace(found, offers=await ledger.offers(db, found.id, _words(prefix)))
+        if not found.offers:
+            hint = "give the first words of a statement that asks, in an ask that is pending and can be remembered"
+            raise KjError(f"no rule can be learned from {found.short_id} with that prefix", hint)
+    return Detailed(**msgspec.structs.asdict(found))
 
 
-@verb("ledger allow", Effect.WRITE, show=_answered, teamwork=TEAMWORK)
+@verb("ledger allow", Effect.WRITE, show=_allowed, teamwork=TEAMWORK)
 async def allow(
     caller: Caller,
     ask: AskRef,
@@ -144,13 +168,12 @@ async def allow(
     family: Annotated[bool, Arg("remember the family that `kj ledger show` names, not the exact command")] = False,
     prefix: Annotated[str | None, Arg("remember these first words as the family", "WORDS")] = None,
     no_resume: Annotated[bool, Arg("run it, then end the turn without calling the model")] = False,
-) -> Ask:
+) -> Allowed:
     """Approve an ask. Its command runs once, and the turn goes on."""
-    try:
-        words = None if prefix is None else shlex.split(prefix)
-    except ValueError as error:
-        raise UsageError(f"--prefix is not a list of words: {error}", 'write it like --prefix "npm run"') from error
-    return await ledger.allow(await caller.db(), ask, remember, family, words, resume=not no_resume)
+    db = await caller.db()
+    allowed = await ledger.allow(db, ask, remember, family, _words(prefix), resume=not no_resume)
+    learned = await ledger.learned_from(db, allowed.id) if remember or family or prefix else []
+    return Allowed(**msgspec.structs.asdict(allowed), learned=learned)
 
 
 @verb("ledger deny", Effect.WRITE, show=_answered, teamwork=TEAMWORK)
@@ -187,7 +210,7 @@ async def reclaim(caller: Caller, ask: AskRef, *, reason: Reason = None) -> Ask:
 async def rules(
     caller: Caller, *, history: Annotated[bool, Arg("list forgotten ones too", also=("--all",))] = False
 ) -> list[Rule]:
-    """List the remembered approvals."""
+    """List the remembered approvals, and say what each allows."""
     return await ledger.rules(await caller.db(), history)
 
 

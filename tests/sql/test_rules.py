@@ -13,7 +13,9 @@ def folder(kernel, tmp_path):
 
 
 def offers_for(kernel, command):
-    return kernel.column("select to_jsonb(o) from kj.rule_offers(%s::text) o", gated(kernel, command).id)
+    ask = gated(kernel, command)
+    assert kernel.column("select to_jsonb(o) from kj.rule_offers(%s::text) o", ask.id) == ask.offers
+    return ask.offers
 
 
 def remember(kernel, command, how):

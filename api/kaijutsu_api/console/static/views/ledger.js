@@ -86,12 +86,12 @@ export function mount(root, { signal }) {
     );
   }
 
-  const rule = ({ id, scope, source, prefix, context, cwd }) =>
+  const rule = ({ id, scope, source, allows, context, cwd }) =>
     h(
       ".line",
       { key: id },
       h("span.verdict.legend", { title: context ?? cwd }, scope),
-      h("code.grows", visible(source ?? `${prefix.join(" ")} …`)),
+      h("span.allows", visible(allows), source && h("code", visible(source))),
       h("button.key.small", { onclick: () => kj("ledger", "forget", id).then(load) }, "Forget"),
     );
 
