@@ -11,7 +11,7 @@ from pathlib import Path
 from kaijutsu.cluster import control, hooks, rc, servers
 from kaijutsu.cluster.home import Home
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import backends, nodes, release, search, turns
+from kaijutsu.kernel import backends, health, nodes, release, search, turns
 from kaijutsu.kernel import servers as kernel_servers
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.providers.keys import how_to_supply, read_key
@@ -62,7 +62,7 @@ async def doctor(caller: Caller) -> list[Finding]:
             found += await _run("schema", _schema, home, db)
         checks: list[Check] = [_disk, _rc, _policy, _config, _sandbox, _audio]
         if found[-1].check == "schema" and found[-1].state != "failed":
-            checks[:0] = [_workers, _backends, _servers, _search, _nodes]
+            checks[:0] = [_workers, _chores, _backends, _servers, _search, _nodes]
         for check in checks:
             found += await _run(check.__name__[1:], check, home, db)
     return found
@@ -118,6 +118,17 @@ async def _workers(home: Home, db: Database) -> Findings:
         yield Finding("workers", "warning", f"none is on the host of workspace {name}", cure)
     if control.supervisor_pid(home) and not await control.greet(home):
         raise KjError("the supervisor does not answer", "restart it with `kj down` and `kj up`")
+
+
+async def _chores(_home: Home, db: Database) -> Findings:
+    if not (failing := await health.failing_chores(db)):
+        yield Finding("chores", "ok", "none is failing")
+    for each in failing:
+        message = (
+            f"{each.chore}, in worker {each.pid} on {each.host}, has been failing since "
+            f"{each.since.astimezone():%F %T} (attempts: {each.failures}): {each.error}"
+        )
+        yield Finding("chores", "failed", message, each.hint or "see the log that `kj status` names")
 
 
 async def _backends(_home: Home, db: Database) -> Findings:

@@ -1,7 +1,7 @@
 """Keeps a home's workers, its API and its embedded Postgres running. `kj up` starts it.
 
 Each child's standard input is a pipe from here. Keys travel down a worker's, and its closing tells the
-child to stop, so no child outlives a supervisor that was killed.
+child to stop, so no child outlives a supervisor that was killed. A worker that hangs is killed, and so replaced.
 """
 
 import asyncio
@@ -11,10 +11,13 @@ import signal
 import sys
 import time
 import uuid
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
+from kaijutsu.cli import watchdog
 from kaijutsu.cluster import control, llama, server
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, locked
@@ -26,7 +29,11 @@ log = logging.getLogger("kaijutsu.supervisor")
 
 _STOP_SECONDS = 15
 _WATCH_SECONDS = 2
+# For a hung worker to write its stack to the log.
+_STACK_SECONDS = 0.2
 _API = "kaijutsu_api"
+
+_Watch = Callable[[asyncio.subprocess.Process], Coroutine[Any, Any, None]]
 
 
 def build() -> str:
@@ -71,7 +78,7 @@ class _Supervisor:
     async def _keep_worker(self, seat: int) -> None:
         while not self._stop.is_set():
             worker_id = self._worker_ids[seat]
-            lived = await self._run_child("kaijutsu.cli.worker", worker_id, str(self._settings.lease))
+            lived = await self._run_worker(worker_id)
             self._worker_ids[seat] = str(uuid.uuid4())
             try:
                 async with asyncio.timeout(_STOP_SECONDS), Database(self._home.database_url) as db:
@@ -79,6 +86,25 @@ class _Supervisor:
             except (KjError, TimeoutError) as error:
                 log.warning("the worker's leases are left to run out: %s", error)
             await self._rest_after(lived)
+
+    async def _run_worker(self, worker_id: str) -> float:
+        async def kill_if_hung(worker: asyncio.subprocess.Process) -> None:
+            await watchdog.until_hung(heard, self._home.database_url, worker_id, self._settings.lease)
+            log.warning("the worker (pid %d) has stopped heartbeating; killing it", worker.pid)
+            with suppress(ProcessLookupError):
+                worker.send_signal(signal.SIGUSR1)
+                await asyncio.sleep(_STACK_SECONDS)
+                worker.kill()
+
+        heard, written = os.pipe()
+        try:
+            for end in (heard, written):
+                os.set_blocking(end, False)
+            arguments = (worker_id, str(self._settings.lease), str(written))
+            return await self._run_child("kaijutsu.cli.worker", *arguments, descriptors=(written,), watch=kill_if_hung)
+        finally:
+            os.close(heard)
+            os.close(written)
 
     async def _keep_api(self, listener: int) -> None:
         address = msgspec.json.encode(self._settings.address).decode()
@@ -101,7 +127,9 @@ class _Supervisor:
             wait.cancel()
         return not self._stop.is_set()
 
-    async def _run_child(self, module: str, *arguments: str, descriptors: tuple[int, ...] = ()) -> float:
+    async def _run_child(
+        self, module: str, *arguments: str, descriptors: tuple[int, ...] = (), watch: _Watch | None = None
+    ) -> float:
         """Run a module until it exits, and return how long it lived."""
         began = time.monotonic()
         child = await asyncio.create_subprocess_exec(
@@ -112,7 +140,10 @@ class _Supervisor:
         self._send_keys(child)
         if self._stop.is_set():
             child.stdin.close()
+        watching = asyncio.create_task(watch(child)) if watch else None
         code = await child.wait()
+        if watching:
+            watching.cancel()
         del self._children[child]
         if not self._stop.is_set():
             log.warning("%s (pid %d) exited with %d; starting another", module, child.pid, code)

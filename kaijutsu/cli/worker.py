@@ -1,14 +1,17 @@
-"""A worker under the supervisor: python -m kaijutsu.cli.worker ID LEASE."""
+"""A worker under the supervisor: python -m kaijutsu.cli.worker ID LEASE PIPE."""
 
 import asyncio
+import faulthandler
 import gc
 import os
 import signal
 import sys
+from functools import partial
 
 import msgspec
 
-from kaijutsu.cli import console
+from kaijutsu.cli import console, watchdog
+from kaijutsu.cli.chores import CHORES
 from kaijutsu.cli.supervisor import start_logging
 from kaijutsu.cluster.control import Greeting
 from kaijutsu.cluster.home import Home
@@ -26,18 +29,22 @@ async def _hear_supervisor(greeted: asyncio.Event, stop: asyncio.Event) -> None:
     stop.set()
 
 
-async def _work(worker_id: str, lease: str) -> None:
+async def _work(worker_id: str, lease: str, pipe: str) -> None:
+    os.set_inheritable(int(pipe), False)
     greeted, stop = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     hearing = asyncio.create_task(_hear_supervisor(greeted, stop))
     await greeted.wait()
-    await serve(Home.from_environment(os.environ), worker_id, float(lease), stop)
+    pulse = partial(watchdog.pulse, int(pipe))
+    await serve(Home.from_environment(os.environ), worker_id, float(lease), stop, chores=CHORES, pulse=pulse)
     hearing.cancel()
 
 
 if __name__ == "__main__":
     start_logging()
+    # The supervisor asks where a hung worker stands before it kills it.
+    faulthandler.register(signal.SIGUSR1)
     try:
         asyncio.run(_work(*sys.argv[1:]))
     except KjError as error:

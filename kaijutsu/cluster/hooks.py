@@ -58,6 +58,8 @@ def parse(text: str, file: str) -> list[Hook]:
         found = re.fullmatch(r"(?s)(.*) \(at line (\d+).*", str(error))
         problem, line = found.groups() if found else (str(error), max(1, len(text.splitlines())))
         raise KjError(f"{file} line {line}: it is not valid TOML: {problem}", _FORM) from error
+    except (RecursionError, ValueError) as error:
+        raise KjError(f"{file} cannot be read as TOML: {error}", _FORM) from error
 
     def refuse(problem: str, *keys: str) -> KjError:
         return KjError(f"{file} line {_line_of(text, keys)}: {problem}", _FORM)
@@ -103,8 +105,8 @@ def _hook(moment: Moment, name: str, written: object) -> Hook:
         if "\b" in (pattern or ""):
             raise _Wrong(f"put {key} in 'single quotes', where \\b is the edge of a word", key)
         try:
-            regex.compile(pattern or "")
-        except regex.error as error:
+            regex.compile(pattern or "", regex.MULTILINE)
+        except Exception as error:  # Beside its own error, regex raises ValueError, KeyError, RecursionError and more.
             raise _Wrong(f"{key} is not a regular expression: {error}", key) from error
     tools, types = ([given] if isinstance(given, str) else given or [] for given in (entry.tool, entry.type))
     outcome = _OUTCOMES.get(entry.action)

@@ -30,8 +30,9 @@ def is_beyond_us(error: Exception) -> bool:
     return isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code == Code.LEASE_LOST)
 
 
-async def claim(db: Database, worker: str, lease: timedelta, most: int) -> list[Job]:
-    return msgspec.convert(await db.values("select kj_worker.claim($1, $2, $3)", worker, lease, most), list[Job])
+async def claim(db: Database, worker: str, lease: timedelta, most: int, working: Collection[Lease] = ()) -> list[Job]:
+    sql, contexts = "select kj_worker.claim($1, $2, $3, $4)", [held.context for held in working]
+    return msgspec.convert(await db.values(sql, worker, lease, most, contexts), list[Job])
 
 
 async def heartbeat(db: Database, worker: str, lease: timedelta, working: Collection[Lease]) -> list[Lease]:

@@ -81,6 +81,8 @@ class Hooks:
             code, said = await self._run_script(hook, event)
         except TimeoutError:
             return Finding(hook.name, "failed", f"its pattern took over {hook.seconds:g} seconds to match")
+        except MemoryError:
+            return Finding(hook.name, "failed", "its pattern ran out of memory")
         except OSError as error:
             return Finding(hook.name, "failed", storable(str(error)))
         if code not in _EXITS:

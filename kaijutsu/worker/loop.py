@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 
 from kaijutsu.cluster import rc, servers
@@ -14,7 +15,9 @@ from kaijutsu.tools import TOOLS
 from kaijutsu.tools.broker import Broker
 from kaijutsu.types.errors import KjError, Refusal, Unreachable
 from kaijutsu.types.work import Job, Lease, PhraseJob, RcJob, SummaryJob, TurnJob
-from kaijutsu.worker import chores, events
+from kaijutsu.worker import events
+from kaijutsu.worker.chore_runner import Chore, keep_running
+from kaijutsu.worker.chores import CORE
 from kaijutsu.worker.conversations import Conversations
 from kaijutsu.worker.deltas import DeltaWriter
 from kaijutsu.worker.phrase import judge_phrase
@@ -28,7 +31,7 @@ log = logging.getLogger(__name__)
 SLOTS = 256
 _CONNECTIONS = 6
 _GRACE_SECONDS = 5
-_CHORES = chores.every()
+_LEAST_SLEEP_SECONDS = 2
 
 
 async def serve(
@@ -39,8 +42,13 @@ async def serve(
     slots: int = SLOTS,
     drain_seconds: float = _GRACE_SECONDS,
     hurry: asyncio.Event | None = None,
+    chores: Mapping[str, Chore] = CORE,
+    pulse: Callable[[], None] = lambda: None,
 ) -> None:
-    """After `stop`, steps under way have until `drain_seconds` have passed or `hurry` is set."""
+    """After `stop`, steps under way have until `drain_seconds` have passed or `hurry` is set.
+
+    `pulse` is called about once a second for as long as the worker heartbeats, or tries to.
+    """
     url = home.database_url
     rc.seed(home.rc)
     servers.seed(home)
@@ -51,7 +59,7 @@ async def serve(
         async with Broker(home, db) as broker:
             worker = _Worker(home, db, leases, broker, worker_id, timedelta(seconds=lease_seconds), slots)
             with telemetry.exporting("kaijutsu-worker"):
-                await worker.serve(doorbell, stop, drain_seconds, hurry or asyncio.Event())
+                await worker.serve(doorbell, stop, drain_seconds, hurry or asyncio.Event(), chores, pulse)
 
 
 class _Worker:
@@ -71,11 +79,19 @@ class _Worker:
         deltas = DeltaWriter(db, self._ringer.changed)
         self._stage = Stage(home, db, deltas, Conversations(db), self._wake_in, broker, worker_id)
 
-    async def serve(self, doorbell: Doorbell, stop: asyncio.Event, drain_seconds: float, hurry: asyncio.Event) -> None:
+    async def serve(
+        self,
+        doorbell: Doorbell,
+        stop: asyncio.Event,
+        drain_seconds: float,
+        hurry: asyncio.Event,
+        chores: Mapping[str, Chore],
+        pulse: Callable[[], None],
+    ) -> None:
         with doorbell.hearing("", self._wake.set), doorbell.hearing("revoked", self._beat_now):
-            running = [self._tend(), self._ringer.run(), self._stage.deltas.run(), stop.wait()]
+            running = [self._tend(pulse), self._ringer.run(), self._stage.deltas.run(), stop.wait()]
             tasks: list[asyncio.Task[object]] = [asyncio.create_task(each) for each in running]
-            tasks += [asyncio.create_task(chore(self._stage)) for chore in _CHORES]
+            tasks += [asyncio.create_task(keep_running(self._stage, *chore)) for chore in chores.items()]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 done.pop().result()
@@ -94,17 +110,19 @@ class _Worker:
         while self._jobs:
             await asyncio.wait(self._jobs.values())
 
-    async def _tend(self) -> None:
-        """Heartbeat before claiming: after an outage, our own running jobs look abandoned too."""
+    async def _tend(self, pulse: Callable[[], None]) -> None:
         interval = self._lease.total_seconds() / 3
-        was_failing = False
+        was_failing, beat_at = False, time.time()
         while True:
+            pulse()
             try:
-                if time.monotonic() >= self._beat_due:
-                    self._beat_due = time.monotonic() + interval
+                # A sleep moves the wall clock alone. Until the next heartbeat, this worker looks dead.
+                if time.monotonic() >= self._beat_due or time.time() - beat_at > interval + _LEAST_SLEEP_SECONDS:
+                    self._beat_due, beat_at = time.monotonic() + interval, time.time()
                     await self._heartbeat()
                 if not self._stage.draining.is_set() and len(self._jobs) < self._slots:
-                    claimed = await work.claim(self._leases, self._id, self._lease, self._slots - len(self._jobs))
+                    room = self._slots - len(self._jobs)
+                    claimed = await work.claim(self._leases, self._id, self._lease, room, self._jobs)
                     # What was claimed as the drain began is given back on retiring, with no step to cut short.
                     for job in () if self._stage.draining.is_set() else claimed:
                         self._jobs[job.lease] = asyncio.create_task(self._do(job))
@@ -114,7 +132,7 @@ class _Worker:
                     log.warning("%s", error)
                 was_failing = True
                 self._beat_due = 0
-            await pause(self._wake, min(until_next_poll(), interval / 2))
+            await pause(self._wake, min(until_next_poll(), interval / 4))
 
     async def _heartbeat(self) -> None:
         await release.require_match(self._leases)

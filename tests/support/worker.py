@@ -2,6 +2,7 @@ import asyncio
 import threading
 import uuid
 
+from kaijutsu.cli.chores import CHORES
 from kaijutsu.worker.loop import serve
 
 
@@ -9,6 +10,7 @@ class Worker:
     """A real worker, on a thread of the test's process."""
 
     def __init__(self, home, **options):
+        options.setdefault("chores", CHORES)
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(serve(home, str(uuid.uuid4()), 15, asyncio.Event(), **options))
         self._thread = threading.Thread(target=self._loop.run_until_complete, args=[asyncio.wait([self._task])])

@@ -1,19 +1,22 @@
-create or replace function kj_worker.claim(worker uuid, lease interval, most integer)
+create or replace function kj_worker.claim(worker uuid, lease interval, most integer, working bigint[] default '{}')
 returns setof jsonb
 language plpgsql security definer set search_path = ''
 as $$
 declare
   moment timestamptz := kernel.now();
+  -- A worker whose own heartbeat is overdue may have just woken, so it finds nothing run out since then.
+  awake_until timestamptz := least(moment, (select k.expected_by from kernel.worker k where k.id = claim.worker));
   due kernel.job;
 begin
   perform kernel.require_service();
   for due in
     select j.* from kernel.head h join kernel.job j using (context_id)
-    where j.available_at <= moment
+    where j.available_at <= case when j.worker_id is null then moment else awake_until end
+      and (j.worker_id = worker and j.context_id = any (working)) is not true
       and not exists (select from kernel.job earlier where earlier.context_id = j.context_id and earlier.id < j.id)
       and not exists (
         select from kernel.turn t
-        where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > moment
+        where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > awake_until
       )
       and not exists (
         select from kernel.context c join kernel.workspace w on w.name = c.workspace
@@ -37,4 +40,5 @@ begin
 end $$;
 
 comment on function kj_worker.claim is
-  'Lease due jobs, and those whose lease ran out. Raising the fence shuts out the last holder.';
+  'Lease due jobs, and those whose lease ran out. Raising the fence shuts out the last holder. `working` names the '
+  'contexts that this worker is busy with, whose jobs it never takes from itself.';

@@ -8,8 +8,13 @@ declare
   moment timestamptz := kernel.now();
 begin
   perform kernel.require_service();
-  insert into kernel.worker values (worker, host, pid, moment, moment + lease)
-  on conflict (id) do update set alive_until = excluded.alive_until;
+  -- Only a worker that has come through the silence shows that others may have. A new one takes over at once.
+  if kernel.waking_time() < moment and exists (select from kernel.worker w where w.id = worker) then
+    perform kernel.postpone_deadlines(moment, lease);
+  end if;
+  insert into kernel.worker (id, host, pid, started_at, alive_until, expected_by)
+  values (worker, host, pid, moment, moment + lease, moment + lease / 2)
+  on conflict (id) do update set alive_until = excluded.alive_until, expected_by = excluded.expected_by;
   delete from kernel.worker w where w.id in (
     select dead.id from kernel.worker dead where dead.alive_until < moment - interval '1 hour' for update skip locked
   );

@@ -13,7 +13,7 @@ begin
   if not exists (select from kernel.pass p where p.ended_at is null) then
     return;
   end if;
-  alive := array(select w.id from kernel.worker w where w.alive_until > kernel.now());
+  alive := array(select w.id from kernel.worker w where w.alive_until > (select kernel.waking_time()));
   for target in
     select h.context_id
     from kernel.pass p

@@ -11,7 +11,8 @@ begin
     raise 'no connected client offers %', to_json(offer)
       using errcode = 'KJS10', hint = 'see `kj peer list`, or say what you need so that a person can connect it';
   end if;
-  insert into kernel.peer_request values (default, peer, offer, kernel.now() + patience, body) returning id into asked;
+  insert into kernel.peer_request (attachment_id, offer, expires_at, body)
+  values (peer, offer, kernel.waking_time() + patience, body) returning id into asked;
   perform pg_notify('kj_peer', peer::text);
   return asked;
 end $$;

@@ -3,7 +3,7 @@ returns void
 language sql security definer set search_path = ''
 as $$
   select kernel.require_service();
-  delete from kernel.peer_request where expires_at < kernel.now() - interval '1 minute';
+  delete from kernel.peer_request where expires_at < (select kernel.waking_time()) - interval '1 minute';
   update kernel.offer o set missed_at = case when o.missed_at is null then kernel.now() end
   where (o.missed_at is null) <> exists (select from kj.roster r where r.id = o.attachment_id);
   -- Its tools stay for a while, so that a client's restart is no boundary for any conversation.

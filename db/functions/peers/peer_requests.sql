@@ -10,7 +10,7 @@ begin
   return query
   select r.id, r.offer collate "default", case when r.id <> all (in_hand) then r.body end
   from kernel.peer_request r
-  where r.attachment_id = attachment and r.reply is null and r.expires_at > kernel.now()
+  where r.attachment_id = attachment and r.reply is null and r.expires_at > (select kernel.waking_time())
   order by r.id;
 end $$;
 

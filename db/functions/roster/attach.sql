@@ -23,7 +23,8 @@ begin
   -- A mere renewal is no news.
   if present is distinct from known then
     delete from kernel.attachment a where a.id in (
-      select old.id from kernel.attachment old where old.alive_until <= kernel.now() for update skip locked
+      select old.id from kernel.attachment old where old.alive_until <= (select kernel.waking_time())
+      for update skip locked
     );
     perform pg_notify('kj_roster', '');
   end if;

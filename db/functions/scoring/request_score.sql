@@ -18,7 +18,7 @@ begin
   scoring_turn := kj.drive(scorer.uid::text, prompt);
   insert into kernel.scoring values (call, scoring_turn, sha256(convert_to(source, 'utf8')));
 
-  update kernel.job j set awaits_id = scoring_turn, awaits_until = kernel.now() + interval '60 seconds'
+  update kernel.job j set awaits_id = scoring_turn, awaits_until = kernel.waking_time() + interval '60 seconds'
   where j.id = job.id;
   perform kernel.move_turn(turn, 'waiting', detail => jsonb_build_object('awaits', scoring_turn, 'scoring', true));
   perform kernel.release_job(job, kernel.now());

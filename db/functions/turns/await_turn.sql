@@ -7,9 +7,9 @@ declare
   job kernel.job := kernel.lock_lease(target, token);
   other bigint := kernel.find_context(ref);
   awaited bigint := (select id from kernel.turn where context_id = other and ended_at is null and ask_id is null);
-  deadline timestamptz := coalesce(job.awaits_until, kernel.now() + timeout, 'infinity');
+  deadline timestamptz := coalesce(job.awaits_until, kernel.waking_time() + timeout, 'infinity');
 begin
-  if awaited is null or deadline <= kernel.now() then
+  if awaited is null or deadline <= kernel.waking_time() then
     update kernel.job j set awaits_id = null, awaits_until = null where j.id = job.id and j.awaits_id is not null;
     return false;
   end if;

@@ -1,20 +1,31 @@
-"""What a worker does beside its jobs. Each module here has `async def run(stage)`, which never returns."""
+"""What a worker does beside its jobs. Each module's `run` is a chore, as `chore_runner` describes them."""
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Coroutine
-from typing import Any
+from kaijutsu.worker.chore_runner import Chore
+from kaijutsu.worker.chores import (
+    conductor,
+    context_types,
+    embedding,
+    hooks,
+    housekeeping,
+    peers,
+    retention,
+    servers,
+    word_index,
+)
 
-from kaijutsu.worker.stage import Stage
-
-Chore = Callable[[Stage], Coroutine[Any, Any, None]]
+# `kaijutsu.cli.chores` adds those of the layers above.
+CORE: dict[str, Chore] = {
+    "conductor": conductor.run,
+    "context_types": context_types.run,
+    "embedding": embedding.run,
+    "hooks": hooks.run,
+    "housekeeping": housekeeping.run,
+    "peers": peers.run,
+    "retention": retention.run,
+    "servers": servers.run,
+    "word_index": word_index.run,
+}
 
 
 def every() -> list[Chore]:
-    """Those here, and those of the workflows."""
-    packages = [importlib.import_module(name) for name in (__name__, "kaijutsu.workflows.chores")]
-    return [
-        importlib.import_module(f"{package.__name__}.{module.name}").run
-        for package in packages
-        for module in pkgutil.iter_modules(package.__path__)
-    ]
+    return list(CORE.values())

@@ -6,28 +6,24 @@ The kernel works each wait out afresh from the tempo map, so a late wake-up make
 import asyncio
 import logging
 import time
+from collections.abc import AsyncGenerator
 
 from kaijutsu.kernel import tracks
 from kaijutsu.kernel.doorbell import POLL_SECONDS, Doorbell, pause, until_next_poll
-from kaijutsu.types.errors import KjError, Refusal
+from kaijutsu.types.errors import Refusal
 from kaijutsu.worker.stage import Stage
 
 log = logging.getLogger(__name__)
 
 
-async def run(stage: Stage) -> None:
-    rung, was_failing = asyncio.Event(), False
+async def run(stage: Stage) -> AsyncGenerator[None]:
+    rung = asyncio.Event()
     async with Doorbell(stage.db.url, tracks.BEAT_CHANNEL) as doorbell:
         with doorbell.hearing("", rung.set):
             while True:
                 wake = time.monotonic() + until_next_poll()
-                try:
-                    wake = min([wake, *[await _conduct(stage, track) for track in await tracks.due(stage.db)]])
-                    was_failing = False
-                except KjError as error:
-                    if not was_failing:
-                        log.warning("no track is being conducted: %s", error)
-                    was_failing = True
+                wake = min([wake, *[await _conduct(stage, track) for track in await tracks.due(stage.db)]])
+                yield
                 await pause(rung, wake - time.monotonic())
 
 

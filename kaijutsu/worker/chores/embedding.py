@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack
 
 from kaijutsu.kernel import search
@@ -23,16 +24,12 @@ _SECONDS_LOADED = 600
 _LONGEST_RETRY = 600
 
 
-async def run(stage: Stage) -> None:
+async def run(stage: Stage) -> AsyncGenerator[None]:
     async with _Embedding(stage.db) as embedding:
         while True:
             await embedding.rest()
-            try:
-                await embedding.step()
-            except KjError as error:
-                if not isinstance(error, Unreachable):
-                    log.warning("embedding failed: %s", error)
-                await asyncio.sleep(POLL_SECONDS)
+            await embedding.step()
+            yield
 
 
 class _Embedding(AsyncExitStack):

@@ -1,21 +1,16 @@
 """Forgets what dead clients had lent."""
 
 import asyncio
-import logging
+from collections.abc import AsyncGenerator
 
 from kaijutsu.kernel import peers
-from kaijutsu.types.errors import KjError
 from kaijutsu.worker.stage import Stage
-
-log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 60
 
 
-async def run(stage: Stage) -> None:
+async def run(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        try:
-            await peers.forget(stage.db)
-        except KjError as error:
-            log.warning("could not forget absent peers: %s", error)
+        await peers.forget(stage.db)
+        yield

@@ -1,15 +1,12 @@
 """Keeps the index of words, and the gists, a few seconds behind the contexts."""
 
 import asyncio
-import logging
 import time
+from collections.abc import AsyncGenerator
 
 from kaijutsu.kernel import search
-from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.worker.pace import POLL_SECONDS, rest_after
 from kaijutsu.worker.stage import Stage
-
-log = logging.getLogger(__name__)
 
 _STEP_SECONDS = 0.05
 # Finding that nothing has changed reads a row for each context. However many there are, it gets this share of a core.
@@ -17,16 +14,12 @@ _SHARE_WHEN_IDLE = 0.002
 _LONGEST_POLL = 15
 
 
-async def run(stage: Stage) -> None:
+async def run(stage: Stage) -> AsyncGenerator[None]:
     rest = POLL_SECONDS
     while True:
         await asyncio.sleep(rest)
-        try:
-            rest = await _step(stage)
-        except KjError as error:
-            if not isinstance(error, Unreachable):
-                log.warning("indexing failed: %s", error)
-            rest = _LONGEST_POLL
+        rest = await _step(stage)
+        yield
 
 
 async def _step(stage: Stage) -> float:

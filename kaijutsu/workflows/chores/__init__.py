@@ -1,1 +1,1 @@
-"""What a worker does for the workflows. Each module here has `async def run(stage)`, which never returns."""
+"""What a worker does for the workflows. `kaijutsu.cli.chores` lists them."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 import msgspec
@@ -20,26 +21,27 @@ from kaijutsu.workflows.loops.records import Check
 
 log = logging.getLogger(__name__)
 
+_TASK = "check of turn "
+
 
 class _NoLongerOurs(Exception):
     pass
 
 
-async def run(stage: Stage) -> None:
-    running: dict[int, asyncio.Task[None]] = {}
+async def run(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
-        try:
-            held = await stage.db.values("select kj_worker.tend_loops($1)", stage.worker_id)
-        except KjError as error:
-            log.warning("could not tend the loops: %s", error)
-            continue
-        checks = {check.turn: check for check in msgspec.convert(held, list[Check])}
-        for turn in running.keys() - checks.keys():
-            running.pop(turn).cancel()
-        for turn, check in checks.items():
-            if (turn not in running or running[turn].done()) and not stage.draining.is_set():
-                running[turn] = stage.detach(_see_through(stage, check))
+        held = msgspec.convert(await stage.db.values("select kj_worker.tend_loops($1)", stage.worker_id), list[Check])
+        checks = {f"{_TASK}{check.turn}": check for check in held}
+        # Found by name, since they go on when this chore is started afresh.
+        running = {task.get_name(): task for task in stage.detached if task.get_name().startswith(_TASK)}
+        for name in running.keys() - checks.keys():
+            if not running[name].cancelling():
+                running[name].cancel()
+        for name, check in checks.items():
+            if name not in running and not stage.draining.is_set():
+                stage.detach(_see_through(stage, check)).set_name(name)
+        yield
 
 
 async def _see_through(stage: Stage, check: Check) -> None:

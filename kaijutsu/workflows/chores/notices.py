@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncGenerator
 from typing import Any
 
 import msgspec
@@ -23,14 +24,12 @@ class _Post(Struct, frozen=True):
     body: dict[str, Any]
 
 
-async def run(stage: Stage) -> None:
+async def run(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
-        try:
-            for post in msgspec.convert(await stage.db.values("select kj_worker.announce()"), list[_Post]):
-                stage.detach(_deliver(stage, post))
-        except KjError as error:
-            log.warning("could not announce: %s", error)
+        for post in msgspec.convert(await stage.db.values("select kj_worker.announce()"), list[_Post]):
+            stage.detach(_deliver(stage, post))
+        yield
 
 
 async def _deliver(stage: Stage, post: _Post) -> None:

@@ -1,0 +1,7 @@
+"""Every chore that a worker runs, by the name that the log and `kj doctor` give it."""
+
+from kaijutsu.worker import chores
+from kaijutsu.worker.chore_runner import Chore
+from kaijutsu.workflows.chores import loops, notices
+
+CHORES: dict[str, Chore] = {**chores.CORE, "loops": loops.run, "notices": notices.run}
