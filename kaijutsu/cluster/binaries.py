@@ -1,4 +1,4 @@
-"""conda-forge's Postgres, pgvector and llama.cpp, installed once for each user and shared by all their kernels."""
+"""conda-forge's Postgres, pgvector, llama.cpp and ripgrep, installed once for all of a user's kernels."""
 
 import os
 import shutil
@@ -30,8 +30,21 @@ async def llama_server() -> Path:
     return await _installed(f"llama-{_OLDEST_LLAMA}", "llama.cpp", [spec], instead) / "llama-server"
 
 
+async def ripgrep() -> Path:
+    return await _installed("ripgrep", "ripgrep", ["ripgrep >=14"], "install ripgrep yourself") / "rg"
+
+
+def fetched_ripgrep() -> Path | None:
+    prefix = _cache() / "ripgrep"
+    return prefix / "bin/rg" if (prefix / ".whole").exists() else None
+
+
+def _cache() -> Path:
+    return expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache").resolve() / "kaijutsu"
+
+
 async def _installed(folder: str, title: str, specs: list[str], instead: str) -> Path:
-    cache = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache").resolve() / "kaijutsu"
+    cache = _cache()
     prefix = cache / folder
     # A prefix cannot be built aside and moved, since its path is written into its programs.
     whole = prefix / ".whole"

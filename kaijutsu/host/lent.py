@@ -9,7 +9,7 @@ import os
 import secrets
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
@@ -27,12 +27,19 @@ _DEEPEST = 100
 class LentFolder:
     def __init__(self, root: str, is_writable: bool, private: Sequence[str] = ()) -> None:
         """`root` is a real path. Those in `private` are kept back even if they are inside it."""
-        self._root = root
+        self.root = root
         self._is_writable = is_writable
-        self._private = private
+        self.private = private
+        self._identity: os.stat_result | None = None
 
     def __enter__(self) -> Self:
-        self._top = os.open(self._root, _FOLDER)
+        """A search enters a copy again in its own process, and must find the same folder there."""
+        with _explained("") if self._identity else nullcontext():
+            self._top = os.open(self.root, _FOLDER)
+        self._identity = self._identity or os.fstat(self._top)
+        if not os.path.samestat(self._identity, os.fstat(self._top)):
+            os.close(self._top)
+            raise KjError("the shared folder has been moved or replaced", "its owner can share it again")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -78,7 +85,10 @@ class LentFolder:
                 with suppress(FileNotFoundError):
                     os.unlink(aside, dir_fd=folder)
 
-    def walk(self, path: str, pattern: str | None) -> Iterator[str]:
+    def real_path(self, path: str) -> Path:
+        return Path(self.root, *self._resolved(path))
+
+    def walk(self, path: str, pattern: str | None, guide: listing.Guide = listing.UNGUIDED) -> Iterator[str]:
         """The files under a path as git would see them, in name order and without links."""
         parts = self._resolved(path)
         is_wanted = listing.matcher(pattern.removeprefix("./")) if pattern else lambda _: True
@@ -90,31 +100,35 @@ class LentFolder:
                 yield from ["/".join(parts)] * is_wanted(name)
                 return
             above = [rule for depth in range(len(parts)) for rule in self._ignores(parts[:depth])]
-            for found in self._walk(parts, above):
+            for found in self._walk(parts, above, guide, len(parts)):
                 if is_wanted("/".join(found[len(parts) :])):
                     yield "/".join(found)
 
-    def _walk(self, parts: list[str], ignores: listing.Ignores) -> Iterator[list[str]]:
+    def _walk(self, parts: list[str], ignores: listing.Ignores, guide: listing.Guide, top: int) -> Iterator[list[str]]:
+        """The walk began at the first `top` parts."""
+        prefix = "".join(f"{part}/" for part in parts[top:])
         with self._opened(parts) as folder, os.scandir(folder) as entries:
             names = sorted(
-                (entry.name, entry.is_dir(follow_symlinks=False))
+                (entry.name, entry.is_dir(follow_symlinks=False), entry.is_symlink())
                 for entry in entries
-                if entry.is_dir(follow_symlinks=False) or entry.is_file(follow_symlinks=False)
+                if guide.admits(prefix + entry.name) and (entry.is_symlink() or entry.is_dir() or entry.is_file())
             )
         ignores = ignores + self._ignores(parts)
-        for name, is_folder in names:
-            whole = str(Path(self._root, *parts, name))
+        for name, is_folder, is_link in names:
+            whole = str(Path(self.root, *parts, name))
             if name == ".git" or self._is_private(whole) or listing.is_ignored(whole, is_folder, ignores):
                 continue
-            if not is_folder:
+            if is_link:
+                guide.note_link(prefix + name)
+            elif not is_folder:
                 yield [*parts, name]
             elif len(parts) < _DEEPEST:
                 with suppress(OSError):
-                    yield from self._walk([*parts, name], ignores)
+                    yield from self._walk([*parts, name], ignores, guide, top)
 
     def _ignores(self, parts: list[str]) -> listing.Ignores:
         with suppress(OSError, KjError), self._opened(parts) as folder:
-            return listing.ignores_in(Path(self._root, *parts), _read(folder, ".gitignore"))
+            return listing.ignores_in(Path(self.root, *parts), _read(folder, ".gitignore"))
         return []
 
     def _resolved(self, path: str) -> list[str]:
@@ -122,13 +136,13 @@ class LentFolder:
         if "\0" in path or path.startswith("/") or ".." in path.split("/"):
             raise KjError("that is not a path inside the shared folder")
         with _explained(path):
-            real = os.path.realpath(Path(self._root, path))
-        if not within(real, self._root) or self._is_private(real):
+            real = os.path.realpath(Path(self.root, path))
+        if not within(real, self.root) or self._is_private(real):
             raise KjError(f"{path} leads out of what is shared")
-        return list(Path(real).relative_to(self._root).parts)
+        return list(Path(real).relative_to(self.root).parts)
 
     def _is_private(self, path: str) -> bool:
-        return any(within(path.lower(), hidden.lower()) for hidden in self._private)
+        return any(within(path.lower(), hidden.lower()) for hidden in self.private)
 
     @contextmanager
     def _opened(self, parts: Sequence[str], creating: bool = False) -> Iterator[int]:

@@ -2,42 +2,60 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from kaijutsu.host.workspace import within
 from kaijutsu.types.text import decode
 
 _MOST_CHOICES = 100
+# In pathspec's translation of a glob: a star, and the fixed text up to the next star in the same name.
+_STAR_TO_STAR = re.compile(r"\[\^/\]\*((?:\\[^/]|\[\^/\](?!\*)|\[(?!\^/\])[^]\\/]+\]|[^][\\/()])+)(?=\[\^/\]\*)")
 Ignores = list[tuple[Path, GitIgnoreSpec]]
 
 
-def walk(top: Path, root: Path, pattern: str | None, private: Sequence[str]) -> Iterator[Path]:
+class Guide(NamedTuple):
+    """Both are given paths relative to the top of the walk."""
+
+    # Whether a file or folder is worth looking at.
+    admits: Callable[[str], bool] = lambda _: True
+    note_link: Callable[[str], None] = lambda _: None
+
+
+UNGUIDED = Guide()
+
+
+def walk(top: Path, root: Path, pattern: str | None, private: Sequence[str], guide: Guide = UNGUIDED) -> Iterator[Path]:
     """The files under `top` in name order. The ignore files between `root` and it count too."""
     is_wanted = matcher(pattern.removeprefix(f"{top}/").removeprefix("./")) if pattern else lambda _: True
     above = [folder for folder in reversed(top.parents) if folder.is_relative_to(root)]
-    waiting = [(top, [rule for folder in above for rule in _ignores(folder)])]
+    waiting = [(top, "", [rule for folder in above for rule in _ignores(folder)])]
     while waiting:
-        path, ignores = waiting.pop()
+        path, name, ignores = waiting.pop()
         # A folder that is closed to this user, as a container's volume often is, costs only itself.
         with suppress(OSError):
-            if path.is_file():
-                if is_wanted(str(path.relative_to(top)) if path != top else path.name):
-                    yield path
+            mode = (path.lstat() if name else path.stat()).st_mode
+            if name and is_ignored(str(path), stat.S_ISDIR(mode), ignores):
                 continue
-            ignores = ignores + _ignores(path)
-            entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
-            waiting += [
-                (Path(entry.path), ignores)
-                for entry in entries
-                if entry.name != ".git"
-                and not entry.is_symlink()
-                and not any(within(entry.path, hidden) for hidden in private)
-                and not is_ignored(entry.path, entry.is_dir(), ignores)
-            ]
+            if stat.S_ISLNK(mode):
+                guide.note_link(name)
+            elif stat.S_ISREG(mode) and is_wanted(name or path.name):
+                yield path
+            elif stat.S_ISDIR(mode):
+                ignores, prefix = ignores + _ignores(path), name and f"{name}/"
+                waiting += [
+                    (path / entry, prefix + entry, ignores)
+                    for entry in sorted(os.listdir(path), reverse=True)  # noqa: PTH208
+                    if entry != ".git"
+                    and guide.admits(prefix + entry)
+                    and not any(within(str(path / entry), hidden) for hidden in private)
+                ]
 
 
 def matcher(pattern: str) -> Callable[[str], bool]:
@@ -45,7 +63,7 @@ def matcher(pattern: str) -> Callable[[str], bool]:
     if pattern.startswith(("/", "../")):
         raise ValueError("it must be relative to the folder searched, which path sets")
     choices = [pattern.removeprefix("!")]
-    specs: list[tuple[GitIgnoreSpec, int | None]] = []
+    specs: list[tuple[re.Pattern[str], int | None]] = []
     while choices:
         if len(choices) + len(specs) > _MOST_CHOICES:
             raise ValueError("its braces give too many choices")
@@ -54,32 +72,53 @@ def matcher(pattern: str) -> Callable[[str], bool]:
         else:
             # Unlike there, src/* stops at src's own files.
             depth = choice.count("/") if "/" in choice.rstrip("/") and "**" not in choice else None
-            specs.append((GitIgnoreSpec.from_lines([choice]), depth))
+            specs += [(expression, depth) for expression in _expressions(choice)]
 
     def matches(name: str) -> bool:
-        return any(spec.match_file(name) and depth in (None, name.count("/")) for spec, depth in specs)
+        return any(spec.search(name) and depth in (None, name.count("/")) for spec, depth in specs)
 
     return lambda name: matches(name) != pattern.startswith("!")
 
 
+def _expressions(glob: str) -> list[re.Pattern[str]]:
+    """A star that another follows keeps its shortest match. Trying others is exponential, and never helps."""
+    try:
+        rules = GitIgnoreSpec.from_lines([glob]).patterns
+    except re.error as error:
+        raise ValueError(error.msg) from error
+    return [
+        re.compile(_STAR_TO_STAR.sub(r"(?>[^/]*?\1)", rule.regex.pattern))
+        for rule in rules
+        if rule.include and rule.regex
+    ]
+
+
 def _ignores(folder: Path) -> Ignores:
+    return _ignores_from(folder, rule_lines(folder))
+
+
+def rule_lines(folder: Path) -> list[str]:
+    """Those of a folder's .gitignore."""
     file = folder / ".gitignore"
     with suppress(OSError):
         if file.is_file() and not file.is_symlink():
             with file.open("rb") as opened:
-                return ignores_in(folder, opened.read(1024 * 1024))
+                return decode(opened.read(1024 * 1024), "replace").splitlines()
     return []
 
 
 def ignores_in(folder: Path, raw: bytes) -> Ignores:
     """The rules in the bytes of a folder's .gitignore."""
-    lines = []
-    for line in decode(raw, "replace").splitlines():
+    return _ignores_from(folder, decode(raw, "replace").splitlines())
+
+
+def _ignores_from(folder: Path, lines: list[str]) -> Ignores:
+    rules: list[GitIgnoreSpecPattern] = []
+    for line in lines:
         # git passes over a line that is no pattern.
         with suppress(ValueError, re.error):
-            GitIgnoreSpec.from_lines([line])
-            lines.append(line)
-    return [(folder, GitIgnoreSpec.from_lines(lines))]
+            rules += GitIgnoreSpec.from_lines([line]).patterns
+    return [(folder, GitIgnoreSpec(rules))] if rules else []
 
 
 def is_ignored(path: str, is_folder: bool, ignores: Ignores) -> bool:

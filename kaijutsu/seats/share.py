@@ -1,9 +1,7 @@
 """Answers the file tools from a lent folder."""
 
 import asyncio
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 
 from kaijutsu.client.peer import Answerer
 from kaijutsu.host.lent import LentFolder
@@ -30,24 +28,9 @@ def answerer(folder: LentFolder, mount: str, notify: Callable[[str], None]) -> A
                 notify(f"wrote {errand.path}")
                 return Reply()
             case Find():
-                text = await asyncio.to_thread(search.gathered, _find(folder, mount, errand))
+                text = await search.in_share(errand, folder, mount)
                 notify(f"searched {errand.path or '.'}")
                 return Reply(text)
         raise KjError("a shared folder has no tools")
 
     return answer
-
-
-def _find(folder: LentFolder, mount: str, errand: Find) -> Iterator[str]:
-    deadline = time.monotonic() + search.LIMIT_SECONDS
-    matching = None if errand.expression is None else search.line_finder(errand.expression, deadline)
-    for path in folder.walk(errand.path, errand.glob):
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        if matching is None:
-            yield f"{mount}/{path}"
-            continue
-        raw = None
-        with suppress(KjError):
-            raw = folder.load(path)
-        yield from matching(f"{mount}/{path}", raw)

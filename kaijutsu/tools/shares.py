@@ -40,11 +40,20 @@ async def replace(path: str, expected: bytes | None, raw: bytes, site: Site) -> 
     await _send(site, offer, Replace(inner, files.digest(expected), raw))
 
 
-async def find(path: str, glob: str | None, expression: str | None, site: Site) -> str:
+async def find(
+    path: str,
+    glob: str | None,
+    expression: str | None,
+    site: Site,
+    before: int = 0,
+    after: int = 0,
+    files_only: bool = False,
+) -> str:
     if path.count("/") < 3:
         return await _index(path, site)
     offer, inner = _split(path)
-    return (await _send(site, offer, Find(inner, glob and glob.removeprefix(f"{path}/"), expression))).text[:200_000]
+    errand = Find(inner, glob and glob.removeprefix(f"{path}/"), expression, before, after, files_only)
+    return (await _send(site, offer, errand)).text[:200_000]
 
 
 def _split(path: str) -> tuple[str, str]:

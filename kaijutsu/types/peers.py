@@ -57,6 +57,10 @@ class Find(Struct, frozen=True, tag="find"):
     path: str
     glob: str | None
     expression: str | None
+    # Lines to show around each match.
+    before: int = 0
+    after: int = 0
+    files_only: bool = False
 
 
 Errand = CallTool | Load | Replace | Find

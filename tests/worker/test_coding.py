@@ -85,16 +85,27 @@ def test_glob_and_grep_honour_ignore_files_and_follow_no_link(use, project, tmp_
     for name, text in texts.items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)
-    (project / "link.py").symlink_to(tmp_path / "secret.py")
     assert use("glob", pattern="*.{py,ts}") == "a.py\nsrc/c.ts"
     assert use("grep", pattern="(?i)needle") == "a.py:2:Needle\nsrc/c.ts:2:Needle\nsrc/kept.log:2:Needle"
     assert use("grep", pattern="Needle", path="src", glob="*.py") == "[Nothing matches.]"
     assert use("glob", pattern="{src,lib}/**/*.{py,ts}") == use("glob", pattern=f"{project}/src/*.ts") == "src/c.ts"
     assert use("grep", pattern="Needle", glob="!*.{py,log}") == "src/c.ts:2:Needle"
+    assert use("grep", pattern="NEEDLE", ignore_case=True, before=1, glob="a.py") == "a.py-1-x\na.py:2:Needle"
+    assert use("grep", pattern="x|N", files_only=True, path="src") == "src/c.ts\nsrc/kept.log"
+    (project / "link.py").symlink_to(tmp_path / "secret.py")
+    links = "[Links were passed over: link.py]"
+    assert use("grep", pattern="needle") == f"[Nothing matches.]\n{links}"
     assert "the pattern is not valid" in use("grep", pattern="(")
     monkeypatch.setattr(search, "LIMIT_SECONDS", 0.2)
     (project / "slow").write_text("a" * 5000 + "!")
     assert "Stopped after" in use("grep", pattern=r"^(a|aa)+\1$", path="slow")
+
+
+def test_greps_context_is_for_each_side_that_is_not_given(kj, anthropic, project):
+    (project / "f").write_text("a\nb\nc\n")
+    anthropic.will(stream(uses("grep", pattern="b", context=1, before=0)))
+    kj.turn("go")
+    assert anthropic.last_results() == ["f:2:b\nf-3-c"]
 
 
 def test_undo_steps_back_a_turn_at_a_time_and_never_over_someone_elses_change(kj, use, kernel, project):

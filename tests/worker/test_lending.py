@@ -126,14 +126,17 @@ def test_the_file_tools_reach_a_folder_that_is_shared_from_afar(kj, use, api, tm
     (tmp_path / "secret").write_text("eggs too")
     (notes / "link").symlink_to(tmp_path / "secret")
     remote, top = {"KJ_URL": api.url, "KJ_TOKEN": api.token("amy"), "KJ_DATABASE_URL": ""}, "/r/laptop/my notes"
+    links = f"[Links were passed over: {top}/link]"
 
     with sharing(notes, env=remote), sharing(notes, "--name", "open", "--writable"):
         assert f"{top} (read-only, from amy)" in use("read", path="/r")
         assert "|milk" in use("read", path=f"{top}/todo.txt")
-        assert use("glob", pattern="*", path=top) == f"{top}/todo.txt"
+        assert use("glob", pattern="*", path=top) == f"{top}/todo.txt\n{links}"
         api.stop()
         api.start()
-        assert use("grep", pattern="eg+s", path=top) == f"{top}/todo.txt:2:eggs"
+        assert (
+            use("grep", pattern="eg+s", path=top, before=1) == f"{top}/todo.txt-1-milk\n{top}/todo.txt:2:eggs\n{links}"
+        )
         assert "leads out of what is shared" in use("read", path=f"{top}/link")
         assert "nobody is sharing" in use("read", path=f"{top}/../secret")
         assert "lent read-only" in use("write", path=f"{top}/todo.txt", content="x")
