@@ -35,6 +35,8 @@ class Planning:
     def __init__(self, world: World, plan_script: Callable[[str], None]) -> None:
         self.statements: dict[object, Statement] = {}
         self.free: dict[str, str | None] = {}
+        # The line of the source on which the command that is being planned begins.
+        self.line = 1
         self._world = world
         self._plan_script = plan_script
         # Every folder that the shell may be in. None is one that is not known.
@@ -244,4 +246,6 @@ class Planning:
         # The same words may be run again from another folder.
         if earlier := self.statements.get(key):
             statement = replace(statement, outside=list(dict.fromkeys(earlier.outside + statement.outside)))
+        if statement.effect == "destroy":
+            statement = replace(statement, lines=sorted({*(earlier.lines if earlier else ()), self.line}))
         self.statements[key] = statement

@@ -28,13 +28,19 @@ _MOST_ITERATIONS = 200
 
 
 def plan_shell(source: str, world: World) -> Plan:
-    planning = Planning(world, lambda script: _Walker(script, planning).walk())
-    _Walker(source, planning).walk()
+    planning = Planning(world, lambda script: _Walker(script, planning, _first_line(script, source)).walk())
+    _Walker(source, planning, 1).walk()
     return Plan(list(planning.statements.values()), planning.free)
 
 
+def _first_line(script: str, source: str) -> int | None:
+    """Where a script given to another shell is written. With None, it counts as part of the command that runs it."""
+    return source.count("\n", 0, source.find(script)) + 1 if "\n" in script and source.count(script) == 1 else None
+
+
 class _Walker:
-    def __init__(self, source: str, planning: Planning) -> None:
+    def __init__(self, source: str, planning: Planning, first_line: int | None) -> None:
+        self._first_line = first_line
         self._source = source.encode(errors="replace")
         self._planning = planning
         self._expander = Expander(self._source, planning.variable, planning.matches, self._visit, self._not_understood)
@@ -113,6 +119,8 @@ class _Walker:
                 words += self._expander.words(child)
         if self._source[node.end_byte : node.end_byte + 100].lstrip().startswith((b"<", b"0<")):
             listing = None
+        if self._first_line:
+            self._planning.line = self._first_line + node.start_point[0]
         with self._as_placed(node):
             self._last = (node.end_byte, _printed(words), self._planning.command(self._text(node), words, fed, listing))
 

@@ -4,7 +4,10 @@ import asyncio
 import os
 import sys
 import termios
+import tty
 from typing import Self
+
+from kaijutsu.types.text import uncoloured
 
 
 class Keyboard:
@@ -25,10 +28,27 @@ class Keyboard:
         # A background job that reads its terminal is suspended.
         return cls(descriptor) if os.tcgetpgrp(descriptor) == os.getpgrp() else None
 
+    def typed_ahead(self) -> str:
+        """Takes all that has been typed and not read, a line that is not finished included."""
+        usual = termios.tcgetattr(self._descriptor)
+        at_once = termios.tcgetattr(self._descriptor)
+        at_once[tty.LFLAG] &= ~termios.ICANON
+        at_once[tty.CC][termios.VMIN] = at_once[tty.CC][termios.VTIME] = 0
+        termios.tcsetattr(self._descriptor, termios.TCSANOW, at_once)
+        try:
+            typed = b"".join(iter(lambda: os.read(self._descriptor, 4096), b""))
+        finally:
+            termios.tcsetattr(self._descriptor, termios.TCSANOW, usual)
+        # A Ctrl+D that was waiting is read as a NUL.
+        return uncoloured(typed.replace(b"\0", b"").decode(errors="replace"))
+
     async def read_line(self, question: str) -> str | None:
-        """None at end of input."""
-        # What was typed before the question appeared is no answer to it.
-        termios.tcflush(self._descriptor, termios.TCIFLUSH)
+        """The next line, or None at end of input."""
+        line = await self.read_on(question)
+        return line.strip() if line else None
+
+    async def read_on(self, question: str) -> str:
+        """Up to the end of a line, as it was typed."""
         print(question, end="", file=sys.stderr, flush=True)
         loop = asyncio.get_running_loop()
         typed = asyncio.Event()
@@ -41,4 +61,4 @@ class Keyboard:
             loop.remove_reader(self._descriptor)
             if not line.endswith(b"\n"):
                 print(file=sys.stderr)
-        return line.decode(errors="replace").strip() if line else None
+        return line.decode(errors="replace")

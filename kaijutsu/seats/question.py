@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kaijutsu.client.base import Client
 from kaijutsu.seats.keyboard import Keyboard
-from kaijutsu.seats.transcript import YELLOW, styled
+from kaijutsu.seats.transcript import DIM, YELLOW, styled
 from kaijutsu.types.records import Ask
 from kaijutsu.types.text import visible
 from kaijutsu.verbs.dispatch import as_words
@@ -28,12 +28,26 @@ async def choose(keyboard: Keyboard, ask: Ask) -> Choice:
     family = ", ".join(f"`{prefix} ...`" for prefix in families(ask))
     offer = "Or yes, and remember it for this [s]ession, this [p]roject or [a]lways"
     offer += f"; add f (sf, pf, af) for its family {family}" if family else ""
-    offer = visible(f"  {offer}.\n") * ask.can_remember
-    question = styled(offer + "Run it? [y]es, [n]o [and why], [l]ater: ", YELLOW, sys.stderr)
-    while (line := await keyboard.read_line(question)) is not None:
-        if choice := read_choice(line):
+    if ask.offers:
+        print(styled(visible(f"  {offer}:"), YELLOW, sys.stderr), file=sys.stderr)
+    for rule in ask.offers:
+        keys, words = rule.remember[0] + ("f" if rule.family else " "), rule.words.replace("\n", "\\n")
+        print(styled(visible(f"    {keys} {words}"), DIM, sys.stderr), file=sys.stderr)
+    question = styled("Run it? [y]es, [n]o [and why], [l]ater: ", YELLOW, sys.stderr)
+    while line := await keyboard.read_on(question):
+        # The rest of a paste belongs to its first line, which is then no answer by itself.
+        if choice := read_choice((line + keyboard.typed_ahead()).strip()):
             return choice
     return Choice("later")
+
+
+async def earlier_words(keyboard: Keyboard) -> str:
+    """What was typed before a question could be read. An unfinished line is finished first: "oka", then "y"."""
+    typed = keyboard.typed_ahead()
+    if typed.rpartition("\n")[2].strip():
+        invitation = styled("Finish what you were typing; Enter sends it as a message: ", YELLOW, sys.stderr)
+        typed += await keyboard.read_on(invitation + visible(typed.rpartition("\n")[2])) + keyboard.typed_ahead()
+    return typed.strip()
 
 
 async def decide(client: Client, ask: Ask, choice: Choice) -> None:
@@ -43,13 +57,19 @@ async def decide(client: Client, ask: Ask, choice: Choice) -> None:
 
 
 def read_choice(line: str) -> Choice | None:
+    """Only a whole line approves. Any other words, such as "yes, but...", are a reason to deny."""
     first, _, rest = line.partition(" ")
-    if first.lower().rstrip(",:") in ("n", "no"):
-        return Choice("deny", reason=rest.strip() or None)
-    # "yes, but..." is not an approval of this exact command, so anything more asks again.
-    letters = "".join(_WORDS.get(word, word) for word in line.lower().split())
-    if letters in ("y", "l"):
-        return Choice("allow" if letters == "y" else "later")
-    if letters in ("s", "p", "a", "f", "sf", "pf", "af"):
-        return Choice("allow", _SCOPES.get(letters[0], "session"), letters.endswith("f"))
-    return None
+    words = [_WORDS.get(word, word) for word in line.lower().split(" ") if word]
+    match words:
+        case []:
+            return None
+        case ["y"]:
+            return Choice("allow")
+        case ["l"]:
+            return Choice("later")
+        # "a family" is more likely to be English than to mean "always, the family".
+        case ["s" | "p" | "a" | "f" | "sf" | "pf" | "af"] | ["s" | "p" | "a", "f"] if line.lower() != "a family":
+            return Choice("allow", _SCOPES.get(words[0][0], "session"), words[-1].endswith("f"))
+    # In "no need for that" the first word is part of the reason.
+    is_marked = words == ["n"] or first.lower() in ("n", "n,", "n:", "no,", "no:")
+    return Choice("deny", reason=(rest if is_marked else line).strip() or None)

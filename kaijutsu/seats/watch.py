@@ -9,14 +9,17 @@ from kaijutsu.client.base import Client
 from kaijutsu.client.races import first_of
 from kaijutsu.seats import contexts
 from kaijutsu.seats.keyboard import Keyboard
-from kaijutsu.seats.question import Choice, choose, decide
+from kaijutsu.seats.question import Choice, choose, decide, earlier_words, read_choice
 from kaijutsu.seats.transcript import BOLD, YELLOW, Transcript
 from kaijutsu.types.errors import Refusal
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Character, Turn
+from kaijutsu.verbs import stakes
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.ledger import consequences
+from kaijutsu.verbs.ledger import consequences, passed_on
 from kaijutsu.verbs.turn import Outcome
+
+_STYLES = {"source": BOLD, "destroys": "1;7;31", "added": "32", "removed": "31", "diff": ""}
 
 
 async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool] = lambda _: False) -> Outcome:
@@ -88,6 +91,9 @@ class _Seat:
         self._show_source(ask)
         for line in consequences(ask):
             self._transcript.note(f"  {line}", YELLOW)
+        # A long script scrolls away, and this stays beside the question.
+        for line in stakes.destruction(ask):
+            self._transcript.note(f"  ! {line}", _STYLES["destroys"])
         while ask.state == "pending":
             if self._keyboard is None and not is_ours:
                 return False
@@ -101,8 +107,8 @@ class _Seat:
         return True
 
     def _show_source(self, ask: Ask, is_brief: bool = False) -> None:
-        source = ask.source.partition("\n")[0] if is_brief else ask.source
-        self._transcript.note("  $ " + source.replace("\n", "\n  > "), BOLD)
+        for line in stakes.body(ask)[: 1 if is_brief else None]:
+            self._transcript.note(f"  {line.mark}{line.text}", _STYLES[line.kind])
 
     async def _answer(self, ask: Ask, is_ours: bool) -> bool:
         if self._keyboard is None:
@@ -113,6 +119,7 @@ class _Seat:
             self._transcript.note(f"Waiting for {ask.reviewer}; Ctrl+C leaves it with them.", YELLOW)
         match await self._first_answer(ask, self._keyboard if is_ours else None):
             case Ask(state="pending") as referred:
+                self._transcript.note(passed_on(referred.referrals[-1]), YELLOW)
                 return await self._answer(referred, referred.reviewer == self._me)
             case Ask() as answered:
                 self._transcript.note(f"{answered.state} by {answered.decided_by}, from elsewhere")
@@ -125,9 +132,19 @@ class _Seat:
     async def _first_answer(self, ask: Ask, keyboard: Keyboard | None) -> Ask | Choice:
         """The person's choice, or the ask once someone else has answered it or passed it on."""
         self.is_asking = True
-        first: Ask | Choice = await first_of(self._moved(ask), *([choose(keyboard, ask)] if keyboard else []))
+        first: Ask | Choice = await first_of(self._moved(ask), *([self._put(ask, keyboard)] if keyboard else []))
         self.is_asking = False
         return first
+
+    async def _put(self, ask: Ask, keyboard: Keyboard) -> Choice:
+        """What was typed before the question is no answer to it. Prose goes to the model."""
+        while typed := await earlier_words(keyboard):
+            if (choice := read_choice(typed)) and not choice.reason:
+                self._transcript.note(f'"{typed}" was typed before the question, so it answers nothing.', YELLOW)
+            else:
+                await asyncio.shield(self._client.run(Turn, "drive", ask.context_id, f"--prompt={typed}"))
+                self._transcript.note(f"Sent as a message, which answers nothing: {typed}", YELLOW)
+        return await choose(keyboard, ask)
 
     async def _moved(self, ask: Ask) -> Ask:
         async with aclosing(self._client.follow(ask.context_id, self._version)) as changes:

@@ -34,6 +34,8 @@ class Statement(Struct, frozen=True):
     target_is_new: bool = False
     is_kj: bool = False
     outside: list[Outside] = []
+    # If it destroys, the lines of the source on which it begins, counted from 1.
+    lines: list[int] = []
 
 
 class Plan(Struct, frozen=True):
@@ -56,6 +58,7 @@ class JudgedStatement(Struct, frozen=True):
     family: list[str] | None
     verdict: Verdict
     rule: str
+    lines: list[int] = []
 
 
 class Judgement(Struct, frozen=True):

@@ -155,7 +155,7 @@ def test_a_person_sees_the_whole_command_and_approves_it_though_input_was_piped(
     screen = terminal(kj, "echo piped | kj run go")
     screen.expect("Run it")
     assert r"\x1b[2J" in screen.before and r"echo ran >> log #\x1b[2K\rharmless" in screen.before
-    screen.sendline("yes but")
+    screen.sendline("")
     screen.expect("Run it")
     screen.sendline("y")
     screen.expect("out2")
@@ -184,10 +184,35 @@ def test_typing_ahead_and_ctrl_c_at_a_question_decide_nothing_and_it_can_be_answ
 
 
 @pytest.mark.slow
+def test_prose_at_the_question_or_before_it_reaches_the_model_and_approves_nothing(kj, keyed, anthropic, project):
+    events, resume = stream(says("wait for it"), runs("touch x")), threading.Event()
+    anthropic.will([*events[:3], resume, *events[3:]], stream(runs("touch y", "t2")), stream(runs("touch z", "t3")))
+    screen = terminal(kj, "exec kj run go")
+    screen.expect("wait for it")
+    screen.send("be careful\nleave the director")
+    screen.expect("director")
+    resume.set()
+    screen.expect("Finish what you were typing")
+    screen.sendline("y")
+    screen.expect("Sent as a message.*Run it")
+    screen.sendline("yes but not yet")
+    screen.expect("touch y.*Run it")
+    screen.send("y\nis the axis that I meant\n")
+    screen.expect("touch z.*Run it")
+    screen.sendline("no need for that")
+    assert exit_code(screen) == 0
+    assert not list(project.glob("[xyz]")) and kj.json("ledger", "rules") == []
+    sent = json.dumps(anthropic.requests[-1])
+    for words in ("be careful\nleave the directory", "yes but not yet", "y\nis the axis", "no need for that"):
+        assert json.dumps(words)[1:-1] in sent
+
+
+@pytest.mark.slow
 def test_the_question_offers_to_remember_and_a_read_is_shown_without_one(kj, keyed, anthropic):
     anthropic.will(*(stream(runs(command, f"t{n}")) for n, command in enumerate(['touch "$LANG"', "touch b", "ls"])))
     screen = terminal(kj, "LANG=C kj run go")
-    screen.expect(r"\$LANG is C.*\[s\]ession.*\[p\]roject.*\[a\]lways.*`touch \.\.\.`.*Run it")
+    screen.expect(r"\$LANG is C.*\[s\]ession.*\[p\]roject.*\[a\]lways.*`touch \.\.\.`")
+    screen.expect("pf Allows any command that begins `touch`, in every context that works in.*Run it")
     screen.sendline("s")
     screen.expect("cannot hold the free variable.*Run it")
     screen.sendline("pf")

@@ -115,9 +115,7 @@ def test_asks_are_permission_requests_and_only_a_choice_answers_one(model, kj, k
         assert (project / "ran").read_text() == "a\n"
 
         stopped, question = asked("sh -c 'echo $HOME >> ran'; rm -r $HOME/none")
-        question.choose("session")
-        question = editor.question()
-        assert "session" not in question.options and "allow it this once" in editor.text()
+        assert "session" not in question.options
         question.choose("deny")
         assert stopped() == "end_turn" and editor.calls()[0]["status"] == "failed"
 

@@ -43,7 +43,7 @@ def test_an_editor_a_terminal_and_an_outside_agent_share_a_turn(model, kj, kerne
         chat.until("1 ask")
         chat.type(CTRL_A + "y")
         chat.until("once")
-        chat.type("y")
+        chat.type("y\r")
         chat.until("allowed by hajime")
 
         kj.json("ledger", "escalate", second := pending(), "--to", "mio")

@@ -27,6 +27,11 @@ class Chord(Struct, frozen=True):
     name: str
     keys: tuple[str, ...]
 
+    @property
+    def word(self) -> str | None:
+        """The text that these keys write, if they all write some."""
+        return "".join(self.keys) if all(len(key) == 1 for key in self.keys) else None
+
 
 class Bindings(Struct, frozen=True):
     editing: str
@@ -36,6 +41,14 @@ class Bindings(Struct, frozen=True):
 
     def name(self, action: str, section: str = "chat") -> str:
         return next((chord.name for chord in self.chords[section][action]), "(no key)")
+
+    def answer(self, typed: str) -> str | None:
+        """The action of [ask] that a whole line names: by its key, by its own name, or as yes or no."""
+        words = {chord.word: action for action, chords in self.chords["ask"].items() for chord in chords if chord.word}
+        names = {action: action for action in words.values()}
+        names |= {name: action for name, action in (("yes", "once"), ("no", "deny")) if words.get(name[0]) == action}
+        bare = typed.strip(" ")
+        return words.get(typed) or words.get(bare) or (names | words).get(bare.lower())
 
     def as_toml(self) -> str:
         lines = [f'editing = "{self.editing}"', f"prefix = {_quoted(self.prefix.name)}", f"bell = {self.bell}".lower()]

@@ -26,7 +26,7 @@ from kaijutsu.seats.terminal.screen import Screen
 from kaijutsu.seats.terminal.session import NewContext, Session
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.records import Ask, Context, Turn
-from kaijutsu.verbs import completion
+from kaijutsu.verbs import completion, stakes
 from kaijutsu.verbs.block import Added
 from kaijutsu.verbs.caller import Caller
 
@@ -74,6 +74,7 @@ class Chat:
             await self._leave()
 
     async def _leave(self) -> None:
+        self._overlay.show(None)
         self._compose.remember_command()
         if self._command:
             self._command.cancel()
@@ -112,7 +113,7 @@ class Chat:
             ending = "failed" if caller.state == "failed" else "has finished"
             self._say(f"{caller.context} {ending} · {self._keys.name('picker')}")
         elif caller and caller.context_id != self.session.here:
-            self._say(f"{caller.context} asks · {self._keys.name('answer')} · {caller.source[:500]}")
+            self._say(f"{caller.context} asks · {self._keys.name('answer')} · {stakes.headline(caller)}")
 
     def keep(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Work that the chat cannot go on without. If it fails, so does the chat."""
@@ -168,6 +169,8 @@ class Chat:
     def placeholder(self) -> str:
         if isinstance(self._overlay.shown, Menu):
             return self._overlay.shown.placeholder or ""
+        if self._overlay.shown:
+            return "Answer, or say why not"
         return "" if self.session.visit else "Say what to do, or :help"
 
     # Keys.
@@ -176,7 +179,7 @@ class Chat:
         composing = Condition(lambda: self._overlay.shown is None) & ~is_searching
         actions: dict[str, Callable[[], object]] = {
             "send": self._send,
-            "newline": lambda: self._draft.insert_text("\n"),
+            "newline": lambda: self._screen.app.current_buffer.insert_text("\n"),
             "interrupt": self._interrupt,
             "suspend": lambda: self._screen.app.suspend_to_background(),
             "quit": self._quit,
@@ -202,6 +205,11 @@ class Chat:
             "menu": Condition(lambda: isinstance(self._overlay.shown, Menu)),
         }
 
+        is_empty = Condition(lambda: not self._screen.app.current_buffer.text)
+        writing = dict.fromkeys(_ON_THE_DRAFT, composing)
+        writing["send"] |= when["ask"]
+        writing["newline"] |= Condition(lambda: self._overlay.answering() is not None)
+
         def press(action: str, _: KeyPressEvent) -> None:
             self._may_leave &= action == "interrupt" and bool(self._flash)
             self._flash = Text()
@@ -209,23 +217,37 @@ class Chat:
 
         for section, chords in self._keys.chords.items():
             for action, chord in [(name, chord) for name in chords for chord in chords[name]]:
-                applies = composing if action in _ON_THE_DRAFT else when[section]
-                if chord.keys == ("c-d",):
-                    # With text under the cursor it deletes, as in a shell.
-                    applies &= Condition(lambda: not self._screen.app.current_buffer.text)
-                bound.add(*chord.keys, filter=applies)(partial(press, action))
+                applies = writing.get(action, when[section])
+                # Once there is text, these keys edit it, as in a shell. Escape still leaves a card.
+                if chord.keys == ("c-d",) or (section == "ask" and (action, chord.keys) != ("later", ("escape",))):
+                    applies &= is_empty
+                # A key that writes a character is read from the card's field, once the line is sent.
+                if not chord.word:
+                    bound.add(*chord.keys, filter=applies)(partial(press, action))
 
     def _send(self) -> None:
+        if not self._overlay.shown:
+            self._send_draft()
+        elif not is_command(typed := self._screen.field.text) or self._keys.answer(typed):
+            self._overlay.submit(self._keys)
+        elif not self._is_busy():
+            self._screen.field.reset()
+            self._compose.remember(typed)
+            self._colon(typed)
+
+    def _is_busy(self) -> bool:
+        if self._command:
+            self._say(f"A command is still running; {self._keys.name('interrupt')} stops it.")
+        return self._command is not None
+
+    def _send_draft(self) -> None:
         completing = self._draft.complete_state
         if completing and completing.current_completion and not is_command(self._draft.text):
             self._draft.complete_state = None
-        elif self._draft.text.strip():
-            if is_command(self._draft.text) and self._command:
-                return self._say(f"A command is still running; {self._keys.name('interrupt')} stops it.")
+        elif self._draft.text.strip() and not (is_command(self._draft.text) and self._is_busy()):
             self._compose.remember(text := self._compose.take())
             self._screen.app.vi_state.reset()
             self._colon(text) if is_command(text) else self._do(self.session.send(text, self._attach))
-        return None
 
     def _colon(self, text: str) -> None:
         match text[1:].strip().split(maxsplit=1):

@@ -12,6 +12,7 @@ from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, MARK, QUIET, URGENT, 
 from kaijutsu.seats.terminal.markdown import Stream
 from kaijutsu.seats.transcript import SUBJECTS
 from kaijutsu.types.records import Ask, Block
+from kaijutsu.verbs import stakes
 from kaijutsu.verbs.ledger import consequences
 
 # What `:!` leaves in a context: a sentence, the command and its output.
@@ -20,6 +21,7 @@ LONGEST = 200_000
 
 _ATTACHED = re.compile(r'\n\n<file path="([^\n]*)">\n.*?\n</file>(?=\n\n<file path="|\Z)', re.S)
 _TASK_MARKS = {"done": ("✓ ", GOOD), "in_progress": ("▸ ", ACCENT), "cancelled": ("✗ ", QUIET)}
+_STAKES = {"source": "bold", "destroys": f"bold reverse {BAD}", "added": GOOD, "removed": BAD}
 # Tools whose results are for the model, so that a count says enough.
 _LOOKUPS = ("read", "glob", "grep", "fetch")
 _OUTPUT_LINES, _DIFF_LINES, _COMMAND_LINES, _PROMPT_LINES = 6, 40, 4, 30
@@ -132,16 +134,14 @@ def request(ask: Ask, width: int) -> Lines:
     bar = ink(("▌ ", URGENT))
     verb = "run" if ask.tool in ("shell", "kj") else f"use {ask.tool}"
     lines = wrap(ink((f"{ask.performer} asks to {verb}", URGENT), (f" in {ask.cwd}", QUIET)), width, bar, bar)
-    for number, line in enumerate(ask.source.split("\n")):
-        mark = "> " if number else "$ " if ask.tool == "shell" else "● "
-        style = {"+": GOOD, "-": BAD}.get(line[:1], "") if ask.tool == "edit" and number else ""
+    for line in stakes.body(ask):
+        mark = (line.mark, f"bold {BAD}" if line.kind == "destroys" else QUIET)
         # Every space may matter, so a long line is cut at the margin and not between words.
-        shown = ink((line.replace("\r", "\\r"), style or ("bold" if ask.tool == "shell" or not number else "")))
-        for piece in _folded(shown, width - 4):
-            lines.append(ink(bar, (mark, QUIET), piece))
-            mark = "  "
-    for line in consequences(ask):
-        lines += wrap(ink((line, QUIET)), width, bar, ink(bar, "  "))
+        for piece in _folded(ink((line.text.replace("\r", "\\r"), _STAKES.get(line.kind, ""))), width - 4):
+            lines.append(ink(bar, mark, piece))
+            mark = ("  ", "")
+    for said in consequences(ask):
+        lines += wrap(ink((said, BAD if said.startswith("destroy: ") else QUIET)), width, bar, ink(bar, "  "))
     return lines
 
 

@@ -10,10 +10,12 @@ from rich.text import Text
 from kaijutsu.seats.question import Choice
 from kaijutsu.seats.terminal.band import span
 from kaijutsu.seats.terminal.bindings import Bindings
+from kaijutsu.seats.terminal.compose import is_command
 from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, QUIET, URGENT, Lines, clip, ink, wrap
 from kaijutsu.seats.terminal.overview import Overview, seat_of
 from kaijutsu.types.records import LIVE_STATES, Ask, Context
-from kaijutsu.verbs.ledger import families
+from kaijutsu.verbs import stakes
+from kaijutsu.verbs.ledger import families, passed_on
 
 _NEEDS = {"asks": ("◆ asks", URGENT), "failed": ("✗ failed", BAD), "finished": ("✓ finished", GOOD)}
 _SCOPES = {"session": "in this context", "project": "in this folder", "always": "everywhere"}
@@ -24,6 +26,8 @@ class Row:
     key: object
     text: Text
     choose: Callable[[], object]
+    # Said in full under the menu while the row is selected.
+    about: str = ""
 
 
 @dataclass
@@ -32,7 +36,7 @@ class Menu:
 
     title: Text
     rows: Callable[[str], list[Row]]
-    # The hint in its field. With none, nothing can be typed.
+    # The hint in its field.
     placeholder: str | None = None
     # The ask that it answers, without which it closes.
     ask: Ask | None = None
@@ -56,7 +60,8 @@ class Menu:
             if row.text:
                 lines.append(ink(("▸ " if number == place else "  ", ACCENT), row.text))
                 lines[-1].stylize("bold" if number == place else "")
-        return [clip(line, width) for line in lines]
+        about = rows[place].about.replace("\n", "\\n") if rows else ""
+        return [clip(line, width) for line in lines] + (wrap(ink((about, URGENT)), width, "  ") if about else [])
 
     def _place(self, rows: list[Row]) -> int:
         place = next((number for number, row in enumerate(rows) if row.key == self._selected), 0)
@@ -64,33 +69,63 @@ class Menu:
         return place
 
 
-def card(ask: Ask, keys: Bindings, width: int) -> Lines:
-    choices = Text("  ").join(
-        # A no-break space keeps each key with its word.
-        ink((keys.name(action, "ask"), f"bold {URGENT}"), f"\N{NO-BREAK SPACE}{action}")
-        for action in keys.chords["ask"]
-        if ask.can_remember or action != "always"
-    )
-    return [clip(_question("Allow", ask), width), *wrap(choices, width, "  ")]
+def card(ask: Ask, keys: Bindings, width: int, typed: str = "", most: int = 12) -> Lines:
+    """The whole ask has been printed above, and may have scrolled away. What it would destroy is said again here."""
+    send, offered = keys.name("send"), {name: chords[0] for name, chords in keys.chords["ask"].items() if chords}
+    if typed.strip() and not keys.answer(typed):
+        effect = "runs this" if is_command(typed) else "denies, and tells the model this"
+        choices = ink(
+            (send, f"bold {URGENT}"), f" {effect}", (f" · {keys.name('interrupt')} moves it to the draft", QUIET)
+        )
+    else:
+        choices = Text("  ").join(
+            # A no-break space keeps each key with its word.
+            ink((chord.name, f"bold {URGENT}"), f"\N{NO-BREAK SPACE}{action}")
+            for action, chord in offered.items()
+            if ask.offers or action != "always"
+        )
+        if any(chord.word for chord in offered.values()):
+            choices.append(f"  then\N{NO-BREAK SPACE}{send}", QUIET)
+    return [clip(_question("Allow", ask), width), *_at_stake(ask, width, most), *wrap(choices, width, "  ")]
+
+
+def _at_stake(ask: Ask, width: int, most: int) -> Lines:
+    said = [(f"! {line}", f"bold {BAD}") for line in stakes.destruction(ask)]
+    said += [(preview.summary, f"bold {BAD}" if preview.is_destructive else "") for preview in ask.previews]
+    said += [(passed_on(referral), URGENT) for referral in ask.referrals[-1:]]
+    lines = [
+        line
+        for words, style in said[: most + 1]
+        for line in wrap(ink((words[: most * width].replace("\n", "\\n"), style)), width, "  ", "    ")
+    ]
+    return lines if len(lines) <= most else [*lines[: most - 1], ink(("  … and more, printed above", f"bold {BAD}"))]
 
 
 def remembering(ask: Ask, decide: Callable[[Choice], object]) -> Menu:
-    what = {False: "exactly this"}
-    if named := families(ask):
-        what[True] = ", ".join(f"`{prefix} …`" for prefix in named)
-    rows = [
-        Row((scope, family), ink(words, (f" · {where}", QUIET)), partial(decide, Choice("allow", scope, family)))
-        for family, words in what.items()
-        for scope, where in _SCOPES.items()
+    what = {False: "exactly this", True: ", ".join(f"`{prefix} …`" for prefix in families(ask))}
+    offers = [
+        Row(
+            (offer.remember, offer.family),
+            ink(what[offer.family], (f" · {_SCOPES[offer.remember]}", QUIET)),
+            partial(decide, Choice("allow", offer.remember, offer.family)),
+            offer.words,
+        )
+        for offer in ask.offers
     ]
-    return Menu(_question("Allow and remember", ask), lambda _: rows, ask=ask)
+
+    def rows(typed: str) -> list[Row]:
+        return [_denial(typed, decide, ink("deny, and tell the model this"))] if typed else offers
+
+    return Menu(_question("Allow and remember", ask), rows, "Enter allows; or say why not", ask)
 
 
 def denying(ask: Ask, decide: Callable[[Choice], object]) -> Menu:
-    def rows(typed: str) -> list[Row]:
-        return [Row(None, Text(), partial(decide, Choice("deny", reason=typed.strip() or None)))]
+    hint = "Say why, or what to do instead; Enter denies"
+    return Menu(_question("Deny", ask), lambda typed: [_denial(typed, decide, Text())], hint, ask)
 
-    return Menu(_question("Deny", ask), rows, "Say why, or what to do instead; Enter denies", ask)
+
+def _denial(typed: str, decide: Callable[[Choice], object], text: Text) -> Row:
+    return Row("deny", text, partial(decide, Choice("deny", reason=typed.strip() or None)))
 
 
 def picker(overview: Overview, here: str | None, go: Callable[[str], object], width: int) -> Menu:
@@ -107,7 +142,7 @@ def picker(overview: Overview, here: str | None, go: Callable[[str], object], wi
 
 
 def _question(verb: str, ask: Ask) -> Text:
-    return ink((f"◆ {verb}? ", f"bold {URGENT}"), ask.source[:2000])
+    return ink((f"◆ {verb}? ", f"bold {URGENT}"), stakes.headline(ask))
 
 
 def _context(overview: Overview, context: Context, is_here: bool, margin: int) -> Text:
@@ -117,7 +152,7 @@ def _context(overview: Overview, context: Context, is_here: bool, margin: int) -
     resting = (f"● {context.turn_state}", ACCENT) if is_live else ("", "")
     words, style = _NEEDS.get(overview.need(context.id) or "", resting)
     age = span((datetime.now(UTC) - context.active_at).total_seconds()).split()[0]
-    about = next((ask.source for ask in overview.asks if ask.context_id == context.id), context.cwd or "")
+    about = next((stakes.headline(ask) for ask in overview.asks if ask.context_id == context.id), context.cwd or "")
     seat = seat_of(context)
     mark = "  " if seat is None else f"{seat} "
     return ink((mark, QUIET), label, "  ", (words.ljust(10), style), (f" {age:>4}  {about[:500]}", QUIET))

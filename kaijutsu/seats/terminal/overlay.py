@@ -4,24 +4,27 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from prompt_toolkit.document import Document
 from rich.text import Text
 
 from kaijutsu.client.base import Client
 from kaijutsu.seats.question import Choice, decide
 from kaijutsu.seats.terminal import commands, menus
 from kaijutsu.seats.terminal.bindings import Bindings
-from kaijutsu.seats.terminal.ink import Lines
+from kaijutsu.seats.terminal.ink import QUIET, Lines, ink
 from kaijutsu.seats.terminal.menus import Menu
 from kaijutsu.seats.terminal.screen import Screen
 from kaijutsu.seats.terminal.session import Session
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Ask
 
-# An ask's card takes the keyboard only after this long without a key, so that typing never answers it.
+# An ask's card takes the keyboard only after this long without a key, so that it never splits a sentence.
 _QUIET_SECONDS = 0.6
 
 
 class Overlay:
+    """At a card and its menus, whatever is typed goes into a field. No character answers anything by itself."""
+
     def __init__(
         self, client: Client, me: str, session: Session, screen: Screen, do: Callable[[Awaitable[None]], object]
     ) -> None:
@@ -44,15 +47,33 @@ class Overlay:
         }
 
     def lines(self, keys: Bindings) -> Lines:
+        typed, width, most = self._screen.field.text, self._screen.width, max(1, min(12, self._screen.height - 7))
         if isinstance(self.shown, Menu):
-            most = max(1, min(12, self._screen.height - 7))
-            return self.shown.lines(self._screen.field.text, self._screen.width, most)
-        return menus.card(self.shown, keys, self._screen.width) if self.shown else []
+            return self.shown.lines(typed, width, most)
+        return menus.card(self.shown, keys, width, typed, most) if self.shown else []
 
     def show(self, shown: Menu | Ask | None) -> None:
+        """What was typed at a card follows it through its menus, and then goes to the draft."""
+        left = self.answering()
+        typed = self._screen.field.text if left else ""
         self.shown = shown
-        has_field = isinstance(shown, Menu) and shown.placeholder is not None
-        self._screen.focus("draft" if shown is None else "field" if has_field else "keys")
+        self._screen.focus("draft" if shown is None else "field")
+        if left and (reached := self.answering()) and reached.id == left.id:
+            self._screen.field.insert_text(typed)
+        else:
+            self._keep(typed)
+
+    def submit(self, keys: Bindings) -> None:
+        """Acts on the line at a card. Unless all of it names an action, it is a reason to deny."""
+        typed = self._screen.field.text
+        action = keys.answer(typed)
+        if action in ("once", "always") and self._screen.is_mid_paste:
+            self._screen.field.insert_text("\n")
+        elif action:
+            self._screen.field.reset()
+            self.actions()[action]()
+        elif typed.strip():
+            self._decide(Choice("deny", reason=typed.strip()))
 
     def dismiss(self) -> None:
         """From a card's menu, back to the card."""
@@ -72,21 +93,25 @@ class Overlay:
                 self.show(ask)
 
     def close_if_answered(self) -> None:
-        answering, pending = self._answering(), self.own_ask()
+        answering, pending = self.answering(), self.own_ask()
         if answering and not (pending and pending.id == answering.id):
-            # Half a reason is still the person's words, and the rest of it is about to be typed.
-            self._screen.draft.insert_text(self._screen.field.text)
             self.show(None)
 
-    def _answering(self) -> Ask | None:
+    def answering(self) -> Ask | None:
         return self.shown.ask if isinstance(self.shown, Menu) else self.shown
 
+    def _keep(self, typed: str) -> None:
+        if typed:
+            self._screen.draft.document = Document("\n".join(filter(None, [self._screen.draft.text, typed])))
+
     def _follow_up(self, menu: Callable[[Ask, Callable[[Choice], object]], Menu]) -> None:
-        if ask := self._answering():
+        if ask := self.answering():
             self.show(menu(ask, self._decide))
 
     def _remember(self) -> None:
-        if (ask := self._answering()) and ask.can_remember:
+        if (ask := self.answering()) and not ask.offers:
+            self._screen.print([Text(), ink(("· No rule could cover this, so it cannot be remembered.", QUIET))])
+        else:
             self._follow_up(menus.remembering)
 
     def _decide(self, choice: Choice) -> None:
@@ -97,15 +122,19 @@ class Overlay:
                 await decide(self._client, ask, choice)
             except KjError:
                 self.put_off.discard(ask.id)
+                self._keep(choice.reason or "")
                 raise
 
-        if ask := self._answering():
+        if choice.answer == "allow" and self._screen.is_mid_paste:
+            self._screen.field.insert_text("\n")
+        elif ask := self.answering():
             self.put_off.add(ask.id)
+            self._screen.field.reset()
             self.show(None)
             self._do(send(ask))
 
     async def _details(self) -> None:
-        if ask := self._answering():
+        if ask := self.answering():
             answer = await self._client.answer(["ledger", "show", ask.id])
             if answer.failure:
                 raise answer.failure.error()

@@ -94,7 +94,7 @@ class Screen:
         ANSI_SEQUENCES.update({"\x1b[13;2u": Keys.ControlJ, "\x1b[27;2;13~": Keys.ControlJ})
         self.draft = draft
         # Where a menu's filter or a reason is typed, so that the draft is left alone.
-        self.field = Buffer(multiline=False)
+        self.field = Buffer(multiline=True)
         self.last_key_at = 0.0
         self._parts = parts
         self._unprinted: Lines = []
@@ -103,11 +103,10 @@ class Screen:
         self._output.enable_cpr = False
         search = SearchToolbar(backward_search_prompt="earlier: ", forward_search_prompt="later: ", ignore_case=True)
         self._inputs = {"draft": self._input(draft, search), "field": self._input(self.field, None)}
-        self._inputs["keys"] = _lines(parts.above, focusable=True)
         self._focus = "draft"
         self._lower = HSplit(
             [
-                self._inputs["keys"],
+                _lines(parts.above),
                 ConditionalContainer(self._inputs["draft"], Condition(lambda: self._focus == "draft")),
                 ConditionalContainer(self._inputs["field"], Condition(lambda: self._focus == "field")),
                 search,
@@ -140,6 +139,11 @@ class Screen:
     def height(self) -> int:
         return self._output.get_size().rows
 
+    @property
+    def is_mid_paste(self) -> bool:
+        """Whether more text came together with this key. Not every terminal marks a paste as one."""
+        return any(len(press.key) == 1 for press in self.app.key_processor.input_queue)
+
     def print(self, lines: Lines) -> None:
         self._unprinted += lines
         self.app.invalidate()
@@ -162,7 +166,7 @@ class Screen:
         self._output.bell()
 
     def focus(self, where: str) -> None:
-        """Keys go to the "draft", to the "field", or with "keys" to neither."""
+        """Keys go to the "draft" or to the "field"."""
         self._focus = where
         self.field.reset()
         self.app.vi_state.reset()
@@ -220,7 +224,7 @@ class Screen:
         self.app.invalidate()
 
 
-def _lines(lines: Callable[[], Lines], focusable: bool = False) -> Window:
+def _lines(lines: Callable[[], Lines]) -> Window:
     def text() -> ANSI:
         shown = lines()
         counted[0] = len(shown)
@@ -231,5 +235,5 @@ def _lines(lines: Callable[[], Lines], focusable: bool = False) -> Window:
         return Dimension(min=0, preferred=counted[0], max=counted[0])
 
     counted = [0]
-    control = FormattedTextControl(text, focusable=focusable, show_cursor=False)
+    control = FormattedTextControl(text, show_cursor=False)
     return Window(control, height=height)

@@ -10,6 +10,7 @@ from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
 from kaijutsu.verbs.context import Described
+from kaijutsu.verbs.ledger import passed_on
 from kaijutsu.verbs.recent import Recent
 
 # How many blocks are shown after a break in the feed, if none of them was seen before it.
@@ -81,6 +82,8 @@ class Visit:
             self.ask, self.asked_at = await self._client.run(Ask, "ledger", "show", id), time.monotonic()
             if not is_known:
                 self.scroll.show_ask(self.ask)
+            elif self.ask.referrals:
+                self.scroll.note(passed_on(self.ask.referrals[-1]))
         elif is_known:
             self.scroll.show_verdict(await self._client.run(Ask, "ledger", "show", id))
             self.ask = None
