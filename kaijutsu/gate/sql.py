@@ -9,6 +9,8 @@ from kaijutsu.types.plans import Consequence
 Deed = tuple[Consequence, str]
 
 _LONGEST = 100_000
+# pglast recurses in C for each level of nesting, and a longer one could overflow the stack.
+_LONGEST_STATEMENT = 20_000
 _UNREAD: Deed = ("unknown", "runs SQL that could not be read")
 
 
@@ -16,7 +18,7 @@ def deeds(source: str, dialect: str) -> list[Deed]:
     if len(source) > _LONGEST:
         return [_UNREAD]
     # psql's backslash commands and sqlite's dot commands are not SQL, and some run programs.
-    own = re.compile(r"^\s*[\\.].*$", re.M)
+    own = re.compile(r"^[^\S\n]*+[\\.].*$", re.M)
     found: list[Deed] = [("unknown", f"runs the client's command {line.strip()[:40]}") for line in own.findall(source)]
     try:
         found += (_postgres if dialect == "postgres" else _other)(own.sub("", source), dialect)
@@ -50,10 +52,13 @@ def _postgres(source: str, _: str) -> Iterator[Deed]:
         return str(getattr(code, "name", "object")).removeprefix("OBJECT_").lower().replace("_", " ")
 
     try:
-        statements = pglast.parse_sql(source)
+        texts = pglast.split(source)
+        statements = [one for text in texts if len(text) <= _LONGEST_STATEMENT for one in pglast.parse_sql(text)]
     except ParseError:
         yield _UNREAD
         return
+    if len(statements) < len(texts):
+        yield _UNREAD
     for node in (node for statement in statements for node in walk(statement.stmt)):
         match node:
             case ast.DropStmt():

@@ -15,7 +15,7 @@ import sys
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -26,7 +26,10 @@ T = TypeVar("T")
 
 # For each function, so that slow searches keep only other searches waiting.
 MOST_AT_ONCE = 16
-_MOST_IDLE = 4
+# Quick calls take turns in a few children. One that outlasts this lets the next call start another.
+_QUICK_SECONDS = 0.25
+_MOST_QUICK = 2
+_MOST_IDLE = 6
 
 
 class TooCostly(KjError):
@@ -50,10 +53,12 @@ class _Child:
         """Not if it is about to leave for lack of work."""
         return self._process.poll() is None and time.monotonic() - self._answered_at < IDLE_SECONDS / 2
 
-    async def ask(self, request: bytes, seconds: float) -> tuple[Any, BaseException | None]:
+    async def send(self, request: bytes) -> None:
         await asyncio.get_running_loop().sock_sendall(self._socket, request)
-        # Its time starts when it has imported the function's module, which it marks with one byte.
+        # A call's time starts when the child has imported the function's module, which it marks with one byte.
         await self._receive(1)
+
+    async def answer(self, seconds: float) -> tuple[Any, BaseException | None]:
         async with asyncio.timeout(seconds + GRACE_SECONDS):
             [size] = LENGTH.unpack(await self._receive(LENGTH.size))
         value, error = pickle.loads(await self._receive(size))
@@ -77,8 +82,32 @@ class _Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
 
 
+class _Queue:
+    """The calls of one function."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(MOST_AT_ONCE)
+        self._quick = asyncio.Semaphore(_MOST_QUICK)
+
+    async def call(self, request: bytes, seconds: float) -> tuple[Any, BaseException | None]:
+        async with self._places:
+            await self._quick.acquire()
+            with ExitStack() as ending:
+                quick = ending.enter_context(ExitStack())
+                quick.callback(self._quick.release)
+                child, doomed = _take(), ending.enter_context(ExitStack())
+                doomed.callback(child.kill)
+                await child.send(request)
+                ending.callback(asyncio.get_running_loop().call_later(_QUICK_SECONDS, quick.close).cancel)
+                value, error = await child.answer(seconds)
+                if not isinstance(error, OutOfTime | MemoryError) and len(_idle) < _MOST_IDLE:
+                    doomed.pop_all()
+                    _idle.append(child)
+                return value, error
+
+
 _idle: deque[_Child] = deque()
-_places: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[object, asyncio.Semaphore]] = WeakKeyDictionary()
+_queues: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[object, _Queue]] = WeakKeyDictionary()
 
 
 async def run(
@@ -88,23 +117,15 @@ async def run(
 
     `doing` begins the error's sentence, as in "reading the page". The function and its arguments are pickled.
     """
-    places = _places.setdefault(asyncio.get_running_loop(), defaultdict(lambda: asyncio.Semaphore(MOST_AT_ONCE)))
-    request, hint = framed((function, arguments, seconds, memory)), "give it something smaller or simpler"
-    async with places[function]:
-        child, is_sound = _take(), False
-        try:
-            value, error = await child.ask(request, seconds)
-            is_sound = not isinstance(error, OutOfTime | MemoryError)
-        except TimeoutError:
-            error = OutOfTime()
-        except ConnectionError:
-            # Native code aborts when it is refused memory or runs out of stack.
-            raise TooCostly(f"{doing} crashed, perhaps at its limit of {memory >> 20} MiB", hint) from None
-        finally:
-            if is_sound and len(_idle) < _MOST_IDLE:
-                _idle.append(child)
-            else:
-                child.kill()
+    queue = _queues.setdefault(asyncio.get_running_loop(), defaultdict(_Queue))[function]
+    hint = "give it something smaller or simpler"
+    try:
+        value, error = await queue.call(framed((function, arguments, seconds, memory)), seconds)
+    except TimeoutError:
+        error = OutOfTime()
+    except ConnectionError:
+        # Native code aborts when it is refused memory or runs out of stack.
+        raise TooCostly(f"{doing} crashed, perhaps at its limit of {memory >> 20} MiB", hint) from None
     if isinstance(error, OutOfTime):
         raise TooCostly(f"{doing} took over {seconds:g} seconds", hint)
     if isinstance(error, MemoryError):

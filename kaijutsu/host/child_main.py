@@ -57,9 +57,13 @@ def _answer(function: Callable[..., Any], arguments: tuple[Any, ...], seconds: f
         error.add_note("".join(traceback.format_tb(error.__traceback__, -10)))
         if not isinstance(error, OSError):
             # Pickle would call the class with `args`, which few constructors of errors take.
-            copyreg.pickle(type(error), lambda it: (_rebuilt, (type(it), it.args), vars(it)))
+            copyreg.pickle(type(error), _reduced)
         return framed((None, error))
     return framed((None, MemoryError()))
+
+
+def _reduced(error: BaseException) -> Any:
+    return _rebuilt, (type(error), error.args), vars(error)
 
 
 def _rebuilt(kind: type[BaseException], arguments: tuple[Any, ...]) -> BaseException:

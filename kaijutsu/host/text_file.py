@@ -2,18 +2,35 @@
 
 import codecs
 import hashlib
+import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 from kaijutsu.types.errors import KjError
 
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_STRIDE = 65536
 _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
 
 def lines_of(text: str) -> list[str]:
     """With their endings. str.splitlines would also split at form feeds and other characters that editors do not."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return _LINE.findall(text)
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + (not text.endswith("\n") and bool(text))
+
+
+def lines_from(text: str, number: int) -> Iterator[str]:
+    """Like `lines_of`, from that line on. It makes none of the others, of which there may be millions."""
+    start, to_skip = 0, number - 1
+    while start < len(text) and (skipped := text.count("\n", start, start + _STRIDE)) < to_skip:
+        start, to_skip = start + _STRIDE, to_skip - skipped
+    return (line[0] for line in itertools.islice(_LINE.finditer(text, start), to_skip, None))
 
 
 def tag(line: str) -> str:
@@ -56,14 +73,14 @@ class TextFile:
 
     def replaced(self, old: str, new: str, every: bool) -> bytes:
         pattern = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))))
-        found = list(pattern.finditer(self.text))
-        if not found:
+        if not (found := pattern.search(self.text)):
             raise KjError("old_string is not in the file", "read it again, and copy the text without the line tags")
-        if not every and pattern.search(self.text, found[0].start() + 1):
+        if not every and pattern.search(self.text, found.start() + 1):
             raise KjError(
                 "old_string is in the file more than once", "give more of the text around it, or set replace_all"
             )
-        return self.encoded(pattern.sub(lambda match: self._with_own_endings(new, match[0]), self.text))
+        replacement = cache(lambda replaced: self._with_own_endings(new, replaced))
+        return self.encoded(pattern.sub(lambda match: replacement(match[0]), self.text))
 
     def spliced(self, start: str, end: str, new: str) -> bytes:
         """Replace the lines from one anchor to another, both included."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from kaijutsu.music import fields
 from kaijutsu.music.errors import AbcError, Place
-from kaijutsu.music.perform import perform
+from kaijutsu.music.perform import MOST_SYMBOLS, perform
 from kaijutsu.music.score import Score
 from kaijutsu.music.tune import FIELD, Line, TuneReader
 from kaijutsu.music.written import Tune, Unreadable
@@ -27,13 +27,15 @@ def decode_abc(raw: bytes) -> str:
         return raw.decode("cp1252", "replace")
 
 
-def read_phrase(text: str, *, key: str = "C", meter: str = "4/4", unit: str = "1/8") -> Score:
+def read_phrase(
+    text: str, *, key: str = "C", meter: str = "4/4", unit: str = "1/8", most_symbols: int = MOST_SYMBOLS
+) -> Score:
     """Play one tune or bare phrase, whose own fields override these. All of it must be ABC, but for a code fence."""
     reader = _phrase_reader(key, meter, unit)
     lines = list(_unfenced(_lines(text)))
     for number, _ in [line for line in lines if _START.match(line[1])][1:]:
         raise AbcError(Place(number, 1), "a second tune starts here", "send one tune")
-    return perform(reader.read(lines))
+    return perform(reader.read(lines), most_symbols)
 
 
 def read_book(text: str, *, key: str = "C", meter: str = "4/4", unit: str | None = None) -> list[Tune | Unreadable]:

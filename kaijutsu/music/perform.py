@@ -137,13 +137,13 @@ def _continued(tied: list[_Sound], head: Head) -> _Sound | None:
     return same[0] if same else None
 
 
-def perform(tune: Tune) -> Score:
+def perform(tune: Tune, most_symbols: int = MOST_SYMBOLS) -> Score:
     resolution, now = _resolution(tune), 0
     tempos = {0: float(tune.speed.beat) * tune.speed.per_minute} if tune.speed and tune.speed.beat else {}
     claimed = {item.number for voice in tune.voices for item in voice.items if isinstance(item, Channel)}
     free = cycle([channel for channel in range(16) if channel != DRUM_CHANNEL and channel not in claimed] or [0])
     players = [_Player(voice.id, next(free), resolution, tempos) for voice in tune.voices]
-    for part in _plan(tune):
+    for part in _plan(tune, most_symbols):
         now = max(player.play(passages, now) for player, passages in zip(players, part, strict=True))
     if max([now, *(sound.end for player in players for sound in player.sounds)]) > LONGEST_TUNE * resolution:
         raise AbcError(tune.place, f"this tune lasts more than {LONGEST_TUNE:,} quarter notes", "shorten it")
@@ -176,7 +176,7 @@ def _resolution(tune: Tune) -> int:
     return resolution
 
 
-def _plan(tune: Tune) -> list[list[list[Passage]]]:
+def _plan(tune: Tune, most_symbols: int) -> list[list[list[Passage]]]:
     """For each part, each voice's passages. An endless tune is refused here, before any of it is played."""
     written = [repeats.parts(voice.items) if tune.order else {"": voice.items} for voice in tune.voices]
     voices = [{name: repeats.sections(items) for name, items in parts.items()} for parts in written]
@@ -192,8 +192,8 @@ def _plan(tune: Tune) -> list[list[list[Passage]]]:
                 for passage in section.passages(visits[name]):
                     if id(passage) not in sizes:
                         sizes[id(passage)] = _size(passage) + len(section.endings)
-                    if (total := total + sizes[id(passage)]) > MOST_SYMBOLS:
-                        problem = f"with its repeats, this tune has more than {MOST_SYMBOLS:,} notes and signs"
+                    if (total := total + sizes[id(passage)]) > most_symbols:
+                        problem = f"with its repeats, this tune has more than {most_symbols:,} notes and signs"
                         raise AbcError(tune.place, problem, "repeat less, or split it up")
                     passages.append(passage)
     return plan

@@ -4,9 +4,11 @@ import asyncio
 import difflib
 import itertools
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from kaijutsu.host import files
+from kaijutsu.host import child, files
 from kaijutsu.host.text_file import TextFile, lines_of
 from kaijutsu.kernel import files as kernel_files
 from kaijutsu.kernel import objects
@@ -18,6 +20,10 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Preview
 from kaijutsu.types.work import PlannedChange, RunStep
 
+T = TypeVar("T")
+
+LIMIT_SECONDS = 20.0
+_MEMORY = 2**30
 _DIFF_LINES = 120
 # difflib is quadratic at worst.
 _LONGEST_COMPARED = 2000
@@ -27,7 +33,7 @@ _NOT_COMPARED = "[The rest was not compared.]"
 async def change_file(
     step: RunStep, site: Site, begin: Begin, transform: Callable[[TextFile | None], bytes], needs_reading: bool
 ) -> Result:
-    """`transform` is given None where there is no file yet."""
+    """`transform` is given None where there is no file yet. A `partial` is run in a child process, with limits."""
     if is_shared := shares.is_shared(step.options["located"], site):
         path = Path(step.options["located"])
         before = await shares.load(str(path), site)
@@ -40,11 +46,7 @@ async def change_file(
         raise KjError(
             f"{name} has {'changed since you read it' if seen else 'not been read'}", "read it, then try again"
         )
-    old = None if before is None else TextFile.of(before)
-    if before is not None and old is None:
-        raise KjError(f"{name} is binary", "change it with a command")
-
-    after = await asyncio.to_thread(transform, old)
+    after = await _transformed(name, before, transform)
     if after == before:
         raise KjError(f"{name} already reads like that")
     if is_shared:
@@ -60,12 +62,39 @@ async def change_file(
 
     # An edit to a file that was never read is no licence to overwrite the rest of it.
     detail = {"path": str(path), "sha256": files.digest(after)} if seen or before is None else {}
-    new = lines_of((TextFile.of(after) or TextFile("")).text)
-    if old is None:
-        return Result(f"Created {name} with {len(new)} lines.", 0, detail)
-    diff = await asyncio.to_thread(_diff, name, lines_of(old.text), new)
+    try:
+        return Result(await _in_child("comparing the two", _told, name, before, after), 0, detail)
+    except child.TooCostly as error:
+        return Result(f"Changed {name}. There is no diff, since {error.message}.", 0, detail)
+
+
+async def _in_child(doing: str, function: Callable[..., T], *arguments: object) -> T:
+    return await child.run(doing, function, *arguments, seconds=LIMIT_SECONDS, memory=_MEMORY)
+
+
+async def _transformed(name: str, before: bytes | None, transform: Callable[[TextFile | None], bytes]) -> bytes:
+    # A closure cannot be sent to another process.
+    if isinstance(transform, partial):
+        return await _in_child("the change", _transform, name, before, transform)
+    return await asyncio.to_thread(_transform, name, before, transform)
+
+
+def _transform(name: str, before: bytes | None, transform: Callable[[TextFile | None], bytes]) -> bytes:
+    old = None if before is None else TextFile.of(before)
+    if before is not None and old is None:
+        raise KjError(f"{name} is binary", "change it with a command")
+    if len(after := transform(old)) > files.LARGEST:
+        raise KjError(f"{name} would grow past {files.LARGEST >> 20} MiB", "change it with a command")
+    return after
+
+
+def _told(name: str, before: bytes | None, after: bytes) -> str:
+    old, new = (lines_of((TextFile.of(raw or b"") or TextFile("")).text) for raw in (before, after))
+    if before is None:
+        return f"Created {name} with {len(new)} lines."
+    diff = _diff(name, old, new)
     more = [f"[{len(diff) - _DIFF_LINES} more lines of diff]"] * (len(diff) > _DIFF_LINES)
-    return Result("\n".join([line[:500] for line in diff[:_DIFF_LINES]] + more), 0, detail)
+    return "\n".join([line[:500] for line in diff[:_DIFF_LINES]] + more)
 
 
 async def preview_change(
@@ -76,7 +105,10 @@ async def preview_change(
     try:
         is_shared = shares.is_shared(path, site)
         before = await (shares.load(path, site) if is_shared else asyncio.to_thread(files.load, Path(path)))
-        return await asyncio.to_thread(_preview, path, before, transform, verb)
+        after = await _transformed(path, before, transform)
+        return await _in_child("comparing the two", _preview, path, before, after, verb)
+    except child.TooCostly as error:
+        return Preview(f"there is no diff, since {error.message}", is_whole=False)
     except (KjError, OSError) as error:
         if is_beyond_us(error):
             raise
@@ -84,11 +116,8 @@ async def preview_change(
         return Preview(f"there is no diff, since it would fail as things stand: {cause}", is_whole=False)
 
 
-def _preview(path: str, before: bytes | None, transform: Callable[[TextFile | None], bytes], verb: str) -> Preview:
-    file = None if before is None else TextFile.of(before)
-    if before is not None and file is None:
-        raise KjError(f"{path} is binary")
-    after = TextFile.of(transform(file))
+def _preview(path: str, before: bytes | None, raw: bytes, verb: str) -> Preview:
+    file, after = None if before is None else TextFile.of(before), TextFile.of(raw)
     if after is None:
         return Preview(f"{verb if file else 'creates'} {path}, leaving it binary", "", False, file is not None)
     old, new = lines_of(file.text if file else ""), lines_of(after.text)

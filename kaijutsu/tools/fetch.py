@@ -7,6 +7,7 @@ from markdownify import markdownify
 from msgspec import Struct
 
 from kaijutsu import __version__
+from kaijutsu.host import child
 from kaijutsu.tools.overflow import fitted, store_in
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
@@ -59,7 +60,7 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         # Python knows some names, such as "hex", that are no character sets.
         text = body.decode(errors="replace")
     if "html" in kind:
-        text = await asyncio.to_thread(_as_markdown, text)
+        text = await child.run("converting the page", _as_markdown, text, seconds=_SECONDS)
     text = await fitted(text, store_in(site.db))
     return Result(text) if response.is_success else Result(f"[Status {response.status_code}]\n{text}", 1)
 

@@ -64,7 +64,7 @@ def _awaits(step: RunStep, site: Site) -> Awaited | None:
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     await begin()
-    words = shlex.split(step.source)[1:]
+    words = split_line(step.source)
     # The kernel has already done the waiting.
     return told(await site.kj([*words, "--timeout=0"] if "awaits" in step.options and "--" not in words else words))
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kaijutsu.host import files, images
-from kaijutsu.host.text_file import TextFile, lines_of, tag
+from kaijutsu.host.text_file import TextFile, count_lines, lines_from, tag
 from kaijutsu.kernel import objects
 from kaijutsu.tools import mounts, shares
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
@@ -67,15 +67,15 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
 
 
 def _numbered(text: str, offset: int, limit: int) -> str:
-    lines, shown, room = lines_of(text), [], _MOST_CHARACTERS
-    for number, line in enumerate(lines[offset - 1 : offset - 1 + limit], offset):
+    count, shown, room = count_lines(text), [], _MOST_CHARACTERS
+    for number, line in zip(range(offset, offset + limit), lines_from(text, offset), strict=False):
         bare = line.rstrip("\r\n")
         shown.append(f"{number}:{tag(line)}|{bare[:_LONGEST_LINE]}" + " [line cut]" * (len(bare) > _LONGEST_LINE))
         if (room := room - len(shown[-1])) < 0:
             break
     following = offset + len(shown)
-    if following <= len(lines) or not shown:
-        shown.append(f"[It has {len(lines)} lines" + (f"; go on with offset {following}]" if shown else "]"))
+    if following <= count or not shown:
+        shown.append(f"[It has {count} lines" + (f"; go on with offset {following}]" if shown else "]"))
     return "\n".join(shown)
 
 

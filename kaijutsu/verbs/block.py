@@ -9,6 +9,7 @@ from kaijutsu.types.calls import Display, Table, Verbatim
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.records import Block, Revised, Revision
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, ContextRef, Effect, Expected, Version, alias, verb
 from kaijutsu.verbs.display import table
@@ -204,8 +205,11 @@ async def diff(
         earlier = [r for r in await blocks.history(db, context, block) if r.version < new.version]
         since = max((r.version for r in earlier if r.content != new.content), default=new.version)
     old = await blocks.find(db, context, block, since)
-    lines = difflib.unified_diff(
-        lines_of(old.content), lines_of(new.content), f"{block}@{old.version}", f"{block}@{new.version}"
-    )
-    text = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    names = (f"{block}@{old.version}", f"{block}@{new.version}")
+    text = await costly.run(caller, "comparing the versions", _unified, old.content, new.content, *names)
     return Diff(block, old.version, new.version, text)
+
+
+def _unified(old: str, new: str, old_name: str, new_name: str) -> str:
+    lines = difflib.unified_diff(lines_of(old), lines_of(new), old_name, new_name)
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

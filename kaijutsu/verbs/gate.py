@@ -7,6 +7,7 @@ from kaijutsu.host.environment import command_environment, toolchain
 from kaijutsu.kernel import contexts, ledger
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Judgement
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.planner import load_policy, plan_command
@@ -45,5 +46,7 @@ async def check(
     policy = load_policy(caller.home)
     # As a worker on this machine would make it, for a context of the caller's.
     environment = command_environment(os.environ, toolchain(caller.environ))
-    plan = plan_command(caller.home, source, folder, environment, others)
+    plan = await costly.run(
+        caller, "planning the command", plan_command, caller.home, source, folder, environment, others
+    )
     return await ledger.check(db, source, plan, policy, context, type, folder, sandbox)

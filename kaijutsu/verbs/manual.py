@@ -92,7 +92,7 @@ def closest(word: str, choices: Sequence[str]) -> str | None:
     import difflib
 
     meant = [choice for choice in choices if any({word.lower(), choice} <= deed for deed in _SYNONYMS)]
-    return next(iter(meant or difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.7)), None)
+    return next(iter(meant or difflib.get_close_matches(word[:100].lower(), choices, n=1, cutoff=0.7)), None)
 
 
 def way_out(nouns: Nouns, noun: str | None, word: str, choices: Sequence[str]) -> str:

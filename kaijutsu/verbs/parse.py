@@ -3,9 +3,9 @@
 import argparse
 import importlib
 import inspect
+import itertools
 import math
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -19,6 +19,10 @@ from kaijutsu.verbs.declare import Arg, Verb
 from kaijutsu.verbs.nouns import Nouns
 
 _HELP = ("-h", "--help", "help")
+_QUOTED = re.compile(r"""\\(.)|'([^']*+)'|"((?:[^"\\]++|\\.)*+)\"""", re.S)
+_WORD = re.compile(r"""((?:[^ \t\r\n'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++)[ \t\r\n]*+""", re.S)
+# argparse takes quadratic time over them.
+_MOST_FLAGS = 1000
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 # Where one of these is needed, or is among several, an empty one is an unset shell variable and not this folder.
 # An optional one is its verb's to read, since scripts pass --context "$MAYBE".
@@ -49,8 +53,19 @@ def without_switches(words: Sequence[str]) -> list[str]:
 
 def split_line(line: str) -> list[str]:
     """The words of a command line, with or without `kj` before them. Raises ValueError for an open quote."""
-    words = shlex.split(line)
+    words, end = [], len(line) - len(line.lstrip(" \t\r\n"))
+    # As shlex.split does, but that takes quadratic time over a long word.
+    while end < len(line):
+        if not (word := _WORD.match(line, end)):
+            raise ValueError("No escaped character" if line[end:] == "\\" else "No closing quotation")
+        words.append(_QUOTED.sub(_unquoted, word[1]))
+        end = word.end()
     return words[1:] if words[:1] == ["kj"] else words
+
+
+def _unquoted(piece: re.Match[str]) -> str:
+    escaped, single, double = piece.groups("")
+    return escaped + single + re.sub(r'\\(["\\])', r"\1", double)
 
 
 def take_presets(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -85,7 +100,8 @@ def find_verb(nouns: Nouns, words: Sequence[str]) -> Named | Help:
     if not words or words[0] in _HELP:
         if list(words[1:]) in (["all"], ["--all"]):
             return Help(manual.page([found for noun in nouns for found in verbs_of(nouns, noun)]))
-        return find_verb(nouns, [*words[1:], "--help"]) if words[1:] else Help(manual.overview(nouns))
+        about = list(itertools.dropwhile(_HELP.__contains__, words))
+        return find_verb(nouns, [*about, "--help"]) if about else Help(manual.overview(nouns))
     if (noun := words[0]) not in nouns:
         raise UsageError(f'`kj` has no verb "{noun}"', manual.way_out(nouns, None, noun, list(nouns)))
 
@@ -119,6 +135,8 @@ class _Parser(argparse.ArgumentParser):
 def parse_arguments(found: Verb[Any], words: list[str]) -> dict[str, Any]:
     if found.parameters and arg_of(found.parameters[0]).takes_rest:
         return {found.parameters[0].name: words[words[:1] == ["--"] :]}
+    if sum(word.startswith("-") for word in itertools.takewhile("--".__ne__, words)) > _MOST_FLAGS:
+        raise UsageError(f"`kj {found.name}` was given over {_MOST_FLAGS:,} flags", "quote text that has spaces")
     try:
         return vars(_shared_parser(found).parse_args(words))
     except UsageError as error:

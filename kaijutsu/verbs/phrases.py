@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from kaijutsu.kernel import tracks
 from kaijutsu.music.abc import read_phrase
 from kaijutsu.music.arrange import cue_notes, phrases_of
+from kaijutsu.music.score import Score
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.tracks import Cell
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.transport import TrackName
@@ -17,6 +19,10 @@ from kaijutsu.verbs.transport import TrackName
 
 def _show(cells: list[Cell]) -> str:
     return "\n".join(f"phrase {cell.phrase}, {cell.player}: {cell.abc}" for cell in cells)
+
+
+def _read(abc: str, key: str, meter: str) -> Score:
+    return read_phrase(abc, key=key, meter=meter)
 
 
 @verb("track add", Effect.WRITE, show=_show)
@@ -33,7 +39,7 @@ async def add(
     """Play a part of your own: it sounds, joins the score, and is heard by the musicians."""
     db = await caller.db()
     found = await tracks.find(db, track)
-    score = read_phrase(abc, key=found.key, meter=found.meter)
+    score = await costly.run(caller, "reading the ABC", _read, abc, found.key, found.meter)
     if not score.notes:
         raise KjError("that has no notes", "write some, like 'C2 E2 G4 |'")
     if phrase is None:

@@ -16,6 +16,8 @@ from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets, without_switches
 
+PLANNING_SECONDS = 10.0
+
 _read_policy = lru_cache(maxsize=4)(read_policy)
 
 
@@ -33,6 +35,16 @@ def plan_command(
     home: Home, source: str, cwd: str, environment: Mapping[str, str], folders: Iterable[str] = ()
 ) -> Plan:
     return plan_shell(source, World(Workspace(cwd, environment, home.private, folders), environment, kj_verb))
+
+
+async def plan_in_child(
+    home: Home, source: str, cwd: str, environment: Mapping[str, str], folders: Iterable[str] = ()
+) -> Plan:
+    """For a model's command, whose globs or SQL could take for ever to read, or crash a parser."""
+    from kaijutsu.host import child
+
+    arguments = (home, source, cwd, dict(environment), list(folders))
+    return await child.run("planning the command", plan_command, *arguments, seconds=PLANNING_SECONDS)
 
 
 def kj_verb(argv: Sequence[str]) -> KjVerb | None:

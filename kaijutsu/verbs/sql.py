@@ -12,6 +12,7 @@ from kaijutsu.types.calls import Display, Table, Verbatim
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.rows import Rows
 from kaijutsu.types.text import storable
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 
@@ -78,7 +79,8 @@ async def sql(
 
     if as_csv and caller.wants_json:
         raise UsageError("--csv and --json are two formats", "give one of them")
-    checked = read_query(_CATALOGUE) if query is None else read_query(storable(query), dialect)
+    written = (_CATALOGUE, "postgres") if query is None else (storable(query), dialect)
+    checked = await costly.run(caller, "reading the query", read_query, *written)
     here = storable(caller.environ.get("KJ_CONTEXT", ""))
     found = await reader.run(await caller.db(), checked, most_rows=limit, seconds=timeout, context=here)
     if found.truncated == "rows":

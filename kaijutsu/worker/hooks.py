@@ -1,6 +1,5 @@
 """Runs the user's hooks on one tool call. They only report: the kernel decides what follows."""
 
-import asyncio
 import secrets
 import shlex
 import tempfile
@@ -12,7 +11,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster import hooks as hook_file
 from kaijutsu.cluster.home import Home
-from kaijutsu.host import bash
+from kaijutsu.host import bash, child
 from kaijutsu.host.output import Output
 from kaijutsu.types.hooks import Finding, Hook, Moment, Outcome
 from kaijutsu.types.text import storable
@@ -74,13 +73,13 @@ class Hooks:
 
     async def _consult(self, hook: Hook, event: Event) -> Finding | None:
         try:
-            if (hook.source or hook.output) and not await asyncio.to_thread(_applies, hook, event):
+            if (hook.source or hook.output) and not await _applies(hook, event):
                 return None
             if hook.outcome:
                 return Finding(hook.name, hook.outcome, hook.message)
             code, said = await self._run_script(hook, event)
-        except TimeoutError:
-            return Finding(hook.name, "failed", f"its pattern took over {hook.seconds:g} seconds to match")
+        except child.TooCostly as error:
+            return Finding(hook.name, "failed", error.message)
         except MemoryError:
             return Finding(hook.name, "failed", "its pattern ran out of memory")
         except OSError as error:
@@ -108,9 +107,10 @@ class Hooks:
         return code, storable(output.text().strip()[-_LONGEST_MESSAGE:])
 
 
-def _applies(hook: Hook, event: Event) -> bool:
-    return all(
-        regex.search(pattern, text, regex.MULTILINE, timeout=hook.seconds, concurrent=True)
-        for pattern, text in ((hook.source, event.source), (hook.output, event.output or ""))
-        if pattern
-    )
+async def _applies(hook: Hook, event: Event) -> bool:
+    pairs = [(hook.source, event.source), (hook.output, event.output or "")]
+    return await child.run("its pattern", _all_match, pairs, seconds=hook.seconds)
+
+
+def _all_match(pairs: list[tuple[str | None, str]]) -> bool:
+    return all(regex.search(pattern, text, regex.MULTILINE) for pattern, text in pairs if pattern)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from kaijutsu.cluster import rc, servers
@@ -29,6 +30,7 @@ from kaijutsu.worker.turn import play_turn
 log = logging.getLogger(__name__)
 
 SLOTS = 256
+_SPARE_THREADS = 32
 _CONNECTIONS = 6
 _GRACE_SECONDS = 5
 _LEAST_SLEEP_SECONDS = 2
@@ -49,6 +51,8 @@ async def serve(
 
     `pulse` is called about once a second for as long as the worker heartbeats, or tries to.
     """
+    # A job waits on one thread at most, such as for git, so slow ones never take the thread that another needs.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(slots + _SPARE_THREADS))
     url = home.database_url
     rc.seed(home.rc)
     servers.seed(home)

@@ -11,6 +11,7 @@ from kaijutsu.types.work import PhraseJob
 
 # Reading happens on the event loop, which every other turn shares.
 _MOST_CHARACTERS = 20_000
+_MOST_SYMBOLS = 20_000
 _MOST_NOTES = 4096
 _MOST_BEATS = 4096
 
@@ -32,7 +33,7 @@ async def judge_phrase(db: Database, holder: Holder, job: PhraseJob) -> None:
 def _read(reply: str, job: PhraseJob) -> Score:
     if len(reply) > _MOST_CHARACTERS:
         raise KjError(f"it is over {_MOST_CHARACTERS} characters long")
-    score = read_phrase(reply, key=job.key, meter=job.meter)
+    score = read_phrase(reply, key=job.key, meter=job.meter, most_symbols=_MOST_SYMBOLS)
     if len(score.notes) > _MOST_NOTES or score.length > _MOST_BEATS:
         raise KjError(f"it has over {_MOST_NOTES} notes or {_MOST_BEATS} beats")
     return score

@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from kaijutsu.host.text_file import TextFile, tag
+from kaijutsu.host import text_file
+from kaijutsu.host.text_file import TextFile, count_lines, lines_from, lines_of, tag
 from kaijutsu.types.errors import KjError
 
 
@@ -47,3 +50,11 @@ def test_an_edit_that_cannot_be_made_says_why(raw, old, new, cause):
 def test_a_stale_or_malformed_anchor_is_refused(anchor):
     with pytest.raises(KjError, match="no line has the anchor"):
         TextFile.of(b"a\n").spliced(anchor, anchor, "b")
+
+
+@given(st.text("a\n\r", max_size=20), st.integers(1, 12))
+def test_lines_are_counted_and_found_without_making_them_all(text, number):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text_file, "_STRIDE", 3)
+        assert list(lines_from(text, number)) == lines_of(text)[number - 1 :]
+    assert count_lines(text) == len(lines_of(text))

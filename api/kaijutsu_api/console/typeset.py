@@ -5,6 +5,7 @@ Run as a program, it answers each line of JSON with another, until its input end
 
 import itertools
 import json
+import resource
 import signal
 import sys
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 from pygments.util import ClassNotFound
 
+from kaijutsu.host.child_main import MEMORY, set_limit
 from kaijutsu.types.errors import KjError
 
 # The first that holds a token names its class in the style sheet.
@@ -70,6 +72,7 @@ _JOBS: dict[str, Callable[..., object]] = {"highlight": highlight, "staves": sta
 
 
 def main() -> None:
+    set_limit(resource.RLIMIT_DATA, MEMORY)
     for line in sys.stdin:
         job, seconds, *arguments = json.loads(line)
         # Nothing handles the alarm, so it ends the process even inside a regular expression or native code.

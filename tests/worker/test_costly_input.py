@@ -1,0 +1,60 @@
+"""Whatever a model's input costs, the model is told, and the worker goes on."""
+
+import shlex
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from types import SimpleNamespace
+
+import pytest
+
+from kaijutsu.host import child
+from kaijutsu.tools import change, fetch
+from kaijutsu.types.errors import KjError
+from kaijutsu.worker import phrase
+
+pytestmark = pytest.mark.usefixtures("coder")
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setitem(child.run.__kwdefaults__, "seconds", 0.3)
+
+
+def test_an_edit_that_is_slow_to_match_or_too_large_changes_nothing(use, project, monkeypatch):
+    (file := project / "f").write_text(text := "a\n" * 1_000_000 + "z" * 1000)
+    assert "would grow past 32 MiB" in use("edit", path="f", old_string="z", new_string="b" * 40_000, replace_all=True)
+    monkeypatch.setattr(change, "LIMIT_SECONDS", 0.3)
+    assert "the change took over 0.3 seconds" in use("edit", path="f", old_string="a\n" * 20_000 + "b", new_string="")
+    assert file.read_text() == text
+
+
+def test_a_read_of_millions_of_lines_finds_its_place(use, project):
+    (project / "f").write_text("\n" * 10_000_000 + "here\nlast")
+    line, more = use("read", path="f", offset=10_000_001, limit=1).splitlines()
+    assert line.endswith("|here") and more == "[It has 10000002 lines; go on with offset 10000002]"
+
+
+@pytest.mark.slow
+def test_a_page_that_is_slow_to_convert_is_given_up(use, project, monkeypatch):
+    (project / "list.html").write_text("<ol>" + "<li>a</li>" * 200_000)
+    monkeypatch.setattr(fetch, "_SECONDS", 2)
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=project)) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        told = use("fetch", asks=True, url=f"http://127.0.0.1:{server.server_port}/list.html")
+    assert "converting the page took over 2 seconds" in told
+
+
+def test_a_query_that_is_slow_to_translate_is_given_up(use, impatient):
+    told = use("kj", command=shlex.join(["sql", "--dialect=sqlite", "select * from a " + "join a " * 40]))
+    assert "reading the query took over 0.3 seconds" in told
+
+
+def test_a_phrase_whose_repeats_are_too_many_is_refused_before_it_is_played():
+    job = SimpleNamespace(key="C", meter="4/4")
+    with pytest.raises(KjError, match="more than 20,000 notes and signs"):
+        phrase._read("X:1\nP:A99\nK:C\nP:A\n" + "a/8" * 2400, job)
+
+
+def test_a_command_line_of_endless_flags_is_refused(use):
+    assert "over 1,000 flags" in use("kj", command="ps " + "--x " * 30_000)
