@@ -21,6 +21,7 @@ def impatient(monkeypatch):
     monkeypatch.setitem(child.run.__kwdefaults__, "seconds", 0.3)
 
 
+@pytest.mark.slow
 def test_an_edit_that_is_slow_to_match_or_too_large_changes_nothing(use, project, monkeypatch):
     (file := project / "f").write_text(text := "a\n" * 1_000_000 + "z" * 1000)
     assert "would grow past 32 MiB" in use("edit", path="f", old_string="z", new_string="b" * 40_000, replace_all=True)
