@@ -48,6 +48,9 @@ begin
     perform kernel.end_turn(turn, 'completed');
     return null;
   elsif call.block_id is null then
+    if not kernel.check_repeats(turn) then
+      return null;
+    end if;
     return kernel.begin_call(turn);
   end if;
   return jsonb_build_object(
