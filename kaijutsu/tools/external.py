@@ -9,13 +9,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from kaijutsu.conversation.slips import understood
 from kaijutsu.gate.reach import Reach
 from kaijutsu.host.workspace import Workspace
 from kaijutsu.kernel import servers
 from kaijutsu.tools.broker import Broker
 from kaijutsu.tools.overflow import store_in
 from kaijutsu.tools.peers import call_peer
-from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool
+from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan, Statement, Waiver
 from kaijutsu.types.servers import ServerTool
@@ -25,6 +26,7 @@ from kaijutsu.types.work import RunStep
 _MOST_FOUND = 6
 _MOST_CHARACTERS = 20_000
 _CLAIMS = {"read": "only reads", "write": "destroys nothing", "destroy": "may destroy things"}
+_USE_SCHEMA = {"properties": {"name": {"type": "string"}, "input": {"type": "object"}}}
 
 
 class _Use(Struct):
@@ -40,9 +42,10 @@ def unwrap(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """A call through use_tool is a call of the tool that it names, to the gate, the hooks and the ledger."""
     if name != "use_tool":
         return name, arguments
-    if stray := arguments.keys() - _Use.__struct_fields__:
-        raise ValueError(f"use_tool takes name and input, and {min(stray)} belongs inside input")
-    use = msgspec.convert(arguments, _Use)
+    try:
+        use = msgspec.convert(understood(name, _USE_SCHEMA, arguments), _Use)
+    except ValueError as error:
+        raise ValueError(f"{error}, and whatever the tool takes belongs inside input") from error
     return use.name, use.input or {}
 
 
@@ -137,4 +140,4 @@ async def _search(step: RunStep, site: Site, begin: Begin) -> Result:
 
 
 # The kernel writes its definition, which names the servers.
-SEARCH = Tool(ToolDefinition("find_tools", "", {}), _search_intent, _search_plan, _search)
+SEARCH = Tool(define("find_tools", "", [], query="string"), _search_intent, _search_plan, _search)

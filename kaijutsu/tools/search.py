@@ -1,5 +1,6 @@
 """glob and grep."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -31,6 +32,9 @@ class _Arguments(Struct, omit_defaults=True):
     before: _Lines | None = None
     after: _Lines | None = None
     files_only: bool | None = None
+    literal: bool | None = None
+    # Of lines in the result. 0 is no limit but the search's own.
+    limit: Annotated[int, Meta(ge=0)] | None = None
 
 
 def _intent(name: str, arguments: dict[str, Any], site: Site) -> Intent:
@@ -46,19 +50,27 @@ def _glob(path: str, given: _Arguments) -> Find:
 
 def _grep(path: str, given: _Arguments) -> Find:
     before, after = (given.context or 0 if lines is None else lines for lines in (given.before, given.after))
-    expression = f"(?i){given.pattern}" if given.ignore_case else given.pattern
+    pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", given.pattern) if given.literal else given.pattern
+    expression = f"(?i){pattern}" if given.ignore_case else pattern
     return Find(path, given.glob, expression, before, after, bool(given.files_only))
 
 
 async def _run(errand: Callable[[str, _Arguments], Find], step: RunStep, site: Site, begin: Begin) -> Result:
     await begin()
-    find = errand(step.options["located"], msgspec.convert(step.options, _Arguments))
+    given = msgspec.convert(step.options, _Arguments)
+    lines = (await _found(errand(step.options["located"], given), step, site)).split("\n")
+    if given.limit and len(lines) > given.limit:
+        lines[given.limit :] = [f"[There are more than the {given.limit} asked for.]"]
+    return Result("\n".join(lines))
+
+
+async def _found(find: Find, step: RunStep, site: Site) -> str:
     if shares.is_shared(find.path, site):
         shape = (find.before, find.after, find.files_only)
-        return Result(await shares.find(find.path, find.glob, find.expression, site, *shape))
+        return await shares.find(find.path, find.glob, find.expression, site, *shape)
     top = str(mounts.planned_path(step))
     private = [path for path in site.home.private if not within(top, path)]
-    return Result(await in_project(find, site.cwd, private, list(site.folders)))
+    return await in_project(find, site.cwd, private, list(site.folders))
 
 
 async def in_project(find: Find, root: str, private: list[str], other_folders: list[str]) -> str:
@@ -83,6 +95,7 @@ GLOB = Tool(
     partial(_intent, "glob"),
     partial(mounts.plan_access, "glob", False),
     partial(_run, _glob),
+    unlisted={"limit": {"type": "integer"}},
 )
 GREP = Tool(
     define(
@@ -101,4 +114,5 @@ GREP = Tool(
     partial(_intent, "grep"),
     partial(mounts.plan_access, "grep", False),
     partial(_run, _grep),
+    unlisted={"limit": {"type": "integer"}, "literal": {"type": "boolean"}},
 )

@@ -7,6 +7,7 @@ from typing import IO, Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from kaijutsu.cluster.home import expanded
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.output import Output
 from kaijutsu.host.workspace import within
@@ -41,6 +42,7 @@ class _Arguments(Struct):
     timeout: Annotated[int, Meta(ge=1, le=_MOST_SECONDS)] | None = None
     background: bool | None = None
     outside_sandbox: bool | None = None
+    workdir: str | None = None
 
 
 def _intent(arguments: dict[str, Any], site: Site) -> Intent:
@@ -48,9 +50,21 @@ def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     options = {name: value for name in ("timeout", "background", "outside_sandbox") if (value := getattr(given, name))}
     # As part of the command, these are seen by the reviewer and held by an exact rule.
     lines = ["# in the background"] if given.background else []
-    if site.shell_folder and Path(site.cwd, site.shell_folder).is_dir():
+    if given.workdir:
+        options["workdir"] = _entered(given.workdir, site)
+        lines.append(f"cd {shlex.quote(options['workdir'])} || exit")
+    elif site.shell_folder and Path(site.cwd, site.shell_folder).is_dir():
         lines.append(f"cd {shlex.quote('./' + site.shell_folder)} || exit")
     return Intent("\n".join([*lines, given.command]), options)
+
+
+def _entered(workdir: str, site: Site) -> str:
+    """The folder as `cd` is given it. Like any path, it starts at the project's folder, wherever the shell was left."""
+    root = os.path.realpath(site.cwd)
+    folder = os.path.realpath(root / expanded(workdir))
+    if not (folder.isprintable() and Path(folder).is_dir()):
+        raise ValueError(f"there is no folder {folder!r} to run it in")
+    return f"./{os.path.relpath(folder, root)}" if within(folder, root) else folder
 
 
 def _plan(intent: Intent, site: Site) -> Plan:
@@ -89,7 +103,8 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         )
     text = uncoloured(output.text())
     text += "\n" * bool(notes and text and not text.endswith("\n")) + "\n".join(f"[{note}]" for note in notes)
-    return Result(text, code, _remembered(shell.last_folder, site))
+    # A model that names a folder for one call expects the next to start where it would have.
+    return Result(text, code, {} if "workdir" in step.options else _remembered(shell.last_folder, site))
 
 
 async def _stored(site: Site, whole: IO[bytes]) -> str:
@@ -111,4 +126,6 @@ def _remembered(folder: str | None, site: Site) -> dict[str, Any]:
     return {"shell_folder": "" if relative == "." else relative}
 
 
-TOOL = Tool(_DEFINITION, _intent, _plan, _run)
+TOOL = Tool(
+    _DEFINITION, _intent, _plan, _run, unlisted={"workdir": {"type": "string"}, "timeout": {"maximum": _MOST_SECONDS}}
+)

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from kaijutsu.cluster.home import Home
+from kaijutsu.conversation.slips import understood
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Answer
 from kaijutsu.types.messages import ToolDefinition
@@ -83,6 +84,18 @@ class Tool(Struct, frozen=True):
     awaits: Callable[[RunStep, Site], Awaited | None] = lambda _step, _site: None
     # Says why a call could only fail, if so, and then no reviewer is troubled with it.
     vet: Callable[[Intent, Site], Awaitable[str | None]] | None = None
+    # What no model is sent of the schema's properties: more about some, and others that are obeyed but not offered.
+    unlisted: dict[str, dict[str, Any]] = {}
+
+    def understand(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments as `intent` takes them. Raises ValueError for any that it would not obey."""
+        schema = self.definition.schema
+        if self.unlisted:
+            offered = schema["properties"]
+            more = {name: offered.get(name, {"x-unlisted": True}) | told for name, told in self.unlisted.items()}
+            schema = schema | {"properties": offered | more}
+        return understood(self.definition.name, schema, arguments)
+
     # What it would do to a file, for its reviewer.
     preview: Callable[[Intent, Site], Awaitable[Preview]] | None = None
 

@@ -30,6 +30,8 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     try:
         name, arguments = unwrap(step.tool, read_arguments(step.input))
         tool = await registry.named(stage.db, stage.broker, name)
+        if tool is not None:
+            arguments = tool.understand(arguments)
         if stand_in := commands.standing_in(name, arguments):
             name, tool = stand_in.definition.name, stand_in
         if step.cwd is None or tool is None:

@@ -54,7 +54,12 @@ def call(name, arguments, tools):
 
 def main():
     tools = [
-        tool("echo", "Say it back", properties={"words": {"type": "string"}}, required=["words"]),
+        tool(
+            "echo",
+            "Say it back",
+            properties={"words": {"type": "string"}, "a": {"type": "integer"}},
+            required=["words"],
+        ),
         tool("peek", "Look around", {"readOnlyHint": True}),
         *map(tool, ("die", "hang", "grow", "give", "flood", "draw")),
         *json.loads(os.environ.get("MORE", "[]")),

@@ -58,7 +58,7 @@ def test_a_servers_tool_is_in_the_first_request_asks_and_runs_once(
         assert received() == []
         assert 'mcp fake echo {"words": "hi", "a": 1}' in kj("ledger", "list").out
 
-    assert use("mcp__fake__echo", asks=True, meanwhile=nothing_yet, words="hi", a=1) == 'echo {"words": "hi", "a": 1}'
+    assert use("mcp__fake__echo", asks=True, meanwhile=nothing_yet, words="hi", a="1") == 'echo {"words": "hi", "a": 1}'
     assert len(received()) == 1 and conversations(kernel) == 1
     # Eight tools come in three pages.
     assert len(offered(anthropic)) == 8 and anthropic.requests[0]["tools"][8:] == anthropic.requests[1]["tools"][8:]
@@ -66,6 +66,7 @@ def test_a_servers_tool_is_in_the_first_request_asks_and_runs_once(
     assert "mcp__fake__echo" in json.dumps(kernel.value("select kj.request('main', 1)"))
 
     assert "'words' is a required property" in use("mcp__fake__echo")
+    assert "no argument 'loud'; it takes words, a" in use("mcp__fake__echo", words="hi", loud=True)
     assert len(received()) == 1
 
 

@@ -2,11 +2,13 @@
 
 import json
 import re
+import shlex
 from pathlib import PurePosixPath
 from typing import Any
 
 from acp import schema
 
+from kaijutsu.conversation.aliases import as_shown
 from kaijutsu.seats.transcript import SUBJECTS
 from kaijutsu.types.text import fence, one_line, visible
 
@@ -38,7 +40,10 @@ class Call:
             self._input: Any = json.loads(arguments)
         except (ValueError, RecursionError):
             self._input = arguments
+        self._arguments = as_shown(tool, self._input) if isinstance(self._input, dict) else {}
         about = self._argument(gist)
+        if about and (folder := self._argument("workdir")):
+            about = f"cd {shlex.quote(folder)} && {about}"
         self._path = str(PurePosixPath(cwd or "/", about)) if about and gist == "path" else None
         self.title = visible(one_line(about if tool == "shell" and about else f"{tool} {about or ''}", 200))
 
@@ -70,7 +75,7 @@ class Call:
         return schema.ToolCallProgress(tool_call_id=self.id, content=content, locations=locations)
 
     def _argument(self, name: str) -> str | None:
-        value = self._input.get(name) if isinstance(self._input, dict) else None
+        value = self._arguments.get(name)
         return value if isinstance(value, str) else None
 
 

@@ -8,6 +8,7 @@ from itertools import accumulate
 from rich.cells import chop_cells
 from rich.text import Text
 
+from kaijutsu.conversation.aliases import as_shown
 from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, MARK, QUIET, URGENT, Lines, clip, ink, wrap
 from kaijutsu.seats.terminal.markdown import Stream
 from kaijutsu.seats.transcript import SUBJECTS
@@ -123,9 +124,11 @@ def title(call: Block | None) -> Text:
     tool, given = (call.detail or {}).get("tool", "a tool"), None
     with suppress(ValueError, RecursionError):
         given = json.loads(call.content)
-    if not isinstance(given, dict) or (main := SUBJECTS.get(tool)) not in given:
+    given = as_shown(tool, given) if isinstance(given, dict) else {}
+    if (main := SUBJECTS.get(tool, "")) not in given:
         return ink((tool, "bold"), " ", call.content[:2000])
-    place = f" in {given['path']}" if main == "pattern" and given.get("path") else ""
+    folder = given.get("path" if main == "pattern" else "workdir")
+    place = f" in {folder}" if folder else ""
     return ink(("$" if tool == "shell" else tool, "bold"), " ", str(given[main])[:LONGEST], (place, QUIET))
 
 
