@@ -28,7 +28,7 @@ async def gather(caller: Caller, typed: str) -> tuple[list[str], list[str]]:
         raw = files.load(expanded(name)) or b""
         picture, file = images.image_type(raw), TextFile.of(raw)
         if picture and len(raw) <= images.LARGEST:
-            hashes.append((await (await caller.client()).put(io.BytesIO(raw).read, picture)).hash)
+            hashes.append((await (await caller.client()).put(io.BytesIO(raw).read, picture, name)).hash)
         elif file and not picture and len(raw) <= _LONGEST_TEXT:
             texts.append(f'<file path="{name}">\n{file.text}\n</file>')
         else:

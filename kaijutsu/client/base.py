@@ -111,8 +111,8 @@ class Client(AsyncExitStack, ABC):
         return await self.run(SentDraft, "draft", "send", *flags, saved.context_id)
 
     @abstractmethod
-    async def put(self, read: Callable[[int], bytes], content_type: str) -> StoredObject:
-        """Store all that `read` gives."""
+    async def put(self, read: Callable[[int], bytes], content_type: str, name: str | None = None) -> StoredObject:
+        """Store all that `read` gives. A model that is sent it is told the name."""
 
     @abstractmethod
     async def stored(self, hash: str) -> StoredObject:

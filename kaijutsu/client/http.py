@@ -142,11 +142,10 @@ class HttpClient(Client):
         except (OSError, EOFError, WebSocketException) as error:
             raise self._unreachable(error) from error
 
-    async def put(self, read: Callable[[int], bytes], content_type: str) -> StoredObject:
+    async def put(self, read: Callable[[int], bytes], content_type: str, name: str | None = None) -> StoredObject:
+        described = {"content_type": storable(content_type), "name": storable(name or "")}
         with self._translated():
-            reply = await self._http.post(
-                "/v1/objects", params={"content_type": storable(content_type)}, content=objects.pieces_of(read)
-            )
+            reply = await self._http.post("/v1/objects", params=described, content=objects.pieces_of(read))
         self._require_success(reply.status_code, reply.content)
         return self._decode(reply.content, StoredObject)
 

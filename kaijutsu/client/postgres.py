@@ -31,8 +31,8 @@ class PostgresClient(Client):
     async def answer(self, argv: Sequence[str], input: str = "") -> Answer:
         return await self._answer(argv, input)
 
-    async def put(self, read: Callable[[int], bytes], content_type: str) -> StoredObject:
-        return await objects.put(self._db, read, content_type)
+    async def put(self, read: Callable[[int], bytes], content_type: str, name: str | None = None) -> StoredObject:
+        return await objects.put(self._db, read, content_type, name)
 
     async def stored(self, hash: str) -> StoredObject:
         return await objects.find(self._db, hash)

@@ -5,6 +5,7 @@ only ever extend the request that fewer gave.
 """
 
 import copy
+import json
 import re
 from collections.abc import Iterable
 from itertools import groupby
@@ -168,6 +169,8 @@ def _heading(entry: Entry) -> str:
             return f"summary of the work so far, from {detail.get('from')}"
         case "drift":
             return f"drift from {detail.get('from')}, sent by {entry.speaker}"
+        case "media" if "name" in detail:
+            return f"attached file {json.dumps(detail['name'], ensure_ascii=False)}, at /v/cas/{detail.get('hash')}"
         case "media":
             return f"media, stored as {detail.get('hash')}"
     return entry.kind

@@ -1,47 +1,103 @@
-"""Recognises the pictures that a model can be shown. One that a provider refuses would fail every later request."""
+"""Recognises pictures, and makes copies of them that every provider takes."""
 
-import struct
-from contextlib import suppress
+import io
+import warnings
+from typing import TYPE_CHECKING
 
-# The providers' limit is 5 MB after base64.
-LARGEST = 3_750_000
-_WIDEST = 8000
-# The markers that begin a JPEG's frame. Those left out are tables.
-_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+from kaijutsu.types.work import ModelCopy
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# Of an original.
+LARGEST = 32 * 1024 * 1024
+_MOST_PIXELS = 150_000_000
+# Anthropic's limit for a request with over twenty images.
+_WIDEST_COPY = 2000
+# Twenty of them fit in the smallest request that the large providers take.
+_LARGEST_COPY = 700_000
+# Pillow reads others by starting other programs.
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
+
+
+class Unreadable(Exception):
+    """It begins as a picture does, and cannot be shown."""
 
 
 def image_type(raw: bytes) -> str | None:
-    """None unless it begins and ends as a picture does, and is no wider or taller than a provider takes."""
-    with suppress(struct.error, IndexError):
-        if (found := _measured(raw)) and max(found[1]) <= _WIDEST:
-            return found[0]
-    return None
+    """None unless it begins as a picture does."""
+    try:
+        with _opened(raw) as picture:
+            # Phones write JPEG files with a second picture inside, which Pillow calls MPO.
+            return "image/jpeg" if picture.format == "MPO" else picture.get_format_mimetype()
+    except Unreadable:
+        return None
 
 
-def _measured(raw: bytes) -> tuple[str, tuple[int, ...]] | None:
-    if raw.startswith(b"\x89PNG\r\n\x1a\n") and b"IEND" in raw[24:]:
-        return "image/png", struct.unpack_from(">II", raw, 16)
-    if raw[:6] in (b"GIF87a", b"GIF89a") and raw[10:].endswith(b";"):
-        return "image/gif", struct.unpack_from("<HH", raw, 6)
-    if raw[:4] == b"RIFF" and raw[8:12] == b"WEBP" and len(raw) >= int.from_bytes(raw[4:8], "little") + 8:
-        return "image/webp", _webp_size(raw)
-    if raw.startswith(b"\xff\xd8\xff") and b"\xff\xd9" in raw:
-        return "image/jpeg", _jpeg_size(raw)
-    return None
+def model_copy(raw: bytes) -> ModelCopy:
+    """Upright, without the camera's notes, and small. Raises Unreadable."""
+    from PIL import ImageOps
+
+    with _opened(raw) as picture:
+        width, height = picture.size
+        if width * height > _MOST_PIXELS:
+            raise Unreadable(f"it has {width}x{height} pixels")
+        is_photo = picture.format in ("JPEG", "MPO")
+        try:
+            will_do = _will_do(picture, len(raw))
+            picture.thumbnail((_WIDEST_COPY, _WIDEST_COPY))
+            picture.load()
+            upright = _opaque(ImageOps.exif_transpose(picture))
+        except (OSError, ValueError, SyntaxError) as error:
+            raise Unreadable(str(error)) from error
+        if will_do:
+            return ModelCopy("", picture.get_format_mimetype(), width * height)
+
+    kind, data = "image/png", b"" if is_photo else _encoded(upright, "PNG")
+    while not 0 < len(data) <= _LARGEST_COPY:
+        if kind == "image/jpeg":
+            upright.thumbnail((max(upright.size) * 3 // 4,) * 2)
+        kind, data = "image/jpeg", _encoded(upright, "JPEG")
+    if (width > height) != (upright.width > upright.height):
+        width, height = height, width
+    note = f"[{width}x{height}, shown at {upright.width}x{upright.height}]" if upright.width != width else ""
+    return ModelCopy(note, kind, upright.width * upright.height, data)
 
 
-def _webp_size(raw: bytes) -> tuple[int, ...]:
-    if raw[12:16] == b"VP8X":
-        return int.from_bytes(raw[24:27], "little") + 1, int.from_bytes(raw[27:30], "little") + 1
-    if raw[12:16] == b"VP8L":
-        [bits] = struct.unpack_from("<I", raw, 21)
-        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
-    return tuple(side & 0x3FFF for side in struct.unpack_from("<HH", raw, 26))
+def _opened(raw: bytes) -> "Image":
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Image.open(io.BytesIO(raw), formats=_FORMATS)
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise Unreadable(str(error)) from error
 
 
-def _jpeg_size(raw: bytes) -> tuple[int, ...]:
-    """Segment by segment, since a thumbnail inside one has a frame of its own."""
-    at = 2
-    while (marker := raw[at + 1]) not in _FRAMES:
-        at += 1 if raw[at] != 0xFF or marker == 0xFF else 2 + struct.unpack_from(">H", raw, at + 2)[0]
-    return struct.unpack_from(">HH", raw, at + 5)
+def _will_do(picture: "Image", size: int) -> bool:
+    return (
+        picture.format in ("PNG", "JPEG")
+        and picture.mode in ("1", "L", "P", "RGB", "RGBA")
+        and max(picture.size) <= _WIDEST_COPY
+        and size <= _LARGEST_COPY
+        and not getattr(picture, "is_animated", False)
+        and not picture.getexif()
+    )
+
+
+def _opaque(picture: "Image") -> "Image":
+    """On white, since a diagram's black lines would vanish on the black that JPEG puts behind them."""
+    from PIL import Image
+
+    if picture.mode.startswith("I;16"):
+        picture = picture.point(lambda level: level / 256)
+    flat = Image.new("RGB", picture.size, "white")
+    layer = picture.convert("RGBA")
+    flat.paste(layer, mask=layer)
+    return flat
+
+
+def _encoded(picture: "Image", format: str) -> bytes:
+    written = io.BytesIO()
+    picture.save(written, format, quality=85)
+    return written.getvalue()

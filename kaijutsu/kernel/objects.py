@@ -9,6 +9,7 @@ from datetime import timedelta
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Collected, StoredObject
+from kaijutsu.types.work import ModelCopy
 
 _CHUNK_BYTES = 1024 * 1024
 
@@ -21,8 +22,8 @@ async def find(db: Database, ref: str) -> StoredObject:
     return await db.row(StoredObject, "select * from kj.object($1)", ref)
 
 
-async def put(db: Database, read: Callable[[int], bytes], content_type: str) -> StoredObject:
-    return await put_stream(db, pieces_of(read), content_type)
+async def put(db: Database, read: Callable[[int], bytes], content_type: str, name: str | None = None) -> StoredObject:
+    return await put_stream(db, pieces_of(read), content_type, name)
 
 
 async def put_bytes(db: Database, raw: bytes, content_type: str) -> StoredObject:
@@ -34,9 +35,11 @@ async def pieces_of(read: Callable[[int], bytes]) -> AsyncGenerator[bytes]:
         yield piece
 
 
-async def put_stream(db: Database, pieces: AsyncIterable[bytes], content_type: str) -> StoredObject:
+async def put_stream(
+    db: Database, pieces: AsyncIterable[bytes], content_type: str, name: str | None = None
+) -> StoredObject:
     """Nothing is visible until the last step, and collection removes an upload that never reached it."""
-    upload, chunk = await db.value(int, "select kj.begin_upload($1)", content_type), bytearray()
+    upload, chunk = await db.value(int, "select kj.begin_upload($1, $2)", content_type, name), bytearray()
     async for piece in pieces:
         chunk += piece
         while len(chunk) >= _CHUNK_BYTES:
@@ -73,6 +76,11 @@ async def get_whole(db: Database, whole_hash: str) -> bytes:
     chunks: list[bytes] = []
     await get(db, whole_hash, chunks.append)
     return b"".join(chunks)
+
+
+async def store_copy(db: Database, whole_hash: str, copy: ModelCopy) -> None:
+    sql = "select kj_worker.store_copy($1, $2, $3, $4, $5, $6)"
+    await db.values(sql, whole_hash, copy.text, copy.image_type, copy.pixels, copy.image, copy.has_failed)
 
 
 async def collect(db: Database, older_than: timedelta) -> Collected:

@@ -13,7 +13,7 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.types.cues import CueNote
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.hooks import Finding
-from kaijutsu.types.messages import Conversation, Entry, ProviderFault, ToolDefinition, Usage
+from kaijutsu.types.messages import Conversation, Entry, ProviderFault, TooLarge, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
 from kaijutsu.types.records import Preview
 from kaijutsu.types.work import Delta, Job, Lease, PlannedChange, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
@@ -128,6 +128,10 @@ class Holder:
         sql = "select kj_worker.fail_call($1, $2, $3, $4, $5, $6, $7)"
         delay: timedelta | None = await self._write(sql, fault.fault, fault.message, fault.hint, retry_after, usage)
         return delay
+
+    async def shrink_call(self, refusal: TooLarge) -> bool:
+        """Returns whether the turn goes on, with a smaller request."""
+        return bool(await self._write("select kj_worker.shrink_call($1, $2, $3, $4)", refusal.message, refusal.excess))
 
     async def fail_job(self, error: KjError) -> None:
         await self._write("select kj_worker.fail_job($1, $2, $3, $4)", error.message, error.hint)

@@ -4,7 +4,8 @@ import time
 from email.utils import parsedate_to_datetime
 
 from kaijutsu.providers.keys import how_to_supply, read_key
-from kaijutsu.types.messages import SHRINK, ProviderFault
+from kaijutsu.providers.sizes import excess_in
+from kaijutsu.types.messages import SHRINK, ProviderFault, TooLarge
 from kaijutsu.types.records import Backend
 from kaijutsu.types.text import one_line
 
@@ -22,7 +23,16 @@ def refused(
     """An error inside a stream arrives under status 200, so its kind counts as much as the status."""
     if key := read_key(backend):
         said = said.replace(key, "***")
-    said, name = one_line(said, 500), f"backend {backend.name}"
+    fault = _sorted(backend, model, status, kind, one_line(said, 500), retry_after)
+    if excess := excess_in(status, kind, said.replace(model, "") if len(model) > 3 else said):
+        return TooLarge(f"backend {backend.name} refused the request: {one_line(said, 500)}", excess, fault)
+    return fault
+
+
+def _sorted(
+    backend: Backend, model: str, status: int, kind: str | None, said: str, retry_after: str | None
+) -> ProviderFault:
+    name = f"backend {backend.name}"
     if status in (401, 403) or kind in _BAD_KEY:
         return ProviderFault("permanent", f"{name} rejected its key: {said}", how_to_supply(backend))
     if status == 404 or kind in _NO_MODEL:

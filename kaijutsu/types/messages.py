@@ -110,6 +110,11 @@ class Request(Struct, frozen=True):
     digest: str
     options: Options = Options()
 
+    @property
+    def has_images(self) -> bool:
+        parts = (part for message in self.messages for part in message.parts)
+        return any(isinstance(part, Image) or (isinstance(part, ToolResult) and part.image) for part in parts)
+
 
 class PartStarted(Struct, frozen=True):
     index: int
@@ -141,7 +146,7 @@ class Stopped(Struct, frozen=True):
 StreamEvent = PartStarted | PartGrew | Usage | Stopped
 
 
-Fault = Literal["transient", "limited", "unreachable", "permanent"]
+Fault = Literal["transient", "limited", "unreachable", "too_large", "permanent"]
 
 
 class ProviderFault(KjError):
@@ -151,3 +156,22 @@ class ProviderFault(KjError):
         super().__init__(message, hint)
         self.fault = fault
         self.retry_after = retry_after
+
+
+class Excess(Struct, frozen=True):
+    """What a request held too much of, with whichever figures the provider gave."""
+
+    of: Literal["tokens", "reply", "bytes", "images"]
+    limit: int | None = None
+    # The tokens of its input.
+    counted: int | None = None
+
+
+class TooLarge(ProviderFault):
+    """A provider refused a request that it would take if it were smaller."""
+
+    def __init__(self, message: str, excess: Excess, otherwise: ProviderFault) -> None:
+        super().__init__("too_large", message, "send less at once")
+        self.excess = excess
+        # What it is if the request held none of what it seems to blame.
+        self.otherwise = otherwise

@@ -106,6 +106,23 @@ class LookUpStep(Struct, frozen=True, tag_field="step", tag="look_up"):
     model: str
 
 
+class CopyStep(Struct, frozen=True, tag_field="step", tag="copy"):
+    """These stored objects are about to be sent, and have no model copy yet."""
+
+    objects: list[str]
+
+
+class ModelCopy(Struct, frozen=True):
+    """What a model is sent of a stored object."""
+
+    text: str
+    image_type: str | None = None
+    pixels: int | None = None
+    # None where the object itself will do.
+    image: bytes | None = None
+    has_failed: bool = False
+
+
 class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     block: int
     tool: str
@@ -132,7 +149,7 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     folders: dict[str, bool]
 
 
-Step = CallStep | LookUpStep | ReviewStep | RunStep
+Step = CallStep | CopyStep | LookUpStep | ReviewStep | RunStep
 
 
 class ReplyPart(Struct, frozen=True):

@@ -4,6 +4,7 @@ import sys
 import tempfile
 from contextlib import nullcontext
 from datetime import timedelta
+from pathlib import PurePath
 from typing import Annotated
 
 from kaijutsu.cluster.home import expanded
@@ -33,7 +34,9 @@ async def put(
     guessed, packing = mimetypes.guess_type(file)
     content_type = content_type or (guessed if guessed and not packing else "application/octet-stream")
     with nullcontext(sys.stdin.buffer) if file == "-" else open_file(file) as opened:
-        return await (await caller.client()).put(opened.read, content_type)
+        return await (await caller.client()).put(
+            opened.read, content_type, None if file == "-" else PurePath(file).name
+        )
 
 
 @verb("cas get", Effect.READ, side=Side.CALLER, show=lambda _: "")

@@ -14,9 +14,10 @@ from kaijutsu.providers.catalogue import look_up
 from kaijutsu.providers.server_limits import ask_server
 from kaijutsu.types.casts import Listing
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.messages import ProviderFault
-from kaijutsu.types.work import CallStep, LookUpStep, ReviewStep, RunStep, TurnJob
+from kaijutsu.types.messages import ProviderFault, Request, TooLarge, Usage
+from kaijutsu.types.work import CallStep, CopyStep, LookUpStep, ReviewStep, RunStep, TurnJob
 from kaijutsu.worker.action import review, run_action
+from kaijutsu.worker.copies import make_copies
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.events import of_step
 from kaijutsu.worker.reply import Reply
@@ -36,6 +37,8 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
             match step:
                 case CallStep():
                     goes_on = await _call_model(stage, holder, step)
+                case CopyStep():
+                    await make_copies(stage.db, step.objects)
                 case LookUpStep():
                     await _look_up(stage, step)
                 case ReviewStep():
@@ -82,10 +85,18 @@ async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply
             await reply.close()
         parts, stop_reason, error = reply.verdict()
     except ProviderFault as fault:
-        telemetry.note(error=fault.fault)
-        if (delay := await holder.fail_call(fault, reply.usage)) is not None:
-            stage.wake_in(delay.total_seconds())
-        return False
+        return await _recover(stage, holder, request, fault, reply.usage)
     telemetry.note(stop=stop_reason, **asdict(reply.usage))
     reach(Point.REPLIED)
     return await holder.finish_call(list(seal(request.digest, parts)), stop_reason, reply.usage, error)
+
+
+async def _recover(stage: Stage, holder: Holder, request: Request, fault: ProviderFault, usage: Usage) -> bool:
+    if isinstance(fault, TooLarge) and fault.excess.of == "images" and not request.has_images:
+        fault = fault.otherwise
+    telemetry.note(error=fault.fault)
+    if isinstance(fault, TooLarge):
+        return await holder.shrink_call(fault)
+    if (delay := await holder.fail_call(fault, usage)) is not None:
+        stage.wake_in(delay.total_seconds())
+    return False

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from kaijutsu.cluster import logs
-from tests.support.anthropic import Status, error, runs, says, stream
+from tests.support.anthropic import runs, says, stream
 from tests.support.kernel import refused
 from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually, is_gone, pid_in
@@ -120,30 +120,14 @@ def test_a_fetch_asks_can_be_remembered_by_host_and_never_follows_a_redirect_els
         assert "not a plain http" in use("fetch", url=url)
 
 
-def test_a_nearly_full_context_compacts_in_place_in_the_middle_of_a_turn(kj, kernel, anthropic):
+def test_the_providers_count_outweighs_our_guess_that_a_window_has_room(kj, kernel, anthropic):
     kj.turn("ancient")
     anthropic.will(using(170_000, stream(runs("echo finding"))), stream(says("the story so far")))
     assert kj.turn("the job").out == "ok\n"
     summarising, continued = map(json.dumps, anthropic.requests[-2:])
-    assert "ancient" in summarising and "finding" in summarising
-    assert (
-        all(words in continued for words in ("the story so far", "the job", "Today is")) and "ancient" not in continued
-    )
-    assert "ancient" in kernel.contents() and kernel.replay() == kernel.snapshot()
-
-    kj.json("fork", "main", "--name", "thin", "--exclude", "thinking")
-    assert "ancient" not in kj("context", "prompt", "thin").out
-    kj.json("block", "exclude", "thin", kernel.id_of("the story so far"))
-    assert "ancient" in kj("context", "prompt", "thin").out
-    eventually(lambda: [c["label"] for c in kj.json("context", "list")] == ["thin", "main"])
-
-
-def test_a_compaction_that_fails_says_so_and_leaves_a_way_to_shrink_without_a_model(kj, anthropic):
-    anthropic.will(using(170_000, stream(says("big"))), Status(400, error("invalid_request_error")))
-    kj.turn("one")
-    assert kj.turn("two").failed_with("kj context window")
-    kj.json("context", "window", "main", "--last", 1)
-    assert kj.turn("three").code == 0
+    assert "ancient" in summarising and "ancient" not in continued
+    assert all(words in continued for words in ("the story so far", "the job", "finding"))
+    eventually(lambda: [c["label"] for c in kj.json("context", "list")] == ["main"])
 
 
 def test_the_janitor_offers_a_rotation_once_and_only_where_it_was_asked_to(kj, kernel, anthropic):
@@ -159,9 +143,3 @@ def test_the_janitor_offers_a_rotation_once_and_only_where_it_was_asked_to(kj, k
         kernel.run("select kj_worker.offer_rotations()")
     assert [turn["context"] for turn in kj.json("ps")] == ["main"] and "kj context rotate" in kj("ps").out
     assert kernel.value("select count(*) from kj.changes('main') where detail ->> 'state' = 'cooling'") == 1
-
-
-def test_a_turn_that_refills_its_window_at_once_is_stopped(kj, kernel, anthropic):
-    anthropic.will(*[using(170_000, stream(runs("pwd"))), stream(says("summary"))] * 5)
-    assert kj.turn("go").failed_with("keeps filling")
-    assert kernel.value("select count(*) from kj.summaries") == 3

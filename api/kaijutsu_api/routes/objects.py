@@ -37,10 +37,11 @@ async def put_object(
     request: Request[Any, Any, Any],
     db: Db,
     content_type: Annotated[str | None, QueryParameter(description="Its type, if not the Content-Type header")] = None,
+    name: Annotated[str | None, QueryParameter(description="Its file's name, which a model is told")] = None,
 ) -> StoredObject:
     """Store the request's body, once however often it is sent."""
     try:
-        return await objects.put_stream(db, request.stream(), content_type or request.content_type[0] or _BYTES)
+        return await objects.put_stream(db, request.stream(), content_type or request.content_type[0] or _BYTES, name)
     except InternalServerException as error:
         # Litestar's word for a client that left in the middle of its body.
         raise Rejection(400, "the upload was cut short, and nothing was stored", "send it again") from error

@@ -6,8 +6,10 @@ declare
   casting kernel.casting := (select m from kernel.casting m where m.context_id = turn.context_id);
   role text := (select type from kernel.context where id = turn.context_id);
   line record;
-  extension record;
+  capacity kernel.capacity;
+  fitted record;
   conversation kernel.conversation;
+  estimate integer;
   allowed record;
   call bigint;
 begin
@@ -36,16 +38,23 @@ begin
       'backend', (select to_jsonb(b) from kj.backends b where b.name = casting.backend)
     );
   elsif turn.scribe_turn_id is not null then
-    if not kernel.finish_compacting(turn, casting) then
+    if not kernel.finish_compacting(turn) then
       return null;
     end if;
-  elsif kernel.is_nearly_full(turn, casting) then
-    perform kernel.begin_compacting(turn, casting);
+  end if;
+
+  capacity := kernel.capacity_of(casting);
+  fitted := kernel.fit_request(turn, casting, capacity);
+  conversation := fitted.extended;
+  if fitted.uncopied is not null then
+    return jsonb_build_object('step', 'copy', 'objects', fitted.uncopied);
+  elsif conversation.id is null then
     return null;
   end if;
-  extension := kernel.extend_conversation(casting);
-  conversation := extension.extended;
-  allowed := kernel.afford(turn, casting, conversation);
+  estimate := kernel.estimate_tokens(conversation, capacity);
+  -- The reply gets what the window has left, less a margin for the estimate's error.
+  casting.max_tokens := least(capacity.reply_tokens, greatest(casting.context_window - estimate * 1.1 - 64, 64));
+  allowed := kernel.afford(turn, casting, estimate);
   if allowed.max_tokens is null then
     return null;
   end if;
@@ -60,16 +69,17 @@ begin
 
   insert into kernel.model_call (
     turn_id, conversation_id, length, version, appends, started_at, state, backend_kind, max_tokens, key, is_fallback,
-    options
+    options, guessed_tokens, estimated_tokens
   )
   select turn.id, conversation.id, conversation.length, h.version, h.appends, kernel.now(), 'running',
-    casting.kind, allowed.max_tokens, line.key, casting.source = 'fallback', nullif(casting.options, '{}')
+    casting.kind, allowed.max_tokens, line.key, casting.source = 'fallback', nullif(casting.options, '{}'),
+    kernel.guess_tokens(conversation.weight, capacity.sees_images), estimate
   from kernel.head h where h.context_id = turn.context_id
   returning id into call;
   update kernel.turn t set model_call_id = call, calls = calls + 1 where t.id = turn.id;
   if allowed.budgets is not null then
     insert into kernel.hold
-    select call, budget, allowed.input_tokens, allowed.input_tokens + allowed.max_tokens, allowed.money
+    select call, budget, estimate, estimate + allowed.max_tokens, allowed.money
     from unnest(allowed.budgets) budget;
   end if;
 
@@ -78,8 +88,8 @@ begin
       'step', 'call', 'id', call, 'conversation', conversation.id, 'length', conversation.length,
       'options', casting.options,
       -- A worker that has the rest of the conversation is spared a round trip.
-      'joined', case when cardinality(extension.joined) < least(conversation.length, 16)
-        then kernel.describe_entries(extension.joined) else '[]' end,
+      'joined', case when cardinality(fitted.joined) < least(conversation.length, 16)
+        then kernel.describe_entries(fitted.joined) else '[]' end,
       'backend', jsonb_build_object(
         'name', b.name, 'kind', casting.kind, 'base_url', b.base_url, 'script', b.script,
         'max_tokens', allowed.max_tokens,
@@ -91,5 +101,5 @@ begin
 end $$;
 
 comment on function kernel.begin_call is
-  'Choose a model and key, bring the conversation up to date, and record the call against its budgets, all before '
+  'Choose a model and key, make the request fit, and record the call against its budgets, all before '
   'anything is sent.';

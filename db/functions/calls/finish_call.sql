@@ -8,6 +8,7 @@ declare
   turn kernel.turn := kernel.lock_turn(target, token);
   part record;
   has_calls boolean := false;
+  cut constant text[] := '{max_tokens, model_context_window_exceeded}';
   cuts integer;
 begin
   for part in
@@ -29,9 +30,15 @@ begin
     update kernel.turn t set failures = 0 where t.id = turn.id;
   end if;
 
+  if stop_reason = 'model_context_window_exceeded' then
+    perform kernel.learn_limit(c, jsonb_populate_record(null::kernel.model_fact, jsonb_build_object(
+      'context_window', greatest(kernel.tokens(c), c.estimated_tokens, 1000)
+    )))
+    from kernel.model_call c where c.id = turn.model_call_id;
+  end if;
   -- A reply that was cut by its limit goes on, but a model that never stops is not paid for ever.
-  if stop_reason = 'max_tokens' then
-    select count(*) filter (where recent.stop_reason = 'max_tokens') into cuts from (
+  if stop_reason = any (cut) then
+    select count(*) filter (where recent.stop_reason = any (cut)) into cuts from (
       select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 4
     ) recent;
   end if;

@@ -19,6 +19,15 @@ begin
   insert into kernel.model_fact (backend_id, model, source, noted_at, stale_at)
   values (named.backend_id, named.model, teller, kernel.now(), kernel.now() + lasts)
   on conflict on constraint a_source_speaks_once do update set stale_at = excluded.stale_at;
+  -- Limits are raised too. One that still holds costs a refused request to learn again.
+  delete from kernel.model_fact f
+  where (f.backend_id, f.model, f.source) = (named.backend_id, named.model, 'refusal') and (
+    f.noted_at < kernel.now() - interval '1 day' or exists (
+      select from kernel.model_fact was
+      where (was.backend_id, was.model, was.source) = (f.backend_id, f.model, teller)
+        and was.context_window < told.context_window
+    )
+  );
   -- A server that says nothing this time has not taken back what it said before.
   if server in ('down', 'silent') then
     return;

@@ -34,6 +34,7 @@ begin
     cache_write_price = coalesce(excluded.cache_write_price, old.cache_write_price),
     cache_read_price = coalesce(excluded.cache_read_price, old.cache_read_price),
     output_price = coalesce(excluded.output_price, old.output_price), noted_at = excluded.noted_at;
+  delete from kernel.model_fact f where (f.backend_id, f.model, f.source) = (named.backend_id, named.model, 'refusal');
   perform kernel.price_past_calls(named.backend_id, named.model);
   return (select v from kj.models v where v.name = kernel.model_name(named.backend_id, named.model));
 end $$;

@@ -1,43 +1,56 @@
-create or replace function kernel.begin_compacting(turn kernel.turn, casting kernel.casting)
-returns void
+create or replace function kernel.begin_compacting(
+  turn kernel.turn, entries kernel.entry[], room bigint, must_help boolean
+)
+returns boolean
 language plpgsql
 as $$
 declare
-  job kernel.job := (select j from kernel.job j where j.turn_id = turn.id);
-  scribe uuid;
+  answered bigint := coalesce((
+    select c.version from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 1
+  ), turn.start_version);
+  asked kernel.summary := (select s from kernel.summary s where s.scribe_id = turn.context_id);
+  plan record;
 begin
-  -- A model that keeps reading back what the summary dropped would otherwise go round for ever.
-  if (
-    select count(distinct recent.conversation_id) = 4
-    from (
-      select * from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 8
-    ) recent
-  ) then
-    perform kernel.end_turn(
-      turn, 'failed', 'the window keeps filling as soon as it is compacted',
-      'ask for smaller steps, or check the backend''s --window'
-    );
-    return;
+  if asked.scribe_id is not null then
+    -- The turn that waits for this scribe can give it a shorter piece, where cutting would lose some.
+    if asked.arguments ? 'in_place' and answered = turn.start_version then
+      update kernel.summary s set arguments = s.arguments || '{"too_long": true}' where s.scribe_id = turn.context_id;
+      perform kernel.end_turn(turn, 'failed', 'the transcript is too long for the scribe', 'cast a larger model');
+      return true;
+    end if;
+    return false;
   end if;
-  -- As its own model would ask, so that the turn under way is summarised too.
-  perform kj_worker.act_as(turn.performer_id, c.uid, kernel.name_of(turn.requester_id))
-  from kernel.context c where c.id = turn.context_id;
-  scribe := kernel.request_summary(
-    turn.context_id, 0, least(greatest(casting.context_window * 2, 1000), 4000000),
-    'Write a continuation: all that is needed to carry on this work without the transcript. Give the goal, what was '
-    'decided and why, what was done, what the latest results were, and what is left.',
-    arguments => jsonb_build_object(
-      'in_place', true, 'covers',
-      (select kernel.append_key(h.appends) from kernel.head h where h.context_id = turn.context_id)
-    )
-  );
-  update kernel.turn t set scribe_turn_id = (kj.latest_turn(scribe::text)).id
-  where t.id = turn.id returning * into turn;
-  update kernel.job j set awaits_id = turn.scribe_turn_id, awaits_until = 'infinity' where j.id = job.id;
-  perform kernel.move_turn(
-    turn, 'waiting', detail => jsonb_build_object('awaits', turn.scribe_turn_id, 'compacting', true)
-  );
-  perform kernel.release_job(job, kernel.now());
+
+  with sorted as (
+    select (m.block).id, (m.entry).ordinal, m.revision, m.text_bytes + m.other_bytes as bytes, case
+      when (m.revision).detail ? 'covers' then 'summary'
+      when (m.revision).detail ? 'fact' or (m.revision).detail ->> 'task' in ('open', 'in_progress') then 'standing'
+      -- What people asked in this turn, and the round whose results the model has yet to see.
+      when (m.revision).born_version > answered or (m.revision).born_version > turn.start_version
+        and (m.block).role = 'user' and (m.block).kind in ('text', 'media') then 'kept'
+      else 'past'
+    end as part
+    from kernel.measure_entries(entries) m
+  )
+  select array_agg(id order by ordinal) filter (where part = 'past') as past,
+    sum(bytes) filter (where part = 'past') as past_bytes,
+    coalesce(array_agg(id) filter (where part = 'kept'), '{}') as keeps,
+    min(kernel.shorten(kernel.content(revision), 1500, id))
+      filter (where part = 'kept' and (revision).detail ? 'turn') as prompt,
+    string_agg(kernel.content(revision), e'\n\n' order by ordinal) filter (where part = 'summary') as earlier
+  into plan from sorted;
+  if plan.past is null or must_help and plan.past_bytes < room / 10 then
+    return false;
+  end if;
+
+  perform kernel.summarise_piece(turn, jsonb_build_object(
+    'in_place', true, 'blocks', plan.past, 'unread', plan.past, 'keeps', plan.keeps, 'prompt', plan.prompt,
+    'earlier', plan.earlier, 'piece', 1, 'room', room,
+    'covers', (select kernel.append_key(h.appends) from kernel.head h where h.context_id = turn.context_id)
+  ));
+  return true;
 end $$;
 
-comment on function kernel.begin_compacting is 'Park a turn while a scribe summarises its context.';
+comment on function kernel.begin_compacting is
+  'Park a turn while a scribe summarises the past among some entries. False if there is no past, or if it must help '
+  'and is too small a part of the room to do so.';

@@ -12,7 +12,9 @@ begin
 
   -- Two uploads of the same bytes take turns, so that the second finds the first.
   perform pg_advisory_xact_lock(hashtextextended(whole, 0));
-  update kernel.object set touched_at = kernel.now() where hash = whole returning id into earlier;
+  update kernel.object o
+  set touched_at = kernel.now(), name = coalesce((select u.name from kernel.object u where u.id = upload), o.name)
+  where o.hash = whole returning o.id into earlier;
   if not found then
     update kernel.object set hash = whole where id = upload;
   else
@@ -20,6 +22,7 @@ begin
     delete from kernel.chunk where object_id = earlier;
     update kernel.chunk set object_id = earlier where object_id = upload;
     delete from kernel.object where id = upload;
+    delete from kernel.model_copy c where c.hash = whole and c.has_failed;
   end if;
   return kj.object(whole);
 end $$;

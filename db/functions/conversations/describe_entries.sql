@@ -6,21 +6,28 @@ begin
   return (
     select coalesce(json_agg(json_build_object(
       'block', b.id, 'role', b.role, 'kind', b.kind, 'status', r.status,
-      'content', coalesce((select y.content from kernel.body y where y.id = r.body_id), ''),
+      'content', case
+        when e.kept_bytes is null then whole.content
+        -- A call's input has to stay a JSON object.
+        when b.kind = 'tool_call'
+          then json_build_object('shortened', kernel.shorten(whole.content, e.kept_bytes, b.id))::text
+        else kernel.shorten(whole.content, e.kept_bytes, b.id)
+      end,
       'author', b.author_id, 'speaker', e.speaker, 'parent', b.parent_id, 'call', b.model_call_id,
-      'detail', coalesce(r.detail, '{}'),
-      'image', case when b.object_id is not null or r.detail ? 'image' then (
-        select json_build_object(
-          'media_type', o.content_type, 'data', translate(encode(kj.get_object(o.hash), 'base64'), e'\n', '')
-        )
-        from kernel.object o
-        where o.hash = coalesce(r.detail ->> 'image', r.detail ->> 'hash') and o.size <= 3750000
-          and o.content_type in ('image/png', 'image/jpeg', 'image/gif', 'image/webp')
-      ) end
+      'detail', coalesce(r.detail, '{}'), 'image', attached.image
     ) order by e.ordinal), '[]')
-    from unnest(entries) e,
-      lateral (select * from kernel.revision r where (r.context_id, r.version) = (e.context_id, e.version) offset 0) r,
-      lateral (select * from kernel.block b where b.id = r.block_id offset 0) b
+    from unnest(entries) e
+    cross join lateral (
+      select * from kernel.revision r where (r.context_id, r.version) = (e.context_id, e.version) offset 0
+    ) r
+    cross join lateral (select * from kernel.block b where b.id = r.block_id offset 0) b
+    left join lateral (
+      select * from kernel.describe_attachment(coalesce(r.detail ->> 'image', r.detail ->> 'hash'), e.attachment)
+      where b.object_id is not null or r.detail ? 'image' offset 0
+    ) attached on true
+    cross join lateral (
+      select concat_ws(e'\n', (select y.content from kernel.body y where y.id = r.body_id), attached.text) offset 0
+    ) whole (content)
   );
 end $$;
 

@@ -1,28 +1,28 @@
 create or replace function kernel.extend_conversation(
-  casting kernel.casting, out extended kernel.conversation, out joined kernel.entry[]
+  casting kernel.casting, planned kernel.conversation, instructions text, entries kernel.entry[]
 )
+returns kernel.conversation
 language plpgsql
 as $$
 declare
   target bigint := casting.context_id;
-  open kernel.conversation := kernel.open_conversation(casting);
 begin
-  if open.id is null then
+  if planned.id is null then
     perform kernel.close_conversation(target);
     insert into kernel.conversation (context_id, preamble_id, version, length, backend_id, model)
-    values (
-      target, kernel.store_preamble(kernel.instructions(target), kernel.tools(target)), 0, 0, casting.backend_id,
-      casting.model
-    )
-    returning * into open;
+    values (target, kernel.store_preamble(instructions, kernel.tools(target)), 0, 0, casting.backend_id, casting.model)
+    returning id into planned.id;
   end if;
 
-  with added as (insert into kernel.entry as e select * from kernel.joining(target, open) returning e)
-  select coalesce(array_agg(e), '{}') into joined from added;
-  update kernel.conversation set length = length + cardinality(joined), version = kernel.require_version(target, null)
-  where id = open.id
-  returning * into extended;
+  insert into kernel.entry (conversation_id, context_id, version, ordinal, speaker, kept_bytes, attachment)
+  select planned.id, e.context_id, e.version, e.ordinal, e.speaker, e.kept_bytes, e.attachment from unnest(entries) e;
+  update kernel.conversation v
+  set length = length + cardinality(entries), version = kernel.require_version(target, null), weight = planned.weight
+  where v.id = planned.id
+  returning * into planned;
+  return planned;
 end $$;
 
 comment on function kernel.extend_conversation is
-  'Append what is new to a locked context''s conversation, starting one at a boundary. Gives it, and what joined.';
+  'Append entries to a locked context''s conversation, which then has the given weight. One with no id is started, '
+  'with these instructions.';

@@ -8,9 +8,13 @@ begin
   return query
   select conversation.id, r.context_id, r.version,
     (
-      coalesce(conversation.length, 0) + row_number() over (order by (b).kind = 'task' and since > 0, r.position)
+      coalesce(conversation.length, 0) + row_number() over (
+        -- A summary is written after the blocks that it keeps, and is read before them.
+        order by (since = 0 and r.detail ? 'covers') is not true, (b).kind = 'task' and since > 0, r.position
+      )
     )::integer,
-    (select a.name::text from kernel.character a where a.id = (b).author_id and (b).role = 'user')
+    (select a.name::text from kernel.character a where a.id = (b).author_id and (b).role = 'user'),
+    null::integer, case when (b).object_id is not null or r.detail ? 'image' then 'copy' end
   from (
     select * from kernel.in_window(target) where since = 0
     union all

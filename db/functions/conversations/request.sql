@@ -26,7 +26,10 @@ begin
   return json_build_object(
     'backend_kind', casting.kind, 'max_tokens', casting.max_tokens, 'options', coalesce(casting.options, '{}'),
     'conversation', json_build_object(
-      'model', coalesce(casting.model, ''), 'instructions', kernel.instructions(target),
+      'model', coalesce(casting.model, ''),
+      'instructions', coalesce(
+        (select p.instructions from kernel.preamble p where p.id = open.preamble_id), kernel.instructions(target)
+      ),
       'tools', kernel.tools(target)::json,
       'entries', kernel.describe_entries(
         array(select e from kernel.entry e where e.conversation_id = open.id)

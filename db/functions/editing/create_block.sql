@@ -27,7 +27,8 @@ begin
     target, kernel.actor(), case when kind in ('text', 'media') then 'user' else 'system' end::kernel.block_role,
     kind::kernel.block_kind, content, parent => parent, key => kernel.key_beside(target, after, before),
     content_type => kernel.require_content_type(coalesce(content_type, stored.content_type, 'text/plain')),
-    stored_object => stored.id, detail => jsonb_strip_nulls(jsonb_build_object('hash', stored.hash))
+    stored_object => stored.id,
+    detail => jsonb_strip_nulls(jsonb_build_object('hash', stored.hash, 'name', stored.name))
   );
 end $$;
 

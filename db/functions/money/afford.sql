@@ -1,6 +1,6 @@
 create or replace function kernel.afford(
-  turn kernel.turn, casting kernel.casting, conversation kernel.conversation,
-  out max_tokens integer, out input_tokens integer, out money numeric, out budgets bigint[]
+  turn kernel.turn, casting kernel.casting, input_tokens integer,
+  out max_tokens integer, out money numeric, out budgets bigint[]
 )
 language plpgsql
 -- The worker tries again later, so a budget held open in psql ties up none of its connections.
@@ -31,7 +31,6 @@ begin
   where s.context_id = b.context_id;
 
   -- As if the cache missed, and all of it were written anew.
-  input_tokens := kernel.estimate_input(conversation);
   input_cost := greatest(
     kernel.price(casting.backend_id, casting.model, input_tokens, 0, 0, 0),
     kernel.price(casting.backend_id, casting.model, 0, input_tokens, 0, 0)

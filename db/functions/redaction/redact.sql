@@ -31,6 +31,8 @@ begin
     alter table kernel.body enable trigger user;
   end if;
   done.places := kernel.sweep(secret, masks => true);
+  delete from kernel.model_copy c using kernel.object o
+  where o.hash = c.hash and c.image_type is not null and o.id in (select kernel.leaky_objects(secret));
   -- Bytes are known by their hash, so they cannot be masked. Blanked, they fail their check and are never given out.
   update kernel.chunk c set data = decode(repeat('00', length(c.data)), 'hex')
   where c.object_id in (select kernel.leaky_objects(secret));

@@ -4,7 +4,13 @@ language plpgsql
 as $$
 declare
   spelt text[] := kernel.spellings(secret);
-  blocks bigint[] := array(select distinct block_id from kernel.leaks(secret));
+  blocks bigint[] := array(
+    select block_id from kernel.leaks(secret)
+    union
+    select b.id
+    from kernel.model_copy c join kernel.object o on o.hash = c.hash join kernel.block b on b.object_id = o.id
+    where kernel.holds_any(c.text, spelt)
+  );
   readers bigint[];
   seen kj.redaction;
 begin

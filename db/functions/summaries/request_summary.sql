@@ -6,7 +6,7 @@ language plpgsql
 as $$
 declare
   at_version bigint := kernel.require_version(source, null);
-  scribe kernel.context := (select c from kernel.context c where c.id = source);
+  scribe kernel.context;
   helper record;
   told record;
   asker bigint := (kernel.acting_context()).id;
@@ -22,20 +22,11 @@ begin
     from kernel.resolve_model(helper.backend_id, helper.model, 'scribe') r, kernel.traits(r.backend_id, r.model) p
   )));
   if told.text is null then
-    raise '% has nothing to summarise', to_json(scribe.label)
+    raise '% has nothing to summarise', (select to_json(c.label) from kernel.context c where c.id = source)
       using errcode = 'KJ707', hint = 'only finished turns and notes count, and for a merge only those since the fork';
   end if;
 
-  -- The scribe has no folder, and so no tools.
-  select 'summary-' || left(gen_random_uuid()::text, 13), t.name, t.performer_id, source, null, 0, null, null, null
-  into scribe.label, scribe.type, scribe.performer_id, scribe.parent_id, scribe.base_id, scribe.base_version,
-    scribe.cwd, scribe.window_prefix, scribe.window_last
-  from kernel.find_type('scribe') t;
-  scribe.backend_id := helper.backend_id;
-  scribe.model := helper.model;
-  scribe.bindings := '{}';
-  scribe := kernel.insert_context(scribe);
-  perform kernel.enqueue_rc(scribe.id, 'create');
+  scribe := kernel.create_scribe(source);
   perform kernel.commission(scribe, at_version, told.blocks, told.left_out, concat_ws(
     e'\n\n', '<transcript>', case when told.left_out > 0
       then format('[%s earlier blocks are left out]', told.left_out) end,

@@ -60,5 +60,5 @@ def _picture(encoded: str) -> tuple[bytes, str]:
         return raw, kind
     raise UsageError(
         "an attachment is neither text nor a picture that a model can be shown",
-        f"send a PNG, JPEG, GIF or WebP of up to {images.LARGEST / 1e6:g} MB, or name the file's path",
+        f"send a PNG, JPEG, GIF or WebP of up to {images.LARGEST >> 20} MiB, or name the file's path",
     )

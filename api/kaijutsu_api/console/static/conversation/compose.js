@@ -66,7 +66,8 @@ export function composer(contextId, { onsend, interrupt, signal }) {
 
   async function attach(files) {
     for (const file of [...files]) {
-      const { hash } = await post("/v1/objects", file, { "content-type": file.type || "application/octet-stream" });
+      const path = `/v1/objects?${new URLSearchParams({ name: file.name })}`;
+      const { hash } = await post(path, file, { "content-type": file.type || "application/octet-stream" });
       showAttached([...attached, { name: file.name, hash }]);
     }
     picker.value = "";

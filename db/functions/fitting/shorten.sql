@@ -1,0 +1,25 @@
+create or replace function kernel.shorten(content text, bytes bigint, block bigint)
+returns text
+language plpgsql immutable
+as $$
+declare
+  -- The note takes the rest.
+  half integer := greatest(bytes - 110, 40) / 2;
+  head text;
+  tail text;
+begin
+  if bytes is null or content is null or octet_length(content) <= greatest(bytes, 200) then
+    return content;
+  end if;
+  head := left(content, half);
+  head := left(head, (half::bigint * length(head) / greatest(octet_length(head), half))::integer);
+  tail := right(content, half);
+  tail := right(tail, (half::bigint * length(tail) / greatest(octet_length(tail), half))::integer);
+  return format(
+    e'%s\n[... %s characters are left out for room%s ...]\n%s', head, length(content) - length(head) - length(tail),
+    '; read on from line ' || regexp_count(head, '\n') + 1 || ' of /v/blocks/' || block, tail
+  );
+end $$;
+
+comment on function kernel.shorten is
+  'A block''s text in about so many bytes: its start and its end, and between them where to read the rest.';
