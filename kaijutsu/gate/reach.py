@@ -13,7 +13,8 @@ from kaijutsu.gate.world import Files
 from kaijutsu.types.plans import Outside
 from kaijutsu.types.text import one_line
 
-_MOST_PATHS = 5000
+# Each part of a path costs a system call.
+_MOST_PARTS = 12_000
 _MOST_TREES = 20
 _MOST_REPORTED = 20
 _MOST_BASES = 32
@@ -29,10 +30,12 @@ _MESSAGE = {"git": re.compile(r"-[aqsnv]*m|--message"), "gh": re.compile(r"--tit
 _WRITES_MESSAGES = ("commit", "tag", "merge", "stash", "notes", "pr", "issue")
 _INSTALLERS = ("npm", "pnpm", "yarn", "bun")
 _COPIERS = ("cp", "install", "rsync", "scp")
-_FOLLOWS_LINKS = re.compile(r"-[A-Za-z]*[LH][A-Za-z]*|--(dereference|copy-links|copy-unsafe-links|follow)")
+_FOLLOWS_LINKS = re.compile(r"-[A-Za-z]{0,16}[LH][A-Za-z]{0,16}|--(dereference|copy-links|copy-unsafe-links|follow)")
 _WALKERS = (*_COPIERS, "chmod", "chown", "chgrp", "tar", "du", "rg")
 _MOVES_LINKS = (*_COPIERS, "ln", "mv", "tar", "unzip", "git")
 _REMOVERS = ("rm", "rmdir")
+# To these a device is a file like any other, and not somewhere to send output.
+_CHANGE_ENTRIES = (*_REMOVERS, "unlink", "mv", "chmod", "chown", "chgrp")
 _TOO_MANY = Outside("unknown", "more paths than can be checked")
 
 
@@ -41,9 +44,10 @@ class Reach:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._paths_left = _MOST_PATHS
+        self._parts_left = _MOST_PARTS
         self._trees_left = _MOST_TREES
         self._may_have_linked = False
+        self._may_have_moved = False
 
     def of_command(self, folders: Iterable[str | None], words: Sequence[Word], finding: Finding) -> list[Outside]:
         program = basename(words[0].text or "")
@@ -53,10 +57,13 @@ class Reach:
         bases = _with_named_folders(bases, texts)
         for place, word in arguments.items():
             found += self._of_word(bases, word.text, place)
+        if self._parts_left < 0:
+            return _summed_up([*found, _TOO_MANY])
         for base in bases:
             found += self._of_program(base, program, texts, finding)
         if self._may_have_linked and finding.effect != "read" and program != "git":
             found += self._through_new_folders(bases, texts)
+        self._may_have_moved |= program in ("pushd", "popd")
         self._may_have_linked |= program in _MOVES_LINKS and finding.effect != "read"
         return _summed_up(found)
 
@@ -76,13 +83,14 @@ class Reach:
     def _starts(self, folders: Iterable[str | None]) -> tuple[list[str], list[Outside]]:
         """The folders that relative paths may start from, and those of them that are outside already."""
         bases = sorted(folder for folder in folders if folder)
-        found = [_unknown("a folder that is known only at run time")] if None in folders else []
+        is_lost = None in folders or self._may_have_moved
+        found = [_unknown("a folder that is known only at run time")] if is_lost else []
         return bases, found + [outside for base in bases if (outside := self._of_path(self._files.root, base, None))]
 
     def _of_word(self, bases: list[str], text: str | None, place: int) -> list[Outside]:
         if text is None:
             return [_unknown("a word that is known only at run time")]
-        if self._paths_left < 0:
+        if self._parts_left < 0:
             return [_TOO_MANY]
         paths = dict.fromkeys([*_whole_paths(text), *self._paths_in_prose(text)])
         return [outside for path in paths for base in bases if (outside := self._of_path(base, path, place))]
@@ -91,7 +99,8 @@ class Reach:
         """Among other words, `/api/users` is no path unless there is an `/api`."""
         for part in dict.fromkeys(_SEPARATORS.split(_URL.sub(" ", text))):
             if part.startswith("/"):
-                if self._files.is_folder("/" + part.lstrip("/").partition("/")[0]):
+                self._parts_left -= 1
+                if self._parts_left < 0 or self._files.is_folder("/" + part.lstrip("/").partition("/")[0]):
                     yield part
             elif "/" in part or part in ("..", "~"):
                 yield part
@@ -99,8 +108,8 @@ class Reach:
     def _of_path(self, base: str, path: str, place: int | None) -> Outside | None:
         if path in _DEVICES:
             return None
-        self._paths_left -= 1
-        if self._paths_left < 0:
+        self._parts_left -= 1 + path.count("/")
+        if self._parts_left < 0:
             return _TOO_MANY
         if re.match(r"~[A-Za-z_]*(/|\Z)", path):
             return Outside("named", one_line(path, 300), place)
@@ -123,6 +132,11 @@ class Reach:
             yield Outside("named", "another machine")
         if program in _REMOVERS and self._files.root in (self._files.real(join(base, path)) for path in operands):
             yield Outside("named", "the folder itself")
+        if program in _CHANGE_ENTRIES:
+            yield from (Outside("named", operand) for operand in operands if operand in _DEVICES)
+        # A link's target is read from the folder that the link is in.
+        if program == "ln" and operands[1:]:
+            yield from filter(None, [self._of_path(join(base, dirname(operands[-1])), operands[0], None)])
         for tree in dict.fromkeys([*finding.trees, *_followed(program, texts, operands)]):
             if outside := self._of_path(base, tree, None):
                 yield outside
@@ -172,13 +186,13 @@ def _with_named_folders(bases: list[str], texts: list[str]) -> list[str]:
 def _followed(program: str, texts: list[str], operands: list[str]) -> list[str]:
     """The paths under which a program follows links."""
     follows = program == "zip" or (program in _WALKERS and any(map(_FOLLOWS_LINKS.fullmatch, texts)))
-    follows |= program == "tar" and any(re.fullmatch(r"-?[a-zA-Z]*h[a-zA-Z]*", text) for text in texts[:3])
+    follows |= program == "tar" and any(re.fullmatch(r"-?[a-zA-Z]{0,16}h[a-zA-Z]{0,16}", text) for text in texts[:3])
     trees = operands if follows else []
     if program in _COPIERS and operands:
         # A copy writes through a link that is already at its destination, which comes first after -t.
         named = [text.partition("=")[2] for text in texts if text.startswith("--target-directory=")]
         targets = named or [operands[0 if "-t" in texts else -1]]
-        merges = any(re.fullmatch(r"-\w*T\w*|--no-target-directory", text) for text in texts)
+        merges = any(re.fullmatch(r"-\w{0,16}T\w{0,16}|--no-target-directory", text) for text in texts)
         names = ["" if merges else basename(path.rstrip("/")) for path in operands if path not in targets]
         trees = [*trees, *(join(target, name) for target in targets[:1] for name in names)]
     return trees

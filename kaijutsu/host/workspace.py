@@ -60,7 +60,7 @@ class Workspace:
         return any(within(path, folder) for folder in self._folders)
 
     def is_folder(self, path: str) -> bool:
-        return os.access(f"{path}/.", os.X_OK)
+        return "\0" not in path and os.access(f"{path}/.", os.X_OK)
 
     def enter(self, path: str) -> str | None:
         logical = os.path.normpath(path)

@@ -53,6 +53,9 @@ rm {x,../secret}
 rm {a,b}{c,/d}
 rm -- /etc/x
 rm kernel/x
+rm /dev/null
+pushd links && rm up/secret
+cd src/deep && ln -s ../.. ../../up
 rm /proc/self/cwd/x
 cd .. && rm secret
 cd links/up; rm secret
@@ -122,7 +125,7 @@ def test_every_way_of_naming_a_path_outside_is_seen_in_the_statement_that_uses_i
 
 @pytest.mark.parametrize("filler", ["x ", "x{} ", "/etc/{} "])
 def test_a_path_outside_cannot_hide_behind_many_words(plan, filler):
-    found = reached(plan("rm " + "".join(filler.format(n) for n in range(6000)) + "../secret"))
+    found = reached(plan("rm " + "".join(filler.format(n) for n in range(13_000)) + "../secret"))
     assert 0 < len(found) <= 21
 
 
@@ -138,5 +141,5 @@ def test_another_folder_of_the_workspace_is_not_this_one(workspace):
 
 def test_only_paths_count_in_a_tools_input(workspace):
     reach = Reach(Workspace(str(workspace), {}, []))
-    assert reach.of_texts(["src/a.py", "/no-such-top/issues", "a title"]) == []
+    assert reach.of_texts(["src/a.py", "/no-such-top/issues", "a title", "/a\0b", "a/\0"]) == []
     assert [outside.what for outside in reach.of_texts(["/etc/x"])] == ["/etc/x"]
