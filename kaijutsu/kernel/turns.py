@@ -22,12 +22,27 @@ async def drive_new(
     dollars: float | None = None,
 ) -> int:
     """Create a context and prompt it. A refused prompt leaves no context behind."""
-    sql = """select kj.drive(made.id::text, $7, $8)
-        from kj.set_planning(kj.create_context($1, $2, $3, $4, sandbox => $5, environment => $6)::text, $9) made
-        where case when $10::float8 is null then true
-            else (kj.set_budget(made.id::text, money => $10::numeric)).since is not null end"""
-    settings = (label, type, model, cwd, sandbox, environment)
-    return await db.value(int, sql, *settings, prompt, attachments, planning, dollars)
+    sql = "select kj.start($1, null, $2, $3, $4, $5, $6, $7, $8::float8::numeric, $9, $10)"
+    return await db.value(
+        int, sql, prompt, label, type, model, cwd, sandbox, planning, dollars, attachments, environment
+    )
+
+
+async def go_on(
+    db: Database,
+    ref: str,
+    prompt: str | None,
+    *,
+    model: str | None = None,
+    sandbox: bool | None = None,
+    planning: bool | None = None,
+    dollars: float | None = None,
+    attachments: Sequence[str] = (),
+) -> int:
+    """Change a context's settings and prompt it, or with no prompt rejoin its turn. None keeps a setting."""
+    sql = """select kj.start(
+        $1, $2, model => $3, sandbox => $4, planning => $5, money => $6::float8::numeric, attachments => $7)"""
+    return await db.value(int, sql, prompt, ref, model, sandbox, planning, dollars, attachments)
 
 
 async def needing_attention(db: Database) -> list[Turn]:

@@ -12,10 +12,10 @@ from typing import Annotated
 
 from kaijutsu.host.environment import toolchain
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import casts, contexts, money, turns
+from kaijutsu.kernel import casts, contexts, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
-from kaijutsu.types.records import LIVE_STATES, Context, Turn
+from kaijutsu.types.records import Context, Turn
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Attached, Effect, ModelRef, Sandbox, verb
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
@@ -62,17 +62,25 @@ async def start(
     """Give a coder a job in a folder, as `kj run` does, and return at once."""
     check_choice(resume, context, plan, edit)
     require_prompt(prompt, bool(resume or context))
-    db, prompt = await caller.db(), prompt or "Carry out the plan." * edit
+    db, prompt = await caller.db(), prompt or ("Carry out the plan." if edit else "")
     if resume or context:
-        chosen = await contexts.find(db, context) if context else await latest.run(caller, cwd=cwd)
-        if not prompt and chosen.turn_state not in LIVE_STATES:
-            hint = "give a prompt, or read its last reply with `kj wait`"
-            raise UsageError(f"{chosen.label} has no turn under way", hint)
-        if plan or edit:
-            await contexts.set_planning(db, chosen.id, plan)
-        if dollars is not None:
-            await money.set_budget(db, chosen.id, None, dollars)
-        turn = await _go_on(db, chosen, model, sandbox, prompt, attach)
+        chosen = context or (await latest.run(caller, cwd=cwd)).id
+        try:
+            started = await turns.go_on(
+                db,
+                chosen,
+                prompt or None,
+                model=model or None,
+                sandbox=sandbox or None,
+                planning=plan if plan or edit else None,
+                dollars=dollars,
+                attachments=attach,
+            )
+        except Refusal as refusal:
+            if refusal.code == Code.NOTHING_TO_REJOIN:
+                raise UsageError(refusal.message, refusal.hint) from refusal
+            raise
+        turn = await turns.find(db, started)
     elif model or await casts.model_for(db, "coder"):
         folder = caller.folder(cwd)
         turn = await start_coder(
@@ -124,14 +132,3 @@ async def start_coder(
         except Refusal as refusal:
             if refusal.code != Code.LABEL_TAKEN:
                 raise
-
-
-async def _go_on(
-    db: Database, context: Context, model: str | None, sandbox: bool, prompt: str, pictures: Sequence[str]
-) -> Turn:
-    if model or sandbox:
-        await contexts.change(db, context.id, model, None, sandbox or None)
-    await contexts.run_rc(db, context.id, "attach")
-    if prompt:
-        return await turns.find(db, await turns.drive(db, context.id, prompt, pictures))
-    return await turns.latest(db, context.id)
