@@ -59,11 +59,11 @@ async def connect(
     for path, raw in before.items():
         if after[path] != raw:
             _require_writable(path.resolve())
+    files.replace_all({path.resolve(): (raw, after[path]) for path, raw in before.items()})
     found = []
     for path, wanted in needs.items():
         alone = storable(merged(path, b"", wanted).decode(errors="replace"))
-        if is_changed := merge and after[path] != before[path]:
-            files.replace(path.resolve(), before[path], after[path])
+        is_changed = merge and after[path] != before[path]
         found.append(
             Connected(storable(str(path)), "merged" if is_changed else "unchanged" if merge else "shown", alone)
         )

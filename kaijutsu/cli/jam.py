@@ -8,8 +8,7 @@ from typing import Annotated, TypeVar
 from kaijutsu.cli import launch
 from kaijutsu.cli.audio import local_node
 from kaijutsu.client.base import Client
-from kaijutsu.types.errors import KjError
-from kaijutsu.types.tracks import TempoMark, Track
+from kaijutsu.types.tracks import Track
 from kaijutsu.verbs import seating, transport
 from kaijutsu.verbs import track as leading
 from kaijutsu.verbs.caller import Caller
@@ -48,8 +47,8 @@ async def jam(
     chords: leading.Chords = None,
     style: leading.Style = None,
     tempo: Annotated[float | None, Arg("quarter notes a minute; 120 at first", "BPM", least=20, most=400)] = None,
-    meter: Annotated[str | None, Arg("of a new track; 4/4 unless given", "N/N")] = None,
-    bars: Annotated[int | None, Arg("the bars in a new track's phrase; 4 unless given", "N", least=1, most=32)] = None,
+    meter: seating.Meter = None,
+    bars: seating.Bars = None,
     phrases: transport.Phrases = None,
     model: ModelRef = None,
     scripted: seating.Scripted = False,
@@ -60,12 +59,13 @@ async def jam(
     With no model configured, the players are scripted, and say so.
     """
     client = await launch.reach(caller)
-    await _prepare(client, track, tempo, meter, bars)
-    await _run(client, Track, "track set", track, key=key, chords=chords, style=style)
-    band = await _run(client, Band, "track seat", track, players=players, model=model, scripted=scripted)
+    sheet = {"meter": meter, "bars": bars, "tempo": tempo, "key": key, "chords": chords, "style": style}
 
     # If this process is killed outright, its place on the roster lapses and the kernel stops the band.
     async with nullcontext() if no_audio else local_node(caller), client.attached("jam") as seat:
+        band = await _run(
+            client, Band, "track seat", track, create=True, players=players, model=model, scripted=scripted, **sheet
+        )
         _introduce(caller, band)
         with _stopping() as stop:
             try:
@@ -80,19 +80,6 @@ async def jam(
 async def _run(client: Client, result_type: type[T], name: str, *words: str, **flags: object) -> T:
     options = as_words({flag.replace("_", "-"): value for flag, value in flags.items()})
     return await client.run(result_type, *name.split(), *options, "--", *words)
-
-
-async def _prepare(client: Client, track: str, tempo: float | None, meter: str | None, bars: int | None) -> None:
-    found = next((each for each in await client.run(list[Track], "transport", "list") if each.name == track), None)
-    if found is None:
-        await _run(client, Track, "track create", track, tempo=tempo, meter=meter, bars=bars)
-    elif meter not in (None, found.meter) or bars not in (None, found.bars):
-        raise KjError(
-            f"{track} has {found.bars} bars of {found.meter} to a phrase, and that never changes",
-            "name a new track: kj jam NAME",
-        )
-    elif tempo is not None:
-        await _run(client, TempoMark, "transport tempo", track, str(tempo))
 
 
 def _introduce(caller: Caller, band: Band) -> None:

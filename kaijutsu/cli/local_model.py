@@ -13,7 +13,8 @@ from kaijutsu.cluster import binaries, control, llama
 from kaijutsu.cluster.home import Home, expanded, last_lines
 from kaijutsu.cluster.llama import LocalModel
 from kaijutsu.kernel import backends, casts
-from kaijutsu.types.errors import KjError, Unreachable, UsageError
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.errors import KjError, Refusal, Unreachable, UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 
@@ -85,10 +86,20 @@ async def local(
     key_file, sees_images = str(llama.key_path(home)), bool(facts.get("modalities", {}).get("vision"))
     was_default = (await backends.default_model(db) or f"{BACKEND}/").startswith(f"{BACKEND}/")
     longest = min(_LONGEST_REPLY, held // 4)
-    await backends.store(db, BACKEND, "openai", base_url=model.url, api_key_file=key_file, max_tokens=longest)
-    await casts.set_model(db, reference, max(held, 1000), None, 0, 0, sees_images=sees_images)
-    if was_default:
-        await backends.set_default(db, reference)
+
+    async def register(db: Database) -> None:
+        await backends.store(db, BACKEND, "openai", base_url=model.url, api_key_file=key_file, max_tokens=longest)
+        await casts.set_model(db, reference, max(held, 1000), None, 0, 0, sees_images=sees_images)
+        if was_default:
+            await backends.set_default(db, reference)
+
+    try:
+        await db.atomically(register)
+    except Refusal as refusal:
+        raise KjError(
+            f"{model.name} is running at {model.url}, but no backend was changed: {refusal.message}",
+            "run this again, or end it with `kj backend local --stop`",
+        ) from refusal
     calls_tools = bool(facts.get("chat_template_caps", {}).get("supports_tools"))
     return Serving(reference, model.url, key_file, held, calls_tools, sees_images, was_default)
 

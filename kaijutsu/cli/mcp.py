@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Annotated
 
 from kaijutsu.client.base import Client
-from kaijutsu.types.errors import Code, KjError, Refusal
+from kaijutsu.types.errors import KjError, Refusal
 from kaijutsu.types.records import Character, Context, Credential, NewKey
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.clients import connect
@@ -50,14 +50,9 @@ async def _own_token(client: Client, name: str | None) -> AsyncIterator[dict[str
     if name in known and known[name].kind != "model":
         raise KjError(f"{name} is a person, and an agent never acts as one", "give it its own name with --character")
     try:
-        if name not in known:
-            await client.run(Character, "character", "create", "--kind=model", "--", name)
-    except Refusal as refusal:
-        # Another process may have just made it.
-        if refusal.code != Code.NAME_TAKEN:
-            raise
-    try:
-        key = await client.run(NewKey, "key", "add", f"--as={name}", "--note=kj mcp")
+        key = await client.run(
+            NewKey, "key", "add", f"--as={name}", "--note=kj mcp", *["--create"] * (name not in known)
+        )
     except Refusal as refusal:
         hint = f"{refusal.hint}, for a token from `kj key add --as {name}`, and put that in KJ_TOKEN"
         raise KjError(f"no token can be made for the agent: {refusal.message}", hint) from refusal

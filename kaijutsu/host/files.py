@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import stat
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -57,3 +58,33 @@ def replace(path: Path, expected: bytes | None, raw: bytes) -> None:
         aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def replace_all(changes: Mapping[Path, tuple[bytes | None, bytes | None]]) -> None:
+    """Take each file from its first content to its second, where None is no file. If one fails, the rest go back."""
+    done: list[Path] = []
+    modes = {path: path.stat().st_mode for path, (old, new) in changes.items() if old is not None and new is None}
+    try:
+        for path, (old, new) in changes.items():
+            _swap(path, old, new)
+            done.append(path)
+    except (OSError, KjError) as error:
+        for path in list(done):
+            with suppress(OSError, KjError):
+                _swap(path, *reversed(changes[path]))
+                if path in modes:
+                    path.chmod(stat.S_IMODE(modes[path]))
+                done.remove(path)
+        if done:
+            raise KjError(
+                f"{error}; these were changed, and could not be put back: {', '.join(map(str, done))}",
+                "mend the cause, and run it again to finish",
+            ) from error
+        raise
+
+
+def _swap(path: Path, old: bytes | None, new: bytes | None) -> None:
+    if new is None:
+        path.unlink(missing_ok=True)
+    elif new != old:
+        replace(path, old, new)

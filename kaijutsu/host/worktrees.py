@@ -119,16 +119,11 @@ class Worktree:
         )
         if code:
             return [name for name in tried.split("\0")[1:] if name]
-        git(
-            self.home,
-            "merge",
-            "--quiet",
-            "--no-overwrite-ignore",
-            "--message",
-            f"Merge {self.branch}",
-            tip,
-            author=author,
-        )
+        try:
+            merging = ("merge", "--quiet", "--no-overwrite-ignore", "--message", f"Merge {self.branch}", tip)
+            git(self.home, *merging, author=author)
+        except KjError as error:
+            raise KjError(error.message, f"nothing was merged; the work is committed on {self.branch}") from error
         return []
 
     def remove(self) -> bool:

@@ -24,6 +24,11 @@ def held_idle(db: Database, ref: str) -> AbstractAsyncContextManager[Context]:
     return db.holding(Context, "select * from kj.hold_idle($1)", ref)
 
 
+async def hold_idle(db: Database, ref: str) -> None:
+    """As `held_idle`, until the transaction that `db` belongs to ends."""
+    await db.values("select id from kj.hold_idle($1)", ref)
+
+
 async def create(
     db: Database,
     label: str,

@@ -6,7 +6,7 @@ import random
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from typing import Any, Self, TypeVar
 from urllib.parse import unquote
 
@@ -95,6 +95,10 @@ async def _keep_as_is(_connection: object) -> None:
     """Nothing here changes session state, so a released connection needs no round trip to reset it."""
 
 
+class _NotTheDatabases(Exception):
+    """Carries a file's OSError out of a transaction, past `translated`."""
+
+
 class Database:
     def __init__(self, url: str, size: int = 2, acting: Setting | str | None = None) -> None:
         """With `acting`, a service makes every statement as a context's performer, or as a token's character."""
@@ -102,6 +106,7 @@ class Database:
         self._acting = acting
         self._lock_timeout: str | None = None
         self._lock_seconds = 0.0
+        self._joined: asyncpg.pool.PoolConnectionProxy[asyncpg.Record] | None = None
         self._pool = asyncpg.create_pool(
             min_size=0, max_size=size, connect=lambda *_, **__: connect(url), reset=_keep_as_is
         )
@@ -124,12 +129,12 @@ class Database:
 
     def connection(self) -> AbstractAsyncContextManager["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:
         """Where this acts as someone, it is one transaction as them: no way in leaves that identity behind."""
-        return self.acting(self._acting) if self._acting else self._acquired()
+        return self.acting(self._acting) if self._acting and self._joined is None else self._acquired()
 
     @asynccontextmanager
     async def _acquired(self) -> AsyncIterator["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:
         with translated(self.url):
-            async with self._pool.acquire() as connection:
+            async with self._pool.acquire() if self._joined is None else nullcontext(self._joined) as connection:
                 yield connection
 
     @asynccontextmanager
@@ -186,6 +191,28 @@ class Database:
         finally:
             # Not `async with`, or a file's OSError would be told as the database's.
             await held.aclose()
+
+    async def atomically(self, work: Callable[[Self], Awaitable[T]], *, is_slow: bool = False) -> T:
+        """Every statement that `work` makes on the database that it is given commits, or none does.
+
+        A visitor's work starts again after waiting for a lock. `is_slow` is for work that also changes files.
+        """
+
+        async def attempt() -> T:
+            async with self.connection() as connection, connection.transaction():
+                limit = "select set_config('idle_in_transaction_session_timeout', $1, true)"
+                await connection.execute(limit, _LONGEST_HOLD if is_slow else _IDLE_IN_TRANSACTION)
+                joined = copy.copy(self)
+                joined._joined, joined._lock_seconds = connection, 0.0
+                try:
+                    return await work(joined)
+                except OSError as error:
+                    raise _NotTheDatabases(error) from error
+
+        try:
+            return await self._patiently(attempt)
+        except _NotTheDatabases as carried:
+            raise carried.args[0] from None
 
     async def _fetch(self, sql: str, arguments: tuple[object, ...]) -> list[asyncpg.Record]:
         async def fetch() -> list[asyncpg.Record]:

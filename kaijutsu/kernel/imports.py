@@ -5,6 +5,10 @@ from kaijutsu.types.transcripts import Imported, Transcript
 
 async def add(db: Database, batch: Transcript) -> Imported:
     """A type that this kernel lacks becomes `default`, since that should not keep a history out."""
+    return await db.atomically(lambda joined: _add(joined, batch))
+
+
+async def _add(db: Database, batch: Transcript) -> Imported:
     heading = batch.heading
     context = await db.row(
         Context,

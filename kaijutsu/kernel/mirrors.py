@@ -7,6 +7,10 @@ from kaijutsu.types.transcripts import Transcript
 
 async def record(db: Database, event: Event) -> Mirrored:
     """Each step is safe to repeat, so an event that is cut off can be sent again whole."""
+    return await db.atomically(lambda joined: _record(joined, event))
+
+
+async def _record(db: Database, event: Event) -> Mirrored:
     said = event.transcript
     place = await imports.add(db, Transcript(said.tool, said.heading, []))
     added = await db.value(int, "select kj.mirror_blocks($1, $2, $3)", place.context_id, said.blocks, event.id)

@@ -74,6 +74,10 @@ async def players(db: Database, track: str) -> list[Player]:
     return await db.rows(Player, "select * from kj.players where track = $1 order by id", track)
 
 
+async def hold_band(db: Database, track: str) -> None:
+    await db.values("select kj.hold_band($1)", track)
+
+
 async def attach(
     db: Database,
     track: str,

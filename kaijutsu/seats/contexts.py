@@ -18,3 +18,14 @@ async def interrupt(client: Client, context_id: str, soft: bool = False) -> Turn
     with ignoring(Code.NO_LIVE_TURN):
         return await client.run(Turn, "interrupt", context_id, *["--soft"] * soft)
     return None
+
+
+async def toggle_seat(client: Client, context: Context) -> Context:
+    """Give a context a numbered seat, or free the one that it has."""
+    flags = []
+    if context.placement == "horizon":
+        # Naming a seat gets there in one step, so the context stays where it is if none is free.
+        taken = {other.seat for other in await client.run(list[Context], "context", "list")}
+        flags = [f"--seat={min(set(range(10)) - taken, default=0)}"]
+    verb = "demote" if context.placement == "active" else "promote"
+    return await client.run(Context, "context", verb, *flags, context.id)

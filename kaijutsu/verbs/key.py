@@ -1,7 +1,9 @@
 from typing import Annotated
 
 from kaijutsu.kernel import characters
+from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
+from kaijutsu.types.errors import Code, ignoring
 from kaijutsu.types.records import Credential, NewKey
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
@@ -18,10 +20,21 @@ def _keys(found: list[Credential]) -> Table:
 
 @verb("key add", Effect.WRITE, show=lambda key: key.token)
 async def add_key(
-    caller: Caller, *, owner: Owner, note: Annotated[str | None, Arg("what it is for", "TEXT")] = None
+    caller: Caller,
+    *,
+    owner: Owner,
+    note: Annotated[str | None, Arg("what it is for", "TEXT")] = None,
+    create: Annotated[bool, Arg("first make a model character of that name, if nobody has it")] = False,
 ) -> NewKey:
     """Print a new token, this once. With it in KJ_TOKEN, kj acts as that character."""
-    return await characters.add_key(await caller.db(), owner, note)
+
+    async def add(db: Database) -> NewKey:
+        if create:
+            with ignoring(Code.NAME_TAKEN):
+                await db.atomically(lambda inner: characters.create(inner, owner, "model"))
+        return await characters.add_key(db, owner, note)
+
+    return await (await caller.db()).atomically(add)
 
 
 @verb("key bind", Effect.WRITE, show=lambda key: f"the role {key.id} acts as {key.character}")

@@ -53,4 +53,11 @@ async def redact(
         raise KjError(
             "an open transaction is in the way, so nothing was redacted", "end it, and try again; `kj doctor` names it"
         ) from refusal
-    return msgspec.structs.replace(done, logs=await asyncio.to_thread(logs.mask, caller.home, secret.encode(), dry_run))
+    try:
+        masked = await asyncio.to_thread(logs.mask, caller.home, secret.encode(), dry_run)
+    except OSError as error:
+        state = "nothing was changed" if dry_run else "the database is redacted, but the logs may still hold it"
+        raise KjError(
+            f"{state}: cannot use {error.filename}: {error.strerror}", "mend or delete that file, and run this again"
+        ) from error
+    return msgspec.structs.replace(done, logs=masked)

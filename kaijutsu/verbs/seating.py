@@ -2,11 +2,12 @@ from pathlib import Path
 from typing import Annotated
 
 from kaijutsu.kernel import backends, tracks
-from kaijutsu.types.errors import UsageError
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, verb
-from kaijutsu.verbs.track import Band, show_band
-from kaijutsu.verbs.transport import TrackName, attach
+from kaijutsu.verbs.track import Band, Chords, Key, Style, Tempo, set_sheet, show_band
+from kaijutsu.verbs.transport import TrackName, restore_type, seat_player
 
 _BACKEND = "kj-jam"
 BY_RULE = f"{_BACKEND}/script"
@@ -15,23 +16,55 @@ _USUAL_BAND = ("drums", "bass", "piano")
 
 Players = Annotated[str | None, Arg("who to seat; drums,bass,piano on an empty track", "NAME,...")]
 Scripted = Annotated[bool, Arg("seat scripted players even if a model is configured")]
+Meter = Annotated[str | None, Arg("of a new track; 4/4 unless given", "N/N")]
+Bars = Annotated[int | None, Arg("the bars in a new track's phrase; 4 unless given", "N", least=1, most=32)]
 
 
 @verb("track seat", Effect.WRITE, show=show_band)
 async def seat(
-    caller: Caller, track: TrackName, *, players: Players = None, model: ModelRef = None, scripted: Scripted = False
+    caller: Caller,
+    track: TrackName,
+    *,
+    players: Players = None,
+    model: ModelRef = None,
+    scripted: Scripted = False,
+    create: Annotated[bool, Arg("make the track if there is none")] = False,
+    meter: Meter = None,
+    bars: Bars = None,
+    tempo: Tempo = None,
+    key: Key = None,
+    chords: Chords = None,
+    style: Style = None,
 ) -> Band:
     """Seat a band on a track, beside any players that it has. With no model configured, they are scripted."""
     if scripted and model:
         raise UsageError("--scripted and --model each choose who plays", "give one of them")
-    db = await caller.db()
     named = [name.strip() for name in players.split(",")] if players is not None else []
-    for name in dict.fromkeys([*(await tracks.find(db, track)).players, *named]) or _USUAL_BAND:
-        player = await attach.run(caller, track, name, model=model)
-        if player.model == BY_RULE and not (model or scripted):
-            # A model may have been configured since.
-            player = await tracks.attach(db, track, name, model="")
-        if scripted or player.model is None:
-            await backends.store(db, _BACKEND, "scripted", script=str(_SCRIPT))
-            await tracks.attach(db, track, name, model=BY_RULE)
-    return Band(await tracks.find(db, track), await tracks.players(db, track))
+
+    async def set_up(db: Database) -> Band:
+        if is_new := create and not await tracks.exists(db, track):
+            await tracks.create(db, track, tempo or 120, "4/4" if meter is None else meter, bars or 4)
+        await tracks.hold_band(db, track)
+        found = await tracks.find(db, track)
+        if not is_new and (meter not in (None, found.meter) or bars not in (None, found.bars)):
+            raise KjError(
+                f"{track} has {found.bars} bars of {found.meter} to a phrase, and that never changes",
+                "name a new track: kj jam NAME",
+            )
+        for name in dict.fromkeys([*found.players, *named]) or _USUAL_BAND:
+            await _seat_one(db, track, name, model, scripted)
+        led = await set_sheet(db, track, key, chords, style, None if is_new else tempo)
+        restore_type(caller, "musician")
+        return Band(led, await tracks.players(db, track))
+
+    return await (await caller.db()).atomically(set_up)
+
+
+async def _seat_one(db: Database, track: str, name: str, model: str | None, scripted: bool) -> None:
+    player = await seat_player(db, track, name, None, model)
+    if player.model == BY_RULE and not (model or scripted):
+        # A model may have been configured since.
+        player = await tracks.attach(db, track, name, model="")
+    if scripted or player.model is None:
+        await backends.store(db, _BACKEND, "scripted", script=str(_SCRIPT))
+        await tracks.attach(db, track, name, model=BY_RULE)

@@ -6,12 +6,14 @@ from typing import Annotated
 from msgspec import Struct
 
 from kaijutsu.kernel import tracks
+from kaijutsu.kernel.database import Database
 from kaijutsu.music.fields import check_key
 from kaijutsu.types.tracks import Cell, Clip, Player, TempoMark, Track
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.transport import PlayerName, TrackName, show_player, show_track
 
+Tempo = Annotated[float | None, Arg("quarter notes a minute", "BPM", least=20, most=400)]
 Key = Annotated[str | None, Arg("such as C, F#m or Ddor", "KEY")]
 Chords = Annotated[str | None, Arg('one a bar, like "Am F C G", or with bar lines: "Dm7 G7 | C"', "CHORDS")]
 Style = Annotated[str | None, Arg('in words, like "slow bossa nova"', "TEXT")]
@@ -89,15 +91,31 @@ async def score(caller: Caller, track: TrackName, *, first: First = 0, last: Las
 
 @verb("track set", Effect.WRITE, show=show_sheet)
 async def lead(
-    caller: Caller, track: TrackName, *, key: Key = None, chords: Chords = None, style: Style = None
+    caller: Caller,
+    track: TrackName,
+    *,
+    key: Key = None,
+    chords: Chords = None,
+    style: Style = None,
+    tempo: Tempo = None,
 ) -> Track:
-    """Give the band a key, chords or a style, from each player's next phrase on. "" clears chords or a style."""
+    """Give the band a key, chords or a style, from each player's next phrase on. "" clears chords or a style.
+
+    A tempo holds from the next beat.
+    """
+    return await (await caller.db()).atomically(lambda db: set_sheet(db, track, key, chords, style, tempo))
+
+
+async def set_sheet(
+    db: Database, track: str, key: str | None, chords: str | None, style: str | None, tempo: float | None
+) -> Track:
     if key is not None:
         check_key(key)
     bars = None
     if chords is not None:
         bars = [" ".join(bar.split()) for bar in chords.split("|") if bar.strip()] if "|" in chords else chords.split()
-    return await tracks.lead(await caller.db(), track, key, bars, style)
+    led = await tracks.lead(db, track, key, bars, style)
+    return led if tempo is None else await tracks.set_tempo(db, track, tempo)
 
 
 @verb("track direct", Effect.WRITE, show=show_player)

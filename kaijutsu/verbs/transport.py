@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from kaijutsu.cluster import rc
 from kaijutsu.kernel import tracks
+from kaijutsu.kernel.database import Database
 from kaijutsu.music import instruments
 from kaijutsu.types.calls import Table
 from kaijutsu.types.tracks import Player, TempoMark, Track
@@ -64,19 +65,38 @@ async def attach(
 
     A musician that you made yourself is seated by its label.
     """
-    db = await caller.db()
-    program = instruments.program_of(instrument) if instrument else None
-    if not await tracks.exists(db, track):
-        await tracks.create(db, track)
+
+    async def attach_to_any(db: Database) -> tuple[Player, bool]:
+        if is_new := not await tracks.exists(db, track):
+            await tracks.create(db, track)
+        seated = await seat_player(db, track, player, instrument, model, type)
+        restore_type(caller, type)
+        return seated, is_new
+
+    seated, is_new = await (await caller.db()).atomically(attach_to_any)
+    if is_new:
         caller.notify(f"Made the track {track}.")
+    return seated
+
+
+async def seat_player(
+    db: Database, track: str, player: str, instrument: str | None, model: str | None, type: str = "musician"
+) -> Player:
+    program = instruments.program_of(instrument) if instrument else None
     if not instrument and player not in (await tracks.find(db, track)).players:
         instrument = instruments.suggested_by(player)
         program = instruments.PROGRAMS.get(instrument or "")
-    # Whoever seats a musician wants that type, even if their rc folder has done without it.
-    if type == "musician" and caller.home.rc.is_dir() and not (caller.home.rc / type).exists():
-        rc.reseed(caller.home.rc, [type])
     drums = instrument == instruments.DRUMS if instrument else None
     return await tracks.attach(db, track, player, type=type, model=model, program=program, drums=drums)
+
+
+def restore_type(caller: Caller, type: str) -> None:
+    """Whoever seats a musician wants that type, even if their rc folder has done without it.
+
+    Call it last in the transaction: nothing is left to refuse, and no worker has yet seen the new players.
+    """
+    if type == "musician" and caller.home.rc.is_dir() and not (caller.home.rc / type).exists():
+        rc.reseed(caller.home.rc, [type])
 
 
 @verb(

@@ -42,11 +42,15 @@ async def undo(
     """
     db = await caller.db()
     found = await contexts.find(db, context) if context else await latest.run(caller)
-    async with contexts.held_idle(db, found.id):
+
+    async def undo_turn(db: Database) -> Undone:
+        await contexts.hold_idle(db, found.id)
         changes = await kernel_files.undoable(db, found.id, turn)
-        restored, removed = await _put_back(db, changes)
-    await kernel_files.record_undo(db, found.id, changes[0].turn_id)
-    return Undone(found.label, changes[0].turn_id, restored, removed)
+        # The record comes first, since it is easier to take back than the files.
+        await kernel_files.record_undo(db, found.id, changes[0].turn_id)
+        return Undone(found.label, changes[0].turn_id, *await _put_back(db, changes))
+
+    return await db.atomically(undo_turn, is_slow=True)
 
 
 async def _put_back(db: Database, changes: list[FileChange]) -> tuple[list[str], list[str]]:
@@ -67,11 +71,7 @@ async def _put_back(db: Database, changes: list[FileChange]) -> tuple[list[str],
         )
     originals = {path: own[0].before_hash for path, own in by_path.items()}
     images = {path: await objects.get_whole(db, before) for path, before in originals.items() if before}
-    for path in by_path:
-        if path not in images:
-            Path(path).unlink(missing_ok=True)
-        elif present[path] != images[path]:
-            files.replace(Path(path), present[path], images[path])
+    files.replace_all({Path(path): (present[path], images.get(path)) for path in by_path})
     return list(images), [path for path in by_path if path not in images]
 
 

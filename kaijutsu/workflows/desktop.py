@@ -8,7 +8,7 @@ import secrets
 import shlex
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -87,12 +87,19 @@ async def start(
     """Open a private display on the kernel's machine, and record it for up to an hour."""
     if width % 2 or height % 2:
         raise UsageError("a video's width and height are even", "add a pixel")
-    db, where = await caller.db(), await records.context_for(caller, context)
+    db, named = await caller.db(), records.named_context(caller, context)
+    where = named or records.folders_context(caller)
     standing = await asyncio.to_thread(git.standing, caller.folder()) if caller.has_folder else (None, None)
     screen = await asyncio.to_thread(Screen.start, caller.home.path / "desktops", width, height)
-    try:
+
+    async def record(db: Database) -> int:
+        if not named:
+            await records.make_folders_context(caller, db, where)
         sql = "select kj_worker.open_desktop($1, $2, $3, $4, $5, $6)"
-        id = await db.value(int, sql, where, name, *standing, screen, time.time() - screen.began)
+        return await db.value(int, sql, where, name, *standing, screen, time.time() - screen.began)
+
+    try:
+        id = await db.atomically(record)
     except BaseException:
         await asyncio.to_thread(screen.discard)
         raise
@@ -123,6 +130,16 @@ async def launch(
     return done
 
 
+async def _as_noted(action: Callable[..., object], *arguments: str) -> None:
+    """An action goes on record before it is made, so that none is missing from the record."""
+    try:
+        await asyncio.to_thread(action, *arguments)
+    except KjError as error:
+        raise KjError(
+            f"it is on the desktop's record, but was not done in full: {error.message}", error.hint
+        ) from error
+
+
 @verb("evidence desktop click", Effect.WRITE, show=_done)
 async def click(
     caller: Caller,
@@ -138,7 +155,7 @@ async def click(
     if x >= screen.width or y >= screen.height:
         raise UsageError(f"{x}, {y} is off the screen", f"it is {screen.width} by {screen.height}")
     done = await note(db, name, "click", f"{button} at {x}, {y}" + f", {times} times" * (times > 1))
-    await asyncio.to_thread(screen.drive, "mousemove", str(x), str(y), "click", f"--repeat={times}", _BUTTONS[button])
+    await _as_noted(screen.drive, "mousemove", str(x), str(y), "click", f"--repeat={times}", _BUTTONS[button])
     return done
 
 
@@ -149,7 +166,7 @@ async def type_text(
     """Type into the window under the pointer. The text goes on record."""
     screen = await live_screen(db := await caller.db(), name)
     done = await note(db, name, "type", text)
-    await asyncio.to_thread(screen.type, storable(text).replace("\r\n", "\n"))
+    await _as_noted(screen.type, storable(text).replace("\r\n", "\n"))
     return done
 
 

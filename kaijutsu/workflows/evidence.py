@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from kaijutsu.cluster.home import expanded
 from kaijutsu.host import bash
 from kaijutsu.host.output import Output
 from kaijutsu.kernel import contexts
+from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Code, Exit, KjError, Refusal, UsageError
 from kaijutsu.types.text import storable, uncoloured
@@ -37,6 +39,8 @@ class Begin(Struct, tag="begin"):
     command: str
     commit: str | None = None
     is_dirty: bool | None = None
+    # Whether the context is the folder's own, which is made when it is first needed.
+    makes_context: bool = False
 
 
 class Measure(Struct, tag="measure"):
@@ -80,8 +84,9 @@ async def log(
     async def report(event: Begin | Measure | End) -> Evidence:
         return await client.run(Evidence, "evidence", "report", "-", input=msgspec.json.encode(event).decode())
 
-    where, standing = await records.context_for(caller, context), await asyncio.to_thread(git.standing, folder)
-    begun = await report(Begin(storable(where), storable(name), storable(source), *standing))
+    named, standing = records.named_context(caller, context), await asyncio.to_thread(git.standing, folder)
+    where = storable(named or records.folders_context(caller))
+    begun = await report(Begin(where, storable(name), storable(source), *standing, makes_context=not named))
     meter, excerpt, code = Meter(lambda points: report(Measure(begun.id, points))), Output(lambda _: None), None
     shown = (sys.stderr if caller.wants_json else sys.stdout).buffer
     with Transcript() as whole:
@@ -116,12 +121,18 @@ async def report(caller: Caller, event: Annotated[str, Arg('JSON; "-" reads it',
         raise UsageError(f"that is not an event of a log: {error}", "use `kj evidence log`") from error
     db, fields = await caller.db(), msgspec.structs.astuple(given)
     if isinstance(given, Begin):
-        id = await db.value(int, "select kj.begin_log($1, $2, $3, $4, $5)", *fields)
+        id = await db.atomically(partial(_begin, caller, given))
     elif isinstance(given, Measure):
         await db.values("select kj.measure_log($1, $2)", id := given.log, tuple(given.points))
     else:
         await db.values("select kj.end_log($1, $2, $3, $4)", id := given.log, *fields[1:])
     return (await records.read(db, id=id))[0]
+
+
+async def _begin(caller: Caller, given: Begin, db: Database) -> int:
+    if given.makes_context:
+        await records.make_folders_context(caller, db, given.context)
+    return await db.value(int, "select kj.begin_log($1, $2, $3, $4, $5)", *msgspec.structs.astuple(given)[:5])
 
 
 def _table(pieces: list[Evidence]) -> Table:

@@ -131,3 +131,17 @@ def test_listening_plays_cues_drops_late_notes_and_stops_with_the_track(kernel, 
 
     page.get_by_role("button", name="Listen").click()
     eventually(lambda: 90 in page.evaluate("silenced"))
+
+
+def test_the_lead_form_changes_all_that_it_was_given_or_nothing(kernel, visit):
+    kernel.run("select kj.create_track('band')")
+    page = visit("tracker")
+    page.get_by_title("Lead the band").click()
+    page.get_by_label("key", exact=True).fill("Dm")
+    page.get_by_label("tempo").fill("9000")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("400")
+    assert kernel.row("select key, bpm from kj.tracks") == ("C", 120)
+    page.get_by_label("tempo").fill("90")
+    page.keyboard.press("Enter")
+    eventually(lambda: kernel.row("select key, bpm from kj.tracks") == ("Dm", 90))

@@ -14,6 +14,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.text import Text
 
 from kaijutsu.client.base import Client
+from kaijutsu.seats.contexts import toggle_seat
 from kaijutsu.seats.terminal import band, commands, menus
 from kaijutsu.seats.terminal.bindings import Bindings
 from kaijutsu.seats.terminal.compose import Compose, editing_keys, is_command
@@ -337,10 +338,7 @@ class Chat:
 
     async def _toggle_seat(self) -> None:
         context = await self._client.context((await self.session.opened()).id)
-        for _ in range(2 if context.placement == "horizon" else 1):
-            verb = "demote" if context.placement == "active" else "promote"
-            context = await self._client.run(Context, "context", verb, context.id)
-        seat = seat_of(context)
+        seat = seat_of(await toggle_seat(self._client, context))
         self._say("Its seat is free." if seat is None else f"{self._keys.name(f'seat_{seat}')} comes back here.")
 
     def _answer(self) -> None:

@@ -7,8 +7,10 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from kaijutsu.host.environment import toolchain
+from kaijutsu.kernel import contexts
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.errors import Code, Refusal
+from kaijutsu.types.errors import Code, Refusal, ignoring
 from kaijutsu.types.records import Context
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg
@@ -85,3 +87,12 @@ async def context_for(caller: Caller, given: str | None) -> str:
         if refusal.code != Code.LABEL_TAKEN:
             raise
     return label
+
+
+async def make_folders_context(caller: Caller, db: Database, label: str) -> None:
+    """If there is none yet. Called in the transaction that records the evidence, a refusal leaves no empty context."""
+    folder, tools = caller.folder() if caller.has_folder else None, toolchain(caller.environ) or None
+    with ignoring(Code.LABEL_TAKEN):
+        await db.atomically(
+            lambda inner: contexts.create(inner, label, "default", None, folder, None, environment=tools)
+        )

@@ -253,11 +253,10 @@ function nameOf(chord) {
 
 function lead(track, act) {
   const was = { tempo: String(track.bpm), key: track.key, chords: track.chords.join(" | "), style: track.style ?? "" };
-  async function submit({ tempo, ...sheet }) {
+  async function submit(sheet) {
     const changed = Object.entries(sheet).filter(([name, value]) => value !== was[name]);
     if (changed.length)
       await act("track", "set", ...changed.map(([name, value]) => `--${name}=${value}`), "--", track.name);
-    if (tempo !== was.tempo) await act("transport", "tempo", "--", track.name, tempo);
   }
   const fields = Object.entries(was).map(([name, value]) => textField(name, name, { value }));
   openForm({
