@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterable
 from itertools import groupby
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -45,7 +46,7 @@ class Builder:
     def __init__(self, preamble: Conversation, sees_images: bool) -> None:
         self._preamble = (preamble.model, preamble.instructions, preamble.tools)
         self._sees_images = sees_images
-        self._draft = _Draft(fold("", *self._preamble))
+        self._draft = _Draft(fold("", *self._preamble), preamble.maker)
         # The end of a reply, which is read as one with any more of it that the next entries bring.
         self._unfinished: list[Entry] = []
 
@@ -60,7 +61,7 @@ class Builder:
         whole = self._draft.copy()
         whole.add(self._unfinished)
         whole.answer()
-        return Request(*self._preamble, whole.messages, whole.digest, options)
+        return Request(*self._preamble, whole.messages, whole.digest, options, whole.maker)
 
 
 def _without_image(entry: Entry) -> Entry:
@@ -83,8 +84,9 @@ def _is_note(entry: Entry) -> bool:
 class _Draft:
     """Alternates user and assistant messages, holding back inbound entries until a reply needs them."""
 
-    def __init__(self, digest: str) -> None:
+    def __init__(self, digest: str, maker: str | None) -> None:
         self.digest = digest
+        self.maker = maker
         self.messages: list[Message] = []
         self.inbound: list[Entry] = []
         self._open_calls: dict[int, str] = {}
@@ -128,11 +130,16 @@ class _Draft:
     def _reply_parts(self, entries: list[Entry]) -> Iterable[Part]:
         for entry in entries:
             digest = fold(self.digest, entry.kind, entry.content)
-            if _says_something(entry):
-                yield Text(entry.content) if entry.kind == "text" else self._call(entry)
-            elif entry.detail.get("seal") == digest and entry.detail.get("signature"):
-                signature, dialect = str(entry.detail["signature"]), str(entry.detail.get("dialect", "anthropic"))
-                yield Thinking(entry.content, signature, bool(entry.detail.get("redacted")), dialect)
+            # A block stored before makers were has none, and its seal still ties it to the model's name.
+            detail = entry.detail if entry.detail.get("maker", self.maker) == self.maker else {}
+            if entry.kind != "tool_call" and detail.get("seal") == digest and detail.get("signature"):
+                # Prose too, where it came as a thinking block.
+                signature, dialect = str(detail["signature"]), str(detail.get("dialect", "anthropic"))
+                yield Thinking(entry.content, signature, bool(detail.get("redacted")), dialect, _fields(detail))
+            elif entry.kind == "tool_call":
+                yield replace(self._call(entry), fields=_fields(detail))
+            elif _says_something(entry):
+                yield Text(entry.content, {} if "signature" in detail else _fields(detail))
             else:
                 continue
             self.digest = digest
@@ -158,6 +165,15 @@ class _Draft:
         if self._first_speaker is None:
             self._first_speaker = entry.author
         return Text(entry.content if entry.author == self._first_speaker else f"[{entry.speaker}] {entry.content}")
+
+
+def _fields(detail: dict[str, Any]) -> dict[str, Any]:
+    if "maker" not in detail or "fields" not in detail:
+        return {}
+    try:
+        return read_arguments(str(detail["fields"]))
+    except ValueError:
+        return {}
 
 
 def _heading(entry: Entry) -> str:

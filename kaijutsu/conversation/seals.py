@@ -18,12 +18,13 @@ def fold(digest: str, *values: object) -> str:
     return hashlib.sha256(msgspec.json.encode((digest, values))).hexdigest()[:32]
 
 
-def seal(digest: str, parts: Iterable[ReplyPart]) -> Iterator[ReplyPart]:
-    """The parts of a reply to the request with this digest, with a seal on each signed thought."""
+def seal(digest: str, parts: Iterable[ReplyPart], maker: str | None = None) -> Iterator[ReplyPart]:
+    """The parts of a reply to the request with this digest, each signed one sealed, and marked with their maker."""
     for part in parts:
-        if part.kind == "thinking" and part.detail.get("signature"):
+        is_signed = bool(part.detail.get("signature"))
+        if is_signed or part.kind == "tool_call" or (part.kind == "text" and part.content.strip()):
             digest = fold(digest, part.kind, part.content)
-            part = msgspec.structs.replace(part, detail={**part.detail, "seal": digest})
-        elif part.kind == "tool_call" or (part.kind == "text" and part.content.strip()):
-            digest = fold(digest, part.kind, part.content)
-        yield part
+        marks = {"seal": digest} if is_signed else {}
+        if maker and (is_signed or "fields" in part.detail):
+            marks["maker"] = maker
+        yield msgspec.structs.replace(part, detail=part.detail | marks)

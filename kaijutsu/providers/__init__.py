@@ -3,14 +3,13 @@
 import asyncio
 import gc
 import importlib
-from collections.abc import AsyncGenerator, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kaijutsu.types.messages import Request, StreamEvent
-from kaijutsu.types.records import Backend
-
-Provider = Callable[[Backend, Request], AsyncGenerator[StreamEvent]]
+from kaijutsu.providers.watched import Provider as Provider
+from kaijutsu.providers.watched import watch
+from kaijutsu.types.messages import Request
 
 _loaded: dict[str, Provider] = {}
 
@@ -24,7 +23,8 @@ def kinds() -> list[str]:
 async def load(kind: str) -> Provider:
     """An SDK takes seconds to import, which on the event loop would stall every heartbeat."""
     if kind not in _loaded:
-        _loaded[kind] = (await asyncio.to_thread(importlib.import_module, f"{__name__}.{kind}")).stream
+        module = await asyncio.to_thread(importlib.import_module, f"{__name__}.{kind}")
+        _loaded[kind] = partial(watch, module.stream)
         # Or each full collection would look through all of the SDK's classes, with every stream waiting.
         gc.freeze()
     return _loaded[kind]

@@ -11,48 +11,93 @@ from anthropic.types import Usage as WireUsage
 from msgspec.structs import replace
 
 from kaijutsu.providers import faults
+from kaijutsu.providers.addresses import Address, address_of, key_headers
 from kaijutsu.providers.anthropic_request import wire_request
+from kaijutsu.providers.carried import carry, unread
 from kaijutsu.providers.keys import read_key
+from kaijutsu.providers.proxies import route_to
 from kaijutsu.types.messages import PartGrew, PartStarted, ProviderFault, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
 
-_HOSTED = "https://api.anthropic.com"
-_TIMEOUT = httpx2.Timeout(300, connect=10)
+# A stream that stalls is ended by `watch`.
+_TIMEOUT = httpx2.Timeout(None, connect=10)
+_UPDATES_BETA = "thinking-display-updates-2026-08-18"
+_READ = ("type", "text", "thinking", "signature", "data", "id", "name", "input")
 
 
 @lru_cache(maxsize=32)
-def _client(base_url: str, key: str) -> anthropic.AsyncAnthropic:
+def _client(address: Address, key: str) -> anthropic.AsyncAnthropic:
     # Both are always given, or the SDK would send a key from the environment to whichever server this is.
     # Retries are the kernel's, so that they survive this worker and hold none of its slots.
-    return anthropic.AsyncAnthropic(base_url=base_url, api_key=key, max_retries=0, timeout=_TIMEOUT)
+    return anthropic.AsyncAnthropic(
+        base_url=address.root,
+        api_key=key,
+        max_retries=0,
+        timeout=_TIMEOUT,
+        default_query=dict(address.query),
+        http_client=anthropic.DefaultAsyncHttpxClient(**route_to(address)),
+    )
 
 
 async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEvent]:
-    base_url = backend.base_url or _HOSTED
-    client = _client(base_url, read_key(backend) or "none")
+    address, key = address_of(backend), read_key(backend)
+    client, headers = _client(address, key or "none"), key_headers(backend, key)
     body = wire_request(request, backend.max_tokens)
+    thinking = body["thinking"] if isinstance(body.get("thinking"), dict) else {}
+    if thinking.get("display") == "updates":
+        headers["anthropic-beta"] = _UPDATES_BETA
+    updates = _Updates() if thinking.get("display") == "updates" or thinking.get("type") == "between_tools" else None
     required = {name: body.pop(name) for name in ("model", "max_tokens", "messages")}
     try:
         events: anthropic.AsyncStream[RawMessageStreamEvent] = await client.messages.create(
-            stream=True, **required, extra_body=body
+            stream=True, **required, extra_body=body, extra_headers=headers
         )
         async with events:
-            stopped = None
+            stopped = event = None
             async for event in events:
                 if event.type == "message_delta" and event.delta.stop_reason:
                     details = event.delta.stop_details
                     stopped = Stopped(event.delta.stop_reason, details.explanation if details else None)
                 elif event.type == "message_stop" and stopped:
                     yield stopped
-                for translated in _translate(event):
+                for translated in updates.take(event) if updates else _translate(event):
                     yield translated
+        if event is None:
+            faults.require_api(backend, events.response.headers.get("content-type"))
     except anthropic.APIStatusError as error:
         said, wait = str(error.api_message or error.message), error.response.headers.get("retry-after")
         raise faults.refused(backend, request.model, error.status_code, error.type, said, wait) from error
     except anthropic.APIConnectionError as error:
-        raise faults.unreachable(backend, base_url, error) from error
+        raise faults.unreachable(backend, address.root, error) from error
     except (httpx2.HTTPError, ValueError) as error:
         raise faults.broke_off(backend, error) from error
+
+
+class _Updates:
+    """Where reasoning is hidden, a thinking block that has text is the model speaking to its user, so it becomes prose.
+
+    It keeps its signature, by which it is sent back as the thinking block that it was.
+    """
+
+    def __init__(self) -> None:
+        # The events of each thinking block that has shown no text yet.
+        self._undecided: dict[int, list[StreamEvent]] = {}
+
+    def take(self, event: RawMessageStreamEvent) -> Iterator[StreamEvent]:
+        index = getattr(event, "index", -1)
+        if event.type == "content_block_start" and event.content_block.type == "thinking":
+            self._undecided[index] = []
+        if (held := self._undecided.get(index)) is None:
+            yield from _translate(event)
+            return
+        held += _translate(event)
+        has_text = any(isinstance(each, PartGrew) and each.text for each in held)
+        if has_text or event.type == "content_block_stop":
+            del self._undecided[index]
+            yield PartStarted(index, "text" if has_text else "thinking")
+            yield from held[1:]
+        else:
+            yield Usage(has_begun=True)
 
 
 def _translate(event: RawMessageStreamEvent) -> Iterator[StreamEvent]:
@@ -80,6 +125,7 @@ def _translate(event: RawMessageStreamEvent) -> Iterator[StreamEvent]:
             raise ProviderFault(
                 "permanent", f"the reply holds a {block.type} block", "upgrade kj, or use another model"
             )
+        yield from carry(event.index, unread(block.to_dict(mode="json", warnings=False), _READ))
     elif event.type == "content_block_delta":
         delta = event.delta
         if delta.type == "text_delta":

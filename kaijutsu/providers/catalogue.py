@@ -11,6 +11,8 @@ from kaijutsu.types.casts import Listing
 from kaijutsu.types.records import Backend
 
 _PRICES = ("input", "output", "cache_write", "cache_read")
+# Newer than the package, and sold at the prices of the models before them.
+_PRICED_AS = {"claude-opus-5-6": "claude-opus-5-5", "claude-sonnet-5-6": "claude-sonnet-5-5"}
 # The package has no limits on replies. These models refuse the usual one, wherever they are served.
 _SHORT_REPLIES = {
     r"gpt-4o-2024-05-13|gpt-4-turbo|gpt-3\.5|claude-3-(haiku|opus)": 4096,
@@ -33,7 +35,7 @@ def _priced(address: str, model: str) -> Listing:
     try:
         _, listed = get_snapshot().find_provider_model(model, None, None, address)
     except LookupError:
-        return Listing()
+        return _priced(address, _PRICED_AS[model]) if model in _PRICED_AS else Listing()
     windows = [listed.context_window] if listed.context_window else []
     dearest: dict[str, Decimal] = {}
     # Where the price goes by the hour, a budget has to reckon with the dearest.
@@ -49,4 +51,4 @@ def _priced(address: str, model: str) -> Listing:
                 dearest[name] = max(price, dearest.get(name, price))
     if not {"input", "output"} <= dearest.keys():
         dearest = {}
-    return Listing(min(windows, default=None), *(dearest.get(name) for name in _PRICES))
+    return replace(Listing(min(windows, default=None)), **{f"{name}_price": dearest[name] for name in dearest})

@@ -3,7 +3,7 @@
 Compatible servers stray from the SDK's types, so it is used for the transport alone.
 """
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -14,14 +14,19 @@ import openai
 from msgspec import Struct
 
 from kaijutsu.providers import faults
+from kaijutsu.providers.addresses import Address, address_of, key_headers
 from kaijutsu.providers.keys import read_key
+from kaijutsu.providers.proxies import route_to
 from kaijutsu.types.messages import ProviderFault, Usage
 from kaijutsu.types.records import Backend
 
 T = TypeVar("T")
 
-_HOSTED = "https://api.openai.com/v1"
-_TIMEOUT = httpx2.Timeout(600, connect=10)
+# Follows the events of a stream that the server closed with [DONE].
+DONE = object()
+
+# A stream that stalls is ended by `watch`.
+_TIMEOUT = httpx2.Timeout(None, connect=10)
 _REPLY_TIMEOUT = httpx2.Timeout(120, connect=10)
 
 
@@ -30,29 +35,53 @@ class Cached(Struct):
     cache_write_tokens: int | None = None
 
 
+class _Stream(openai.AsyncStream[T]):
+    """The SDK's own ends in the same way at [DONE] as at a body that was cut."""
+
+    is_done = False
+
+    async def _iter_events(self) -> AsyncIterator[Any]:
+        async for event in super()._iter_events():
+            self.is_done = event.data.startswith("[DONE]")
+            # Some gateways ping with an event that holds nothing, which the SDK would take for bad JSON.
+            if event.data.strip() and event.event != "ping":
+                yield event
+
+
 @lru_cache(maxsize=32)
-def _client(base_url: str, key: str) -> openai.AsyncOpenAI:
+def _client(address: Address, key: str, headers: tuple[tuple[str, str], ...]) -> openai.AsyncOpenAI:
     # Both are always given, or the SDK would send a key from the environment to whichever server this is.
-    client = openai.AsyncOpenAI(base_url=base_url, api_key=key, max_retries=0, timeout=_TIMEOUT)
-    if base_url != _HOSTED:
+    client = openai.AsyncOpenAI(
+        base_url=address.base,
+        api_key=key,
+        max_retries=0,
+        timeout=_TIMEOUT,
+        default_query=dict(address.query),
+        default_headers=dict(headers),
+        http_client=openai.DefaultAsyncHttpxClient(**route_to(address)),
+    )
+    if not address.is_makers_own:
         client.organization = client.project = None
     return client
 
 
 def base_url_of(backend: Backend) -> str:
-    """An address with no path gets the /v1 under which every such server answers."""
-    base_url = (backend.base_url or _HOSTED).rstrip("/")
-    return base_url if base_url.count("/") > 2 else base_url + "/v1"
+    return address_of(backend).base
 
 
 async def events_of(backend: Backend, path: str, body: dict[str, Any]) -> AsyncGenerator[object]:
     with _reaching(backend, body["model"]) as client:
         events = await client.post(
-            path, body=body | {"stream": True}, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            path, body=body | {"stream": True}, cast_to=object, stream=True, stream_cls=_Stream[object]
         )
         async with events:
+            event = None
             async for event in events:
                 yield event
+        if event is None:
+            faults.require_api(backend, events.response.headers.get("content-type"))
+        if events.is_done:
+            yield DONE
 
 
 async def reply_of(backend: Backend, path: str, body: dict[str, Any]) -> object:
@@ -63,15 +92,15 @@ async def reply_of(backend: Backend, path: str, body: dict[str, Any]) -> object:
 
 @contextmanager
 def _reaching(backend: Backend, model: str) -> Iterator[openai.AsyncOpenAI]:
-    base_url = base_url_of(backend)
-    client = _client(base_url, read_key(backend) or "none")
+    key = read_key(backend)
+    client = _client(address_of(backend), key or "none", tuple(key_headers(backend, key).items()))
     try:
         yield client
     except openai.APIStatusError as error:
         wait = error.response.headers.get("retry-after")
         raise fault_in(error.body or error.message, backend, model, error.status_code, wait) from error
     except openai.APIConnectionError as error:
-        raise faults.unreachable(backend, base_url, error) from error
+        raise faults.unreachable(backend, base_url_of(backend), error) from error
     except openai.APIError as error:
         raise fault_in(error.body or error.message, backend, model) from error
     except (httpx2.HTTPError, ValueError) as error:
@@ -95,9 +124,16 @@ def fault_in(
     error: object, backend: Backend, model: str, status: int = 200, retry_after: str | None = None
 ) -> ProviderFault:
     """Inside a stream, some servers give the status as the error's code, and some give no sign at all."""
+    # Gemini wraps its error in a list.
+    if isinstance(error, list) and error and isinstance(error[0], dict):
+        error = error[0].get("error", error[0])
     fields = error if isinstance(error, dict) else {}
     code = fields.get("code")
     kind = code if isinstance(code, str) else fields.get("type")
     if status == 200:
         status = code if isinstance(code, int) else 200 if kind else 500
-    return faults.refused(backend, model, status, str(kind), str(fields.get("message") or error), retry_after)
+    said = str(fields.get("message") or error)
+    # OpenRouter's own message says only that the provider failed.
+    if isinstance(metadata := fields.get("metadata"), dict) and metadata.get("raw"):
+        said += f": {metadata['raw']}"
+    return faults.refused(backend, model, status, str(kind), said, retry_after)

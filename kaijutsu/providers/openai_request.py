@@ -1,14 +1,21 @@
 """A neutral request in the words of OpenAI's Chat Completions API."""
 
+import hashlib
 import json
 import re
+from itertools import pairwise
 from typing import Any
 
-from kaijutsu.providers.wire import data_url, in_dialect, short_id, with_extra
+from kaijutsu.providers.carried import OF_MESSAGE
+from kaijutsu.providers.wire import BREAKPOINT, REASONS, cache_key, data_url, in_dialect, short_id, with_extra
 from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
 
-# These refuse a past tool call that comes with no reasoning, as one made by another model does.
+# These refuse a past reply that comes with no reasoning, as one made by another model does.
 _DEMANDS_REASONING = re.compile("deepseek|kimi", re.IGNORECASE)
+# From Gemini 3 on, a reply's first call must be signed. Google names this signature for one that another model made.
+_DEMANDS_SIGNATURE = re.compile(r"gemini(?!-[12]\.)", re.IGNORECASE)
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_MISTRAL = re.compile("(mis|mix|magis|devs|codes|minis|pix)tral", re.IGNORECASE)
 
 
 def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
@@ -18,13 +25,19 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
     for message in request.messages:
         parts = in_dialect("openai", message)
         messages += [_reply(parts, request.model)] if message.role == "assistant" else _inbound(parts)
+    if "claude" in request.model.lower() and "cache_control" not in request.options.extra:
+        _mark_breakpoints(messages)
+    if _MISTRAL.search(request.model):
+        messages = _for_mistral(messages)
 
     body: dict[str, Any] = {
         "model": request.model,
-        "max_tokens": max_tokens,
+        "max_completion_tokens" if REASONS.match(request.model) else "max_tokens": max_tokens,
         "messages": messages,
         "stream_options": {"include_usage": True},
     }
+    if REASONS.match(request.model.removeprefix("openai/")):
+        body["prompt_cache_key"] = cache_key(request)
     if request.tools:
         body["tools"] = [
             {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
@@ -36,20 +49,68 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
 
 
 def _reply(parts: list[Part], model: str) -> dict[str, Any]:
-    reply: dict[str, Any] = {"role": "assistant", "content": "".join(p.text for p in parts if isinstance(p, Text))}
+    said = "".join(part.text for part in parts if isinstance(part, Text))
+    reply: dict[str, Any] = {"role": "assistant", "content": said}
     for part in parts:
         if isinstance(part, Thinking):
-            # It goes back in the field that it came in, with whatever came beside it.
-            beside = json.loads(part.signature)
-            reply |= {beside.pop("field"): part.text, **beside}
+            reply |= _thought(part, said)
         elif isinstance(part, ToolCall):
-            function = {"name": part.name, "arguments": json.dumps(part.input, ensure_ascii=False)}
-            reply.setdefault("tool_calls", []).append(
-                {"id": short_id(part.id), "type": "function", "function": function}
-            )
-    if "tool_calls" in reply and "reasoning" not in reply and _DEMANDS_REASONING.search(model):
+            reply.setdefault("tool_calls", []).append(_call(part))
+        if isinstance(part, Text | Thinking | ToolCall):
+            reply |= {
+                name.removeprefix(OF_MESSAGE): v for name, v in part.fields.items() if name.startswith(OF_MESSAGE)
+            }
+    if "reasoning" not in reply and _DEMANDS_REASONING.search(model):
         reply.setdefault("reasoning_content", "")
+    if "tool_calls" in reply and _DEMANDS_SIGNATURE.search(model):
+        first = reply["tool_calls"][0]
+        # A router carries the signature in a field of its own.
+        if "reasoning_details" not in reply and first.keys() == {"id", "type", "function"}:
+            first["extra_content"] = _UNSIGNED
     return reply
+
+
+def _thought(thought: Thinking, said: str) -> dict[str, Any]:
+    """It goes back in the field that it came in, with whatever came beside it."""
+    beside: dict[str, Any] = json.loads(thought.signature)
+    if (field := beside.pop("field")) != "content":
+        return {field: thought.text, **beside}
+    content = [{"type": "thinking", "thinking": [_content(Text(thought.text))]}]
+    return {"content": [*content, _content(Text(said))] if said else content, **beside}
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    fields = {name: value for name, value in call.fields.items() if not name.startswith(OF_MESSAGE)}
+    function = {"name": call.name, "arguments": json.dumps(call.input, ensure_ascii=False)}
+    return {"id": short_id(call.id), "type": "function", "function": function | fields.pop("function", {}), **fields}
+
+
+def _mark_breakpoints(messages: list[dict[str, Any]]) -> None:
+    """A router has Claude cache only what is marked: here the instructions, the last request and this one."""
+    for message in messages:
+        if message["role"] != "assistant" and isinstance(message["content"], str):
+            message["content"] = [_content(Text(message["content"]))]
+    answered = [message for message, after in pairwise(messages) if after["role"] == "assistant"]
+    for message in [*(m for m in messages[:1] if m["role"] == "system"), *answered[-1:], messages[-1]]:
+        message["content"][-1]["cache_control"] = BREAKPOINT
+
+
+def _for_mistral(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """It takes only ids of nine letters and digits, and no user's message straight after a tool's."""
+
+    def fitting(call_id: str) -> str:
+        return call_id if len(call_id) == 9 and call_id.isalnum() else hashlib.sha256(call_id.encode()).hexdigest()[:9]
+
+    taken: list[dict[str, Any]] = []
+    for message in messages:
+        for call in message.get("tool_calls", []):
+            call["id"] = fitting(call["id"])
+        if message["role"] == "tool":
+            message["tool_call_id"] = fitting(message["tool_call_id"])
+        elif message["role"] == "user" and taken and taken[-1]["role"] == "tool":
+            taken.append({"role": "assistant", "content": "I have the results."})
+        taken.append(message)
+    return taken
 
 
 def _inbound(parts: list[Part]) -> list[dict[str, Any]]:

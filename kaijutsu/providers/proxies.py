@@ -13,15 +13,18 @@ _KNOWN = ("http", "https", "socks5", "socks5h")
 _LIMITS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
 
 
+def proxies() -> dict[str, str]:
+    return {name: url for name, url in getproxies().items() if name in ("http", "https", "all")}
+
+
 def route_to(address: Address) -> dict[str, Any]:
     """Arguments for an httpx client. It follows the environment's proxies unless it is given a transport."""
-    proxies = {name: url for name, url in getproxies().items() if name in ("http", "https", "all")}
-    if not proxies:
+    if not (named := proxies()):
         return {}
-    if not address.is_loopback and all(_scheme(url) in _KNOWN for url in proxies.values()):
+    if not address.is_loopback and all(_scheme(url) in _KNOWN for url in named.values()):
         return {}
     # httpx would fail on a scheme that it does not know, even in a variable that this address does not use.
-    proxy = proxies.get(address.base.partition(":")[0]) or proxies.get("all")
+    proxy = named.get(address.base.partition(":")[0]) or named.get("all")
     if proxy is None or address.is_loopback or proxy_bypass(address.host):
         return {"transport": httpx2.AsyncHTTPTransport(limits=_LIMITS)}
     # Desktops export their SOCKS 5 proxy as socks://.

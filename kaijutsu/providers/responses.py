@@ -3,11 +3,12 @@
 import json
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
-from kaijutsu.providers.openai_events import Cached, events_of, fault_in, read_as, usage_of
+from kaijutsu.providers.carried import carry, unread
+from kaijutsu.providers.openai_events import DONE, Cached, events_of, fault_in, read_as, usage_of
 from kaijutsu.providers.responses_request import wire_request
 from kaijutsu.types.messages import PartGrew, PartKind, PartStarted, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
@@ -26,6 +27,9 @@ class _Item(Struct):
     summary: list[Any] = []
     content: list[Any] | None = None
     encrypted_content: str | None = None
+
+
+_READ = (*_Item.__struct_fields__, "role", "status")
 
 
 class _Counted(Struct):
@@ -52,10 +56,12 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
     reading = _Reading()
     async with aclosing(events_of(backend, "/responses", wire_request(request, backend.max_tokens))) as events:
         async for raw in events:
+            if raw is DONE:
+                continue
             event = read_as(_Event, raw, backend)
             if event.type in ("error", "response.failed"):
                 raise fault_in(event.response.error if event.response else raw, backend, request.model)
-            for translated in reading.take(event):
+            for translated in reading.take(event, cast(dict[str, Any], raw)):
                 yield translated
 
 
@@ -65,7 +71,7 @@ class _Reading:
         self._has_calls = False
         self._refusal = ""
 
-    def take(self, event: _Event) -> Iterator[StreamEvent]:
+    def take(self, event: _Event, raw: dict[str, Any]) -> Iterator[StreamEvent]:
         item = event.item
         if item and item.type in _KINDS:
             name = item.call_id or item.id
@@ -73,10 +79,13 @@ class _Reading:
                 self._parts[name] = len(self._parts)
                 yield Usage(has_begun=True)
                 yield PartStarted(self._parts[name], _KINDS[item.type])
+            yield from carry(self._parts[name], unread(raw["item"], _READ))
             if event.type == "response.output_item.done":
                 yield from self._finished(self._parts[name], item)
         elif event.type in _PROSE:
             yield PartGrew(self._parts.get(event.item_id, -1), event.delta)
+        elif event.type == "response.function_call_arguments.delta":
+            yield Usage(has_begun=True)
         elif event.type == "response.refusal.delta":
             self._refusal += event.delta
         elif event.response and event.type in ("response.completed", "response.incomplete"):

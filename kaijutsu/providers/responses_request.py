@@ -1,14 +1,10 @@
 """A neutral request in the words of OpenAI's Responses API. The server is asked to store nothing."""
 
 import json
-import re
 from typing import Any
 
-from kaijutsu.providers.wire import data_url, in_dialect, short_id, with_extra
+from kaijutsu.providers.wire import REASONS, cache_key, data_url, in_dialect, short_id, with_extra
 from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
-
-# Models that do not reason refuse a request for their reasoning.
-_REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
 
 
 def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
@@ -20,6 +16,7 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
         items += [{"type": "message", "role": "user", "content": said}] if said else []
 
     body: dict[str, Any] = {"model": request.model, "max_output_tokens": max_tokens, "input": items, "store": False}
+    body["prompt_cache_key"] = cache_key(request)
     if request.instructions.strip():
         body["instructions"] = request.instructions
     if request.tools:
@@ -29,7 +26,8 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
         ]
     if request.options.effort:
         body["reasoning"] = {"effort": request.options.effort}
-    if request.options.effort or _REASONS.match(request.model):
+    # Models that do not reason refuse a request for their reasoning.
+    if request.options.effort or REASONS.match(request.model):
         body["include"] = ["reasoning.encrypted_content"]
     return with_extra(body, request)
 
@@ -37,12 +35,14 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
 def _item(part: Part) -> dict[str, Any]:
     match part:
         case Text():
-            return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": part.text}]}
+            content = [{"type": "output_text", "text": part.text}]
+            return {"type": "message", "role": "assistant", "content": content, **part.fields}
         case Thinking():
-            return {"type": "reasoning", **json.loads(part.signature)}
+            return {"type": "reasoning", **json.loads(part.signature), **part.fields}
         case ToolCall():
             arguments = json.dumps(part.input, ensure_ascii=False)
-            return {"type": "function_call", "call_id": short_id(part.id), "name": part.name, "arguments": arguments}
+            call = {"type": "function_call", "call_id": short_id(part.id), "name": part.name, "arguments": arguments}
+            return call | part.fields
         case ToolResult():
             text = "[error]\n" * part.is_error + part.text
             output = [_content(Text(text)), _content(part.image)] if part.image else text

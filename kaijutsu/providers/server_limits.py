@@ -25,7 +25,12 @@ _OLLAMAS_LEAST_WINDOW = 4096
 _OWN_WINDOWS = ("max_model_len", "meta.n_ctx")
 _WINDOWS = ("top_provider.context_length", "context_length", "context_window", "max_context_length", "max_input_tokens")
 _REPLIES = ("top_provider.max_completion_tokens", "max_completion_tokens", "max_output_tokens")
-_PRICES = ("prompt", "completion", "input_cache_write", "input_cache_read")
+_PRICES = {
+    "prompt": "input_price",
+    "completion": "output_price",
+    "input_cache_write": "cache_write_price",
+    "input_cache_read": "cache_read_price",
+}
 _SILENT, _DOWN = Listing(server="silent"), Listing(server="down")
 
 
@@ -67,8 +72,12 @@ class _Server:
                 # An older llama.cpp lists only the window that its model was trained for.
                 window = _window(await self._json(f"{root}/props"), "default_generation_settings.n_ctx")
                 return self._own(window) if window else _SILENT
-        async with asyncio.timeout(_LOADING_SECONDS):
-            return await self._ollama(running)
+        try:
+            async with asyncio.timeout(_LOADING_SECONDS):
+                return await self._ollama(running)
+        except (httpx2.HTTPError, TimeoutError):
+            # Taken for silent, it would be sent too much for an hour.
+            return _DOWN
 
     def _entry_in(self, entries: object) -> object:
         if not isinstance(entries, list):
@@ -131,21 +140,19 @@ class _Server:
 
 def _hosted(entry: object, window: int) -> Listing:
     inputs = _at(entry, "architecture.input_modalities")
-    return Listing(
-        window,
-        *_prices(entry),
-        max_tokens=_number(entry, _REPLIES, least=1),
-        sees_images="image" in inputs if isinstance(inputs, list) else None,
-        server="hosted",
-    )
+    sees_images = "image" in inputs if isinstance(inputs, list) else None
+    listing = Listing(window, max_tokens=_number(entry, _REPLIES, least=1), sees_images=sees_images, server="hosted")
+    return replace(listing, **_prices(entry))
 
 
-def _prices(entry: object) -> list[Decimal | None]:
+def _prices(entry: object) -> dict[str, Decimal]:
     """OpenRouter's are for one token. One that varies with the prompt or the hour is left unknown."""
-    given = [str(_at(entry, f"pricing.{name}")) for name in _PRICES]
-    prices = [Decimal(each) * 1_000_000 if re.fullmatch(r"0(\.[0-9]{1,30})?", each) else None for each in given]
-    is_known = _at(entry, "top_provider") and None not in prices[:2] and not _at(entry, "pricing.overrides")
-    return prices if is_known else [None] * len(prices)
+    given = {ours: str(_at(entry, f"pricing.{theirs}")) for theirs, ours in _PRICES.items()}
+    prices = {
+        name: Decimal(each) * 1_000_000 for name, each in given.items() if re.fullmatch(r"0(\.[0-9]{1,30})?", each)
+    }
+    is_whole = {"input_price", "output_price"} <= prices.keys()
+    return prices if is_whole and _at(entry, "top_provider") and not _at(entry, "pricing.overrides") else {}
 
 
 def _window(value: object, *paths: str) -> int | None:

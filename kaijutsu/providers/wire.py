@@ -1,10 +1,14 @@
 """What the bodies of all protocols have in common."""
 
 import hashlib
+import re
 from typing import Any
 
-from kaijutsu.types.messages import Image, Message, Part, Request, Thinking
+from kaijutsu.types.messages import Image, Message, Part, Request, Text, Thinking
 
+BREAKPOINT = {"type": "ephemeral"}
+# OpenAI's models that reason.
+REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
 _LONGEST_OPENAI_ID = 40
 
 
@@ -20,6 +24,12 @@ def with_extra(body: dict[str, Any], request: Request) -> dict[str, Any]:
         else:
             body[name] = body[name] | value if isinstance(value, dict) and isinstance(body.get(name), dict) else value
     return body
+
+
+def cache_key(request: Request) -> str:
+    """OpenAI sends requests with one key to one cache. It is the same for a whole conversation, and for its forks."""
+    opening = [part.text for message in request.messages[:1] for part in message.parts if isinstance(part, Text)]
+    return hashlib.sha256(repr((request.instructions, opening)).encode()).hexdigest()[:32]
 
 
 def data_url(image: Image) -> str:

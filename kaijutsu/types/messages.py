@@ -47,6 +47,8 @@ class Conversation(Struct, frozen=True):
     instructions: str
     tools: list[ToolDefinition]
     entries: list[Entry]
+    # Stands for this model at its backend's address.
+    maker: str | None = None
 
 
 class Options(Struct, frozen=True, omit_defaults=True):
@@ -67,8 +69,11 @@ class StoredRequest(Struct, frozen=True):
     options: Options = Options()
 
 
-class Text(Struct, frozen=True, tag="text"):
+# Defaults are left out, since a text is hashed into the seals that are already stored.
+class Text(Struct, frozen=True, tag="text", omit_defaults=True):
     text: str
+    # Here and below: what the model's provider sent with the part that we do not read, to be sent back to it.
+    fields: dict[str, Any] = {}
 
 
 class Thinking(Struct, frozen=True, tag="thinking"):
@@ -78,12 +83,14 @@ class Thinking(Struct, frozen=True, tag="thinking"):
     redacted: bool = False
     # The kind of backend that can read the signature. To any other the thought is not sent.
     dialect: str = "anthropic"
+    fields: dict[str, Any] = {}
 
 
 class ToolCall(Struct, frozen=True, tag="tool_call"):
     id: str
     name: str
     input: dict[str, Any]
+    fields: dict[str, Any] = {}
 
 
 class ToolResult(Struct, frozen=True, tag="tool_result"):
@@ -109,6 +116,7 @@ class Request(Struct, frozen=True):
     # A hash of all the above, from which the reply's thinking is sealed.
     digest: str
     options: Options = Options()
+    maker: str | None = None
 
     @property
     def has_images(self) -> bool:

@@ -34,7 +34,7 @@ def _models(found: list[Model]) -> Table:
             )
             for m in found
         ],
-        "No model is described. A hosted one is looked up at its first call; `kj model set` describes any.",
+        "No model is described. Each is looked up at its first call; `kj model set` describes any.",
     )
 
 

@@ -13,6 +13,9 @@ from kaijutsu.types.work import CallStep
 _BUDGET_CHARACTERS = 50_000_000
 _OVERHEAD = 500
 
+# A conversation, and all else that decides how it is built: whether images are seen, and the protocol and address.
+_Key = tuple[int, bool, str, str | None]
+
 
 @dataclass
 class _Known:
@@ -25,11 +28,11 @@ class _Known:
 class Conversations:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._recent: OrderedDict[tuple[int, bool], _Known] = OrderedDict()
+        self._recent: OrderedDict[_Key, _Known] = OrderedDict()
         self._size = 0
 
     async def request(self, step: CallStep) -> Request:
-        key = (step.conversation, step.options.images)
+        key = (step.conversation, step.options.images, step.backend.kind, step.backend.base_url)
         known = self._take(key)
         # After a failover, a conversation can be shorter than what this worker had of it.
         if known and known.entries > step.length:
@@ -53,7 +56,7 @@ class Conversations:
             self._take(next(iter(self._recent)))
         return request
 
-    def _take(self, key: tuple[int, bool]) -> _Known | None:
+    def _take(self, key: _Key) -> _Known | None:
         known = self._recent.pop(key, None)
         self._size -= known.size if known else 0
         return known

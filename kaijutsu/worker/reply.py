@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from kaijutsu.providers.hints import REWORD
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import SHRINK, PartGrew, PartKind, PartStarted, ProviderFault, Stopped, StreamEvent, Usage
 from kaijutsu.types.text import storable
@@ -64,7 +65,7 @@ class Reply:
         reason = self._stopped.reason
         if reason == "refusal":
             message = ": ".join(filter(None, ["the model refused", self._stopped.explanation]))
-            raise ProviderFault("permanent", message, SHRINK)
+            raise ProviderFault("permanent", message, REWORD)
         if reason not in (*_FINISHED, *_CUT_SHORT):
             is_known = reason in ("pause_turn", "schema_enforcement_failed")
             raise ProviderFault(

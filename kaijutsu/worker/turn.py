@@ -88,7 +88,8 @@ async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply
         return await _recover(stage, holder, request, fault, reply.usage)
     telemetry.note(stop=stop_reason, **asdict(reply.usage))
     reach(Point.REPLIED)
-    return await holder.finish_call(list(seal(request.digest, parts)), stop_reason, reply.usage, error)
+    sealed = list(seal(request.digest, parts, request.maker))
+    return await holder.finish_call(sealed, stop_reason, reply.usage, error)
 
 
 async def _recover(stage: Stage, holder: Holder, request: Request, fault: ProviderFault, usage: Usage) -> bool:

@@ -40,6 +40,21 @@ def test_each_model_is_asked_for_the_thinking_that_it_knows(model, kind):
 
 
 @pytest.mark.parametrize(
+    ("model", "thinking", "config"),
+    [
+        ("claude-sonnet-5-5", {"type": "between_tools"}, None),
+        ("claude-opus-5-5", {"type": "adaptive", "display": "updates"}, {"effort": "low"}),
+        ("claude-sonnet-5-6", {"type": "adaptive", "display": "updates"}, {"effort": "low"}),
+        ("claude-haiku-5-5", {"type": "disabled"}, None),
+        ("claude-haiku-4-5", None, None),
+    ],
+)
+def test_no_effort_is_the_least_thinking_that_the_model_allows(model, thinking, config):
+    body = wire_request(msgspec.structs.replace(request(model), options=Options("none")), 32000)
+    assert (body.get("thinking"), body.get("output_config")) == (thinking, config)
+
+
+@pytest.mark.parametrize(
     ("model", "effort", "budget", "config"),
     [
         ("claude-haiku-4-5", "low", 4000, None),

@@ -104,7 +104,7 @@ def failing(status, code=None, **headers):
         (failing(402), "limited", 3600),
         (failing(503), "transient", None),
         (failing(401), "permanent", None),
-        (failing(400, "context_length_exceeded"), "permanent", None),
+        (failing(400, "context_length_exceeded"), "too_large", None),
         ([chunk(content="a"), {"error": {"message": "why", "code": 502}}], "transient", None),
         ([chunk(content="a"), {"error": {"message": "why", "code": 429}}], "limited", None),
         ([chunk(content="a"), {"error": "why"}], "transient", None),
@@ -190,7 +190,7 @@ def test_a_casts_settings_reach_each_protocol():
     body = sent_back("openai", [], effort="low", extra=extra)
     assert body["reasoning_effort"] == "low" and "stream_options" not in body
     assert sent_back("anthropic", [], "claude-opus-5-6", effort="max")["output_config"] == {"effort": "max"}
-    assert "thinking" not in sent_back("anthropic", [], "claude-opus-5-6", effort="none")
+    assert "thinking" not in sent_back("anthropic", [], "claude-opus-4-8", effort="none")
 
 
 def test_the_catalogue_goes_by_address_and_stays_below_a_dearer_tier():

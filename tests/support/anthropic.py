@@ -57,13 +57,14 @@ class Status:
 
 
 class FakeAnthropic(ThreadingHTTPServer):
-    """Answers each request with the next thing queued. A stream waits at any Event or Barrier within it."""
+    """Answers each request with the next thing queued. A stream waits at an Event or Barrier; bytes go as they are."""
 
     request_queue_size = 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.headers = []
         self.requests, self.keys, self.paths, self.answers = [], [], [], queue.SimpleQueue()
 
     def __enter__(self):
@@ -89,17 +90,20 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.keys.append(self.headers["authorization"].removeprefix("Bearer "))
         self.server.paths.append(self.path)
+        self.server.headers.append(self.headers)
         answer = stream(says("ok")) if self.server.answers.empty() else self.server.answers.get()
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         is_stream = not isinstance(answer, Status)
         self.send_response(200 if is_stream else answer.code)
-        self.send_header("content-type", "text/event-stream" if is_stream else "application/json")
-        for header in () if is_stream else answer.headers.items():
+        headers = {"content-type": "text/event-stream" if is_stream else "application/json"}
+        for header in (headers if is_stream else headers | answer.headers).items():
             self.send_header(*header)
         self.end_headers()
         try:
             for event in answer if is_stream else [answer.body]:
-                if not isinstance(event, dict):
+                if isinstance(event, bytes):
+                    self.wfile.write(event)
+                elif not isinstance(event, dict | list):
                     event.wait(60)
                 elif is_stream:
                     self.wfile.write(f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n".encode())

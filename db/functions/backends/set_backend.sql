@@ -9,6 +9,8 @@ as $$
 declare
   kinds constant text[] := array['anthropic', 'openai', 'responses', 'scripted'];
   variable constant text := '^[A-Za-z_][A-Za-z0-9_]{0,63}$';
+  -- Azure's version is the one query allowed, since any other may hold a key.
+  address constant text := regexp_replace(base_url, '\?api-version=[A-Za-z0-9.-]{1,32}$', '');
   stored integer;
 begin
   perform kernel.actor();
@@ -29,10 +31,10 @@ begin
   elsif cardinality(spare_keys) > 7 or cardinality(spare_keys) > 0 and coalesce(api_key_env, api_key_file) is null then
     raise 'a backend has one first key, and up to seven spare ones'
       using errcode = 'KJC01', hint = 'give the first with --api-key-env or --api-key-file';
-  elsif base_url !~ '^https?://([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[^?#[:space:][:cntrl:]]*)?$'
-    or substring(base_url from '^https?://[^/]*:([0-9]{1,5})(?:/|$)')::integer > 65535 then
+  elsif address !~ '^https?://([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[^?#[:space:][:cntrl:]]*)?$'
+    or substring(address from '^https?://[^/]*:([0-9]{1,5})(?:/|$)')::integer > 65535 then
     raise 'the base URL is not a plain http or https address'
-      using errcode = 'KJ205', hint = 'write it like http://127.0.0.1:8080, with no password or query';
+      using errcode = 'KJ205', hint = 'write it like http://127.0.0.1:8080, with no password, and no query but ?api-version=';
   elsif (kind = 'scripted') <> (script is not null) then
     raise 'a scripted backend needs a script, and no other kind takes one'
       using errcode = 'KJ206', hint = 'use --kind scripted together with --script FILE';

@@ -6,7 +6,7 @@ begin
   return (
     select json_build_object(
       'model', v.model, 'instructions', p.instructions, 'tools', p.tools::json,
-      'entries', kj_worker.read_entries(v.id, after, upto)
+      'maker', kernel.maker(v.backend_id, v.model), 'entries', kj_worker.read_entries(v.id, after, upto)
     )
     from kernel.conversation v join kernel.preamble p on p.id = v.preamble_id
     where v.id = conversation

@@ -26,7 +26,7 @@ begin
   return json_build_object(
     'backend_kind', casting.kind, 'max_tokens', casting.max_tokens, 'options', coalesce(casting.options, '{}'),
     'conversation', json_build_object(
-      'model', coalesce(casting.model, ''),
+      'model', coalesce(casting.model, ''), 'maker', kernel.maker(casting.backend_id, casting.model),
       'instructions', coalesce(
         (select p.instructions from kernel.preamble p where p.id = open.preamble_id), kernel.instructions(target)
       ),
