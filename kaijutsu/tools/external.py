@@ -3,14 +3,17 @@
 import json
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from kaijutsu.conversation.misfit import misfit
 from kaijutsu.conversation.slips import understood
 from kaijutsu.gate.reach import Reach
+from kaijutsu.host import child
 from kaijutsu.host.workspace import Workspace
 from kaijutsu.kernel import servers
 from kaijutsu.tools.broker import Broker
@@ -23,6 +26,7 @@ from kaijutsu.types.servers import ServerTool
 from kaijutsu.types.text import one_line
 from kaijutsu.types.work import RunStep
 
+_CHECK_SECONDS = 2
 _MOST_FOUND = 6
 _MOST_CHARACTERS = 20_000
 _CLAIMS = {"read": "only reads", "write": "destroys nothing", "destroy": "may destroy things"}
@@ -55,11 +59,11 @@ def served(offered: ServerTool, broker: Broker) -> Tool:
         partial(_intent, offered),
         partial(_plan, offered, broker),
         call_peer if offered.is_peer else partial(call_server, broker),
+        vet=partial(_vet, offered),
     )
 
 
 def _intent(offered: ServerTool, arguments: dict[str, Any], _: Site) -> Intent:
-    _validate(arguments, offered.schema)
     # Kept as text, since jsonb would reorder it.
     written = json.dumps(arguments, ensure_ascii=False)
     return Intent(
@@ -69,20 +73,12 @@ def _intent(offered: ServerTool, arguments: dict[str, Any], _: Site) -> Intent:
     )
 
 
-def _validate(arguments: dict[str, Any], schema: dict[str, Any]) -> None:
-    """Only to spare a reviewer. Whatever this cannot check, the server does."""
-    from jsonschema import Draft202012Validator, exceptions, validators
-    from referencing import Registry
-
-    # The server's patterns are not in Python's dialect, and an empty registry fetches no $ref.
-    skipped = dict.fromkeys(("pattern", "patternProperties", "additionalProperties"), lambda *_: ())
-    validator = validators.extend(Draft202012Validator, skipped)  # type: ignore[no-untyped-call]
-    try:
-        problem = exceptions.best_match(validator(schema, registry=Registry()).iter_errors(arguments))
-    except Exception:
-        return
-    if problem is not None:
-        raise ValueError(f"{one_line(problem.message, 300)} (at {problem.json_path})")
+async def _vet(offered: ServerTool, intent: Intent, _: Site) -> str | None:
+    """Only to spare a reviewer. Whatever this cannot check, or not quickly, the server does."""
+    with suppress(child.TooCostly):
+        written = intent.options["input"]
+        return await child.run("checking the input", misfit, written, offered.schema, seconds=_CHECK_SECONDS)
+    return None
 
 
 def _plan(offered: ServerTool, broker: Broker, intent: Intent, site: Site) -> Plan:

@@ -15,7 +15,7 @@ from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import needs_own_machine
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, split_line, take_presets, without_switches
-from kaijutsu.verbs.planner import plan_command
+from kaijutsu.verbs.planner import plan_in_child
 
 _MOST_CHARACTERS = 32_000
 
@@ -51,8 +51,8 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
     return Intent(shlex.join(["kj", *words]), waits)
 
 
-def _plan(intent: Intent, site: Site) -> Plan:
-    return plan_command(site.home, intent.source, site.cwd, site.environment)
+async def _plan(intent: Intent, site: Site) -> Plan:
+    return await plan_in_child(site.home, intent.source, site.cwd, site.environment)
 
 
 def _awaits(step: RunStep, site: Site) -> Awaited | None:

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shlex
 import tempfile
@@ -18,7 +19,7 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import RunStep
-from kaijutsu.verbs.planner import plan_command
+from kaijutsu.verbs.planner import plan_in_child
 
 _DEFAULT_SECONDS = 10 * 60
 _MOST_SECONDS = 4 * 3600
@@ -67,10 +68,10 @@ def _entered(workdir: str, site: Site) -> str:
     return f"./{os.path.relpath(folder, root)}" if within(folder, root) else folder
 
 
-def _plan(intent: Intent, site: Site) -> Plan:
+async def _plan(intent: Intent, site: Site) -> Plan:
     if site.is_sandboxed and not intent.options.get("outside_sandbox"):
-        sandbox.require_confinement(site.cwd, site.environment)
-    return plan_command(site.home, intent.source, site.cwd, site.environment, site.folders)
+        await asyncio.to_thread(sandbox.require_confinement, site.cwd, site.environment)
+    return await plan_in_child(site.home, intent.source, site.cwd, site.environment, site.folders)
 
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:

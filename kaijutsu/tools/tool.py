@@ -76,8 +76,8 @@ class Tool(Struct, frozen=True):
     definition: ToolDefinition
     # Raises ValueError if the model's arguments are wrong.
     intent: Callable[[dict[str, Any], Site], Intent]
-    # Raises KjError if the call cannot be planned. It may block, and runs on a thread.
-    plan: Callable[[Intent, Site], Plan]
+    # Raises KjError if the call cannot be planned. It may block, since it runs on a thread, or be async.
+    plan: Callable[[Intent, Site], Plan | Awaitable[Plan]]
     # A KjError or OSError that it raises goes to the model as the result.
     run: Callable[[RunStep, Site, Begin], Awaitable[Result]]
     # The turn that must come to rest before it runs. No worker is held meanwhile.

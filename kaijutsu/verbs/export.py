@@ -10,6 +10,7 @@ from kaijutsu.types.calls import Verbatim
 from kaijutsu.types.errors import Code, Refusal
 from kaijutsu.types.records import Context
 from kaijutsu.types.transcripts import Media, Passage
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, verb
 
@@ -33,7 +34,8 @@ async def export_context(
     chosen = await imports.subtree(db, context) if subtree else [await contexts.find(db, context)]
     entries = [export.START, *[entry async for entry in _entries(caller, db, chosen)], export.End()]
     write = markdown.write if format == "markdown" else export.write
-    return Exported(format, [found.label for found in chosen], write(entries))
+    text = await costly.run(caller, "writing the export", write, entries, seconds=120, memory=4 * 2**30)
+    return Exported(format, [found.label for found in chosen], text)
 
 
 async def _entries(caller: Caller, db: Database, chosen: list[Context]) -> AsyncIterator[export.Entry]:

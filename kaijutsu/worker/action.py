@@ -48,7 +48,8 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     step = msgspec.structs.replace(step, tool=name)
     try:
         policy = load_policy(stage.home)
-        plan = await asyncio.to_thread(tool.plan, intent, site)
+        planning = await asyncio.to_thread(tool.plan, intent, site)
+        plan = planning if isinstance(planning, Plan) else await planning
     except (KjError, OSError) as error:
         return await holder.review_call(step, intent.source, intent.options, Plan(), [], _told(error))
     hooks = Hooks(stage.home, setting, "before", name)

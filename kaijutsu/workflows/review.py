@@ -12,6 +12,7 @@ from kaijutsu.types.calls import Table, Verbatim
 from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.types.text import escape_json, storable
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Side, Unfinished, verb
 from kaijutsu.verbs.display import table
@@ -139,10 +140,10 @@ async def export(
     """Print a review as Markdown, or as the JSON that creates a review on GitHub. Nothing is posted."""
     brief = await show.run(caller, context)
     if form == "markdown":
-        return forms.as_markdown(brief)
+        return await costly.run(caller, "writing the review", forms.as_markdown, brief)
     if brief.review.head is None:
         caller.notify("This review is not of a commit, so its lines may not match a pull request's.")
-    return forms.as_github(brief)
+    return await costly.run(caller, "writing the review", forms.as_github, brief)
 
 
 @verb("review ask", Effect.WRITE, show=lambda fork: f"asked in {fork.label}; `kj wait {fork.label}` has the answer")

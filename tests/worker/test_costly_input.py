@@ -1,5 +1,7 @@
 """Whatever a model's input costs, the model is told, and the worker goes on."""
 
+import asyncio
+import json
 import shlex
 import threading
 from functools import partial
@@ -9,11 +11,16 @@ from types import SimpleNamespace
 import pytest
 
 from kaijutsu.host import child
-from kaijutsu.tools import change, fetch
+from kaijutsu.tools import change, external, fetch
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.servers import ServerTool
+from kaijutsu.verbs import planner
 from kaijutsu.worker import phrase
 
-pytestmark = pytest.mark.usefixtures("coder")
+
+@pytest.fixture
+def use(coder, use):
+    return use
 
 
 @pytest.fixture
@@ -44,6 +51,21 @@ def test_a_page_that_is_slow_to_convert_is_given_up(use, project, monkeypatch):
         threading.Thread(target=server.handle_request, daemon=True).start()
         told = use("fetch", asks=True, url=f"http://127.0.0.1:{server.server_port}/list.html")
     assert "converting the page took over 2 seconds" in told
+
+
+def test_a_command_that_is_slow_to_plan_is_not_run(use, project, monkeypatch):
+    for number in range(40):
+        (project / str(number)).symlink_to(".")
+    monkeypatch.setattr(planner, "PLANNING_SECONDS", 0.3)
+    assert "planning the command took over 0.3 seconds" in use("shell", command="ls */*/*/*/z*")
+
+
+def test_input_that_is_slow_to_check_is_left_to_its_server(monkeypatch):
+    monkeypatch.setattr(external, "_CHECK_SECONDS", 0.3)
+    schema = {"anyOf": [{"type": "object", "properties": {"a": {"$ref": "#"}}}] * 2}
+    tool = external.served(ServerTool("t", "s", "t", "read", "", schema, False), None)
+    deep = tool.intent(json.loads('{"a":' * 40 + "1" + "}" * 40), None)
+    assert asyncio.run(tool.vet(deep, None)) is None
 
 
 def test_a_query_that_is_slow_to_translate_is_given_up(use, impatient):
