@@ -28,10 +28,11 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     """Returns whether the turn goes on without waiting for a reviewer or the risk scorer."""
     desk = Desk(stage.home, setting, str(step.block))
     try:
-        name, arguments = unwrap(step.tool, read_arguments(step.input))
+        # On threads, since an input of megabytes takes seconds to go through.
+        name, arguments = await asyncio.to_thread(lambda: unwrap(step.tool, read_arguments(step.input)))
         tool = await registry.named(stage.db, stage.broker, name)
         if tool is not None:
-            arguments = tool.understand(arguments)
+            arguments = await asyncio.to_thread(tool.understand, arguments)
         if stand_in := commands.standing_in(name, arguments):
             name, tool = stand_in.definition.name, stand_in
         if step.cwd is None or tool is None:
