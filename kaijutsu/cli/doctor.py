@@ -10,10 +10,11 @@ from pathlib import Path
 
 from kaijutsu.cluster import control, hooks, rc, servers
 from kaijutsu.cluster.home import Home
+from kaijutsu.cluster.server import reason_to_restart
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import backends, health, nodes, release, search, turns
+from kaijutsu.kernel import backends, health, nodes, release, room, search, turns
 from kaijutsu.kernel import servers as kernel_servers
-from kaijutsu.kernel.database import Database, without_password
+from kaijutsu.kernel.database import MAKE_ROOM, Database, without_password
 from kaijutsu.providers.keys import how_to_supply, read_key
 from kaijutsu.providers.scripted import read_script
 from kaijutsu.types.errors import Exit, KjError
@@ -83,7 +84,7 @@ async def _run(name: str, check: Check, home: Home, db: Database) -> list[Findin
     return found
 
 
-async def _database(_home: Home, db: Database) -> Findings:
+async def _database(home: Home, db: Database) -> Findings:
     before = time.time()
     ahead = await db.value(float, "select extract(epoch from clock_timestamp())::float8")
     skew = max(ahead - time.time(), before - ahead)
@@ -91,6 +92,11 @@ async def _database(_home: Home, db: Database) -> Findings:
     if await db.value(bool, "select current_setting('transaction_read_only')::boolean"):
         raise KjError("it is read-only, as a standby is", "point KJ_DATABASE_URL at the primary")
     yield Finding("database", "ok", f"Postgres {version} at {without_password(db.url)}")
+    if home.external_url is None and (flaw := reason_to_restart(home)):
+        yield Finding("database", "failed", flaw, "`kj up` mends that and restarts it")
+    if (left := await db.row(room.Room, room.QUERY)).is_short:
+        message = f"{left.used} of its {left.most} connections are in use, so clients that wait hear late"
+        yield Finding("database", "warning", message, MAKE_ROOM)
     for setting, harm in _SETTINGS.items():
         if not await db.value(bool, "select current_setting($1)::boolean", setting):
             yield Finding("database", "warning", f"{setting} is off, so {harm}", f"set {setting} = on")

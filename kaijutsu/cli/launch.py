@@ -80,7 +80,7 @@ async def reach(caller: Caller) -> Client:
 async def bring_down(home: Home) -> bool:
     """Returns whether anything was running."""
     if not home.run.exists():
-        return False
+        return await server.stop(home)
     with locked(home.run / "start.lock"):
         return any([await _stop_supervisor(home), await server.stop(home)])
 

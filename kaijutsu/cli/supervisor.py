@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
+import psutil
 
 from kaijutsu.cli import watchdog
 from kaijutsu.cluster import control, llama, server
@@ -53,6 +54,7 @@ class _Supervisor:
         self._keys = keys
         self._worker_ids = [str(uuid.uuid4()) for _ in range(settings.workers)]
         self._children: dict[asyncio.subprocess.Process, str] = {}
+        self._postgres: psutil.Process | None = None
 
     async def serve(self, listener: int | None) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -73,6 +75,9 @@ class _Supervisor:
                 assert child.stdin
                 child.stdin.close()
             asyncio.get_running_loop().call_later(_STOP_SECONDS, self._kill_children)
+        if self._postgres and not self._home.run.exists():
+            # Its socket has gone with the home, so nothing could reach it again.
+            await server.end(self._postgres, self._home)
         log.info("stopped")
 
     async def _keep_worker(self, seat: int) -> None:
@@ -156,9 +161,12 @@ class _Supervisor:
 
     async def _watch_home(self) -> None:
         while self._home.run.exists():
+            if self._home.external_url is None:
+                if running := server.postmaster(self._home):
+                    self._postgres = running
+                elif self._home.data.exists():
+                    await self._restart_postgres()
             await asyncio.sleep(_WATCH_SECONDS)
-            if self._home.external_url is None and self._home.data.exists() and not server.postmaster(self._home):
-                await self._restart_postgres()
         log.warning("%s is gone", self._home.path)
         self._stop.set()
 

@@ -45,13 +45,13 @@ class PostgresClient(Client):
         return Snapshot(version, await blocks.read(self._db, context_id, version))
 
     async def _changes(self, context_id: str, after: int) -> AsyncGenerator[list[Change]]:
-        rung = asyncio.Event()
-        with (await self._doorbell()).hearing(context_id, rung.set):
+        rung, doorbell = asyncio.Event(), await self._doorbell()
+        with doorbell.hearing(context_id, rung.set):
             while True:
                 yield (changes := await feed.read(self._db, context_id, after))
                 after += len(changes)
                 if not feed.is_full(changes):
-                    await pause(rung)
+                    await pause(rung, doorbell.poll_seconds)
 
     async def _news(self, after: int | None) -> AsyncGenerator[News]:
         async with aclosing(Newsroom(self._db, await self._doorbell()).follow(after)) as bulletins:

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -17,13 +18,18 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import KjError, Unreachable
 
 _PATIENCE_SECONDS = 120
+# Two for each of 200 waiting clients, a hundred for workers and the API, and the hundred that waiting leaves free.
+_LEAST_CONNECTIONS = 600
 # Nothing of the user's: no keys, and no PG variable that would move the server.
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 
 
 async def start(home: Home) -> None:
     """Bring the server to where it answers, from whatever state it was left in."""
+    must_restart = reason_to_restart(home)
     programs = await postgres_bin(major_version(home))
+    if must_restart:
+        await stop(home)
     if not home.data.exists():
         _initialise(home, programs)
     launched = None if postmaster(home) else _launch(home, programs)
@@ -46,26 +52,71 @@ async def start(home: Home) -> None:
 
 async def stop(home: Home) -> bool:
     """Returns whether it was running."""
-    process = postmaster(home)
+    process = postmaster(home) or _left_behind(home)
     if process is None:
         return False
-    process.send_signal(signal.SIGINT)
+    await end(process, home)
+    return True
+
+
+async def end(process: psutil.Process, home: Home) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.send_signal(signal.SIGINT)
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while postmaster(home):
+    while _arguments(process):
         if time.monotonic() > deadline:
             raise KjError(f"Postgres (pid {process.pid}) has not stopped", f"see {home.postgres_log}")
         await asyncio.sleep(0.02)
-    return True
 
 
 def postmaster(home: Home) -> psutil.Process | None:
     """The running server. After a power cut its pid file may name some other process, or be torn."""
     try:
-        process = psutil.Process(int((home.data / "postmaster.pid").read_text().partition("\n")[0]))
-        # A zombie has no arguments.
-        return process if process.cmdline()[1:3] == ["-D", str(home.data)] else None
-    except (FileNotFoundError, ValueError, psutil.Error):
+        pid, started_in = _pid_file(home.data)
+        process = psutil.Process(pid)
+    except (OSError, ValueError, psutil.Error):
         return None
+    if _arguments(process)[1:3] != ["-D", str(started_in)]:
+        return None
+    # A home that was moved takes its server along. A copy has the same pid file, but the server is the original's.
+    with suppress(OSError, ValueError):
+        if _pid_file(started_in)[0] == pid and not started_in.samefile(home.data):
+            return None
+    return process
+
+
+def reason_to_restart(home: Home) -> str | None:
+    """What is wrong with the running server, if only a new start can mend it."""
+    if not ((process := postmaster(home)) and (arguments := _arguments(process))):
+        return None
+    if not Path(arguments[0]).exists():
+        return f"Postgres's programs have been deleted from {Path(arguments[0]).parent}"
+    if arguments[2] != str(home.data):
+        return f"Postgres was started in {arguments[2]}, which has since been moved"
+    if not any(argument.startswith("--max_connections=") for argument in arguments):
+        return "Postgres was started by an earlier kj, with too few connections"
+    return None
+
+
+def _pid_file(data: Path) -> tuple[int, Path]:
+    pid, folder, *_ = os.fsdecode((data / "postmaster.pid").read_bytes()).split("\n")
+    return int(pid), Path(folder)
+
+
+def _arguments(process: psutil.Process) -> list[str]:
+    """A process that has ended has none, even as a zombie."""
+    with suppress(psutil.Error):
+        return process.cmdline() if process.is_running() else []
+    return []
+
+
+def _left_behind(home: Home) -> psutil.Process | None:
+    """The server of a home that has been moved away or deleted, and its pid file with it."""
+    for process in () if home.data.exists() else psutil.process_iter():
+        arguments = _arguments(process)
+        if arguments[1:3] == ["-D", str(home.data)] and Path(arguments[0]).name == "postgres":
+            return process
+    return None
 
 
 def _initialise(home: Home, programs: Path) -> None:
@@ -89,6 +140,10 @@ def _launch(home: Home, programs: Path) -> subprocess.Popen[bytes]:
     (home.sockets / f".s.PGSQL.{PORT}.lock").unlink(missing_ok=True)
     settings = ["--listen_addresses=", f"--unix_socket_directories={home.sockets}", f"--port={PORT}", "--jit=off"]
     command = [*unprivileged.command_prefix(home.data), str(programs / "postgres"), "-D", str(home.data), *settings]
+    # The command line outranks the config files, where the user may have asked for more. If those are broken, this
+    # prints nothing, and the start says why.
+    asked = subprocess.run([*command, "-C", "max_connections"], cwd="/", env=_ENVIRONMENT, capture_output=True).stdout
+    command.append(f"--max_connections={max(int(asked or 0), _LEAST_CONNECTIONS)}")
     with home.postgres_log.open("ab") as log:
         return subprocess.Popen(
             command, cwd="/", env=_ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True

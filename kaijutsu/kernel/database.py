@@ -21,8 +21,12 @@ from kaijutsu.types.work import Setting
 
 T = TypeVar("T")
 
-# SQLSTATE classes: connection, left idle, authorisation, unknown database, too many connections, shutdown.
-_UNREACHABLE = ("08", "25P03", "28", "3D", "53300", "57P")
+# SQLSTATE classes: connection, left idle, authorisation, unknown database, shutdown.
+_UNREACHABLE = ("08", "25P03", "28", "3D", "57P")
+_TOO_MANY_CONNECTIONS = "53300"
+_MISSING_FILE = "58P01"
+# How long a statement waits for the database to have a connection free.
+_CROWDED_SECONDS = 8
 # A process that freezes or vanishes inside a transaction keeps its locks no longer than this.
 _IDLE_IN_TRANSACTION = "10s"
 # The same, where it holds a lock on purpose while it works outside the database.
@@ -30,6 +34,19 @@ _LONGEST_HOLD = "5min"
 # How long a visitor's statement may hold a connection while it waits for a lock, and how long it then stands aside.
 _VISITORS_LOCK_TIMEOUT = "50ms"
 _STAND_ASIDE_SECONDS = 0.25
+
+MAKE_ROOM = (
+    "end some of its clients, or raise max_connections (or the role's or database's connection limit) and restart "
+    "Postgres; clients that use KJ_URL share the API's connections"
+)
+_REINSTALL = (
+    "Postgres is missing one of its files; if ~/.cache/kaijutsu was deleted, `kj up` installs it again, and on a "
+    "server of your own, reinstall its packages"
+)
+
+
+class Crowded(Unreachable):
+    """The database is up, and has no connection to spare. Nothing was sent."""
 
 
 def without_password(url: str) -> str:
@@ -53,7 +70,11 @@ def translated(url: str) -> Iterator[None]:
     except asyncpg.PostgresError as error:
         if (error.sqlstate or "").startswith(_UNREACHABLE):
             raise _unreachable(url, error) from error
-        raise Refusal(error.sqlstate or "", error.message or str(error), error.hint) from error
+        if error.sqlstate == _TOO_MANY_CONNECTIONS:
+            message = f"the database at {without_password(url)} has no connection free: {error}"
+            raise Crowded(message, MAKE_ROOM) from error
+        hint = error.hint or (_REINSTALL if error.sqlstate == _MISSING_FILE else None)
+        raise Refusal(error.sqlstate or "", error.message or str(error), hint) from error
     except (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
         raise _unreachable(url, error) from error
 
@@ -79,6 +100,18 @@ async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
         for name in ("json", "jsonb"):
             await connection.set_type_codec(name, schema="pg_catalog", encoder=_json, decoder=msgspec.json.decode)
     return connection
+
+
+async def _connect_when_free(url: str) -> "asyncpg.Connection[asyncpg.Record]":
+    """Clients that start together may take every connection for a moment, before those that wait let go."""
+    deadline = time.monotonic() + _CROWDED_SECONDS
+    while True:
+        try:
+            return await connect(url)
+        except Crowded:
+            if time.monotonic() >= deadline:
+                raise
+        await asyncio.sleep(random.uniform(0, 4 * _STAND_ASIDE_SECONDS))
 
 
 def _json(value: object) -> str:
@@ -107,8 +140,10 @@ class Database:
         self._lock_timeout: str | None = None
         self._lock_seconds = 0.0
         self._joined: asyncpg.pool.PoolConnectionProxy[asyncpg.Record] | None = None
+        # While this is set, no connection is kept between statements.
+        self.crowded = asyncio.Event()
         self._pool = asyncpg.create_pool(
-            min_size=0, max_size=size, connect=lambda *_, **__: connect(url), reset=_keep_as_is
+            min_size=0, max_size=size, connect=lambda *_, **__: _connect_when_free(url), reset=_keep_as_is
         )
 
     async def __aenter__(self) -> Self:
@@ -136,6 +171,8 @@ class Database:
         with translated(self.url):
             async with self._pool.acquire() if self._joined is None else nullcontext(self._joined) as connection:
                 yield connection
+                if self.crowded.is_set() and self._joined is None:
+                    await connection.close()
 
     @asynccontextmanager
     async def acting(self, who: Setting | str) -> AsyncIterator["asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"]:

@@ -2,13 +2,15 @@
 
 import asyncio
 import copy
+import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
-from kaijutsu.kernel.database import connect, translated
+from kaijutsu.kernel import room
+from kaijutsu.kernel.database import Crowded, connect, translated
 from kaijutsu.kernel.dialling import is_pooled
 from kaijutsu.types.errors import KjError
 
@@ -16,11 +18,16 @@ CONTEXT_CHANNEL = "kj_context"
 WORK_CHANNEL = "kj_work"
 POLL_SECONDS = 1.0
 _POOLED_POLL_SECONDS = 0.25
+# Where connections are short, each poll makes one of its own.
+_CROWDED_POLL_SECONDS = 5
+_CROWDED_SECONDS = 60
 
 
 class Doorbell:
-    def __init__(self, url: str, channel: str) -> None:
+    def __init__(self, url: str, channel: str, crowded: asyncio.Event | None = None) -> None:
+        """With `crowded`, it does without its connection while the database has few left, and keeps that set."""
         self._url = url
+        self._crowded = crowded
         self._channel = channel
         self._listeners: defaultdict[tuple[str, str | None], set[Callable[[], None]]] = defaultdict(set)
         self._channels = {channel}
@@ -42,6 +49,12 @@ class Doorbell:
         other._channel = channel
         return other
 
+    @property
+    def poll_seconds(self) -> float:
+        if self._crowded and self._crowded.is_set():
+            return random.uniform(0.5, 1) * _CROWDED_POLL_SECONDS
+        return POLL_SECONDS
+
     @contextmanager
     def hearing(self, payload: str | None, listener: Callable[[], None]) -> Iterator[None]:
         """With no payload, it hears every ring."""
@@ -58,7 +71,12 @@ class Doorbell:
         while True:
             # The readers' own queries report a lost database; this only has to come back with it.
             with suppress(KjError), translated(self._url):
-                await self._listen_until_lost()
+                try:
+                    await self._listen_until_lost()
+                except Crowded:
+                    if self._crowded:
+                        self._crowded.set()
+                        await asyncio.sleep(random.uniform(0.5, 1) * _CROWDED_SECONDS)
             # Behind a pooler nothing can be heard. A context's followers are too many to wake for nothing.
             while is_pooled(self._url):
                 self._ring(*(key for key in self._listeners if key[0] != CONTEXT_CHANNEL))
@@ -68,6 +86,11 @@ class Doorbell:
     async def _listen_until_lost(self) -> None:
         connection = await connect(self._url)
         try:
+            if self._crowded and not is_pooled(self._url):
+                [counts] = await connection.fetch(room.QUERY)
+                if room.Room(*counts).is_short:
+                    raise Crowded("the connections that are left are kept for others")
+                self._crowded.clear()
             connection.add_termination_listener(lambda _: self._is_due.set())
             heard: set[str] = set()
             # A pooler would pass the listening session on to its other clients.

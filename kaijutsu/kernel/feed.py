@@ -50,7 +50,7 @@ async def follow(db: Database, doorbell: Doorbell, context_id: str, after: int) 
                 yield change
                 after = change.version
             if not is_full(changes):
-                await pause(rung)
+                await pause(rung, doorbell.poll_seconds)
 
 
 async def until(doorbell: Doorbell, context_id: str, read: Callable[[], Awaitable[T]], holds: Callable[[T], bool]) -> T:
@@ -58,7 +58,7 @@ async def until(doorbell: Doorbell, context_id: str, read: Callable[[], Awaitabl
     rung = asyncio.Event()
     with doorbell.hearing(context_id, rung.set):
         while not holds(reading := await _patiently(read)):
-            await pause(rung)
+            await pause(rung, doorbell.poll_seconds)
     return reading
 
 

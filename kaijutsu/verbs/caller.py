@@ -102,7 +102,8 @@ class Caller(AsyncExitStack):
 
     async def doorbell(self) -> Doorbell:
         if self._doorbell is None:
-            self._doorbell = await self.enter_async_context(Doorbell(self.home.database_url, CONTEXT_CHANNEL))
+            db = await self.db()
+            self._doorbell = await self.enter_async_context(Doorbell(db.url, CONTEXT_CHANNEL, db.crowded))
         return self._doorbell
 
     def anchor(self, ref: str) -> str:

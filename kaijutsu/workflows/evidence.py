@@ -3,10 +3,11 @@
 import asyncio
 import os
 import shlex
+import signal
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -32,6 +33,8 @@ from kaijutsu.workflows.proof.meter import Meter, Point
 from kaijutsu.workflows.proof.records import Evidence, Name, Where
 from kaijutsu.workflows.proof.transcript import Transcript
 
+_RENEWAL_SECONDS = 10
+
 
 class Begin(Struct, tag="begin"):
     context: str
@@ -46,6 +49,10 @@ class Begin(Struct, tag="begin"):
 class Measure(Struct, tag="measure"):
     log: Annotated[int, msgspec.Meta(ge=0, le=LARGEST_ID)]
     points: list[Point]
+
+
+class Renew(Struct, tag="renew"):
+    log: Annotated[int, msgspec.Meta(ge=0, le=LARGEST_ID)]
 
 
 class End(Struct, tag="end"):
@@ -81,28 +88,46 @@ async def log(
     """
     client, folder, source = await caller.client(), caller.folder(), shlex.join(command)
 
-    async def report(event: Begin | Measure | End) -> Evidence:
+    async def report(event: Begin | Measure | Renew | End) -> Evidence:
         return await client.run(Evidence, "evidence", "report", "-", input=msgspec.json.encode(event).decode())
+
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(_RENEWAL_SECONDS)
+            # The command goes on without the kernel, and its end says if that is still away.
+            with suppress(KjError):
+                await report(Renew(begun.id))
 
     named, standing = records.named_context(caller, context), await asyncio.to_thread(git.standing, folder)
     where = storable(named or records.folders_context(caller))
     begun = await report(Begin(where, storable(name), storable(source), *standing, makes_context=not named))
+    await report(Renew(begun.id))
     meter, excerpt, code = Meter(lambda points: report(Measure(begun.id, points))), Output(lambda _: None), None
     shown = (sys.stderr if caller.wants_json else sys.stdout).buffer
-    with Transcript() as whole:
+    stop = asyncio.Event()
+    with Transcript() as whole, nullcontext() if caller.is_aside else _signals_setting(stop):
 
         def write(chunk: bytes) -> None:
             whole.write(chunk)
             excerpt.write(chunk)
             meter.hear(chunk)
-            with suppress(BrokenPipeError):
+            with suppress(OSError):  # The reader or the terminal has gone.
                 shown.write(chunk)
                 shown.flush()
 
-        try:
+        async def run() -> None:
+            nonlocal code
             async with bash.standing_by(folder, {"PYTHONUNBUFFERED": "1", **os.environ}) as shell:
                 code = await shell.run(storable(source), write, timeout or float("inf"))
+
+        tasks: list[asyncio.Task[object]] = [asyncio.create_task(each) for each in (run(), renew(), stop.wait())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
         finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
             await meter.finish()
             stored = await client.put(whole.reader(), "text/plain")
             ended = await report(End(begun.id, code, stored.hash, storable(uncoloured(excerpt.text()))))
@@ -112,11 +137,25 @@ async def log(
     return ended
 
 
+@contextmanager
+def _signals_setting(stop: asyncio.Event) -> Iterator[None]:
+    """A closed terminal or a `kill` would end this process before the log. Under nohup, SIGHUP stays ignored."""
+    loop = asyncio.get_running_loop()
+    fatal = [number for number in (signal.SIGHUP, signal.SIGTERM) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        loop.add_signal_handler(number, stop.set)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            loop.remove_signal_handler(number)
+
+
 @verb("evidence report", Effect.WRITE)
 async def report(caller: Caller, event: Annotated[str, Arg('JSON; "-" reads it', reads_input=True)]) -> Evidence:
-    """Begin, measure or end a log. This is how `kj evidence log` tells the kernel, and no model may use it."""
+    """Begin, measure, renew or end a log. This is how `kj evidence log` tells the kernel, and no model may use it."""
     try:
-        given = msgspec.json.decode(storable(event), type=Begin | Measure | End)
+        given = msgspec.json.decode(storable(event), type=Begin | Measure | Renew | End)
     except msgspec.DecodeError as error:
         raise UsageError(f"that is not an event of a log: {error}", "use `kj evidence log`") from error
     db, fields = await caller.db(), msgspec.structs.astuple(given)
@@ -124,6 +163,8 @@ async def report(caller: Caller, event: Annotated[str, Arg('JSON; "-" reads it',
         id = await db.atomically(partial(_begin, caller, given))
     elif isinstance(given, Measure):
         await db.values("select kj.measure_log($1, $2)", id := given.log, tuple(given.points))
+    elif isinstance(given, Renew):
+        await db.values("select kj.renew_log($1)", id := given.log)
     else:
         await db.values("select kj.end_log($1, $2, $3, $4)", id := given.log, *fields[1:])
     return (await records.read(db, id=id))[0]

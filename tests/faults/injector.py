@@ -8,12 +8,14 @@ from contextlib import suppress
 
 from kaijutsu.types.errors import Unreachable
 from kaijutsu.worker.crash_points import Point
+from tests.support.kernel import Kernel
 
 WEIGHTS = {
     **{f"worker killed at {point}": 3 for point in Point},
     **{f"worker frozen at {point}": 2 for point in Point},
     "worker killed": 8,
     "worker frozen": 7,
+    "worker hung": 3,
     "worker drained": 4,
     "worker's connections cut": 14,
     "api killed": 6,
@@ -21,7 +23,11 @@ WEIGHTS = {
     "api's connections cut": 10,
     "sessions terminated": 10,
     "postgres stopped": 3,
+    "clock jumped": 4,
 }
+# In all they stay under a day, after which workers would prune the changes that the checker reads.
+_LONGEST_JUMP_SECONDS = 3600
+_ALL_JUMPS_SECONDS = 20 * 3600
 _HOLDS_NOTHING = """select not exists (select from kj.workers() where pid = $1) and not exists (
     select from kj.jobs j join kernel.worker w on w.id = j.worker_id where w.pid = $1)"""
 
@@ -37,6 +43,7 @@ class Injector:
         self.counts = Counter()
         self._rng, self._layout, self._db, self._lease = rng, layout, db, lease
         self._services = {"worker": workers, "api": apis}
+        self._ahead = 0.0
         self.disturbing_postgres = asyncio.Lock()
 
     async def run(self, kinds, faults, progress):
@@ -65,6 +72,7 @@ class Injector:
     async def _strike(self, victim, kind, luck):
         what, _, point = kind.partition(" at ")
         numbers = {"killed": signal.SIGKILL, "drained": signal.SIGTERM, "frozen": signal.SIGSTOP, "cut": signal.SIGUSR1}
+        numbers["hung"] = signal.SIGUSR2
         number, pid = numbers[what.split()[-1]], victim.pid
         victim.may_exit = number in (signal.SIGKILL, signal.SIGTERM)
         try:
@@ -79,6 +87,12 @@ class Injector:
                 if kind.startswith("worker"):
                     await self._until_taken_over(pid)
                 await asyncio.sleep(luck)
+            elif number == signal.SIGUSR2:
+                # It never comes back, so it is killed as a supervisor would, at some moment after its lease.
+                await self._until_taken_over(pid)
+                await asyncio.sleep(luck)
+                victim.may_exit = True
+                victim.signal(signal.SIGKILL)
             await until(lambda: not victim.may_exit)
         finally:
             victim.set_trap(Point.CLAIMED, 0)
@@ -94,10 +108,22 @@ class Injector:
                 if await self._db.value(bool, _HOLDS_NOTHING, pid):
                     return
 
+    async def _jump(self, luck):
+        """As after a sleep, the kernel's clock is ahead and no process's monotonic one is. From a second to an hour."""
+        self._ahead += min(_LONGEST_JUMP_SECONDS**luck, (_ALL_JUMPS_SECONDS - self._ahead) / 2)
+
+        def jump():
+            with Kernel(self._layout.primary.url()) as kernel:
+                kernel.set_clock_ahead(f"{self._ahead} seconds")
+
+        await asyncio.to_thread(jump)
+
     async def _strike_postgres(self, kind, luck):
         async with self.disturbing_postgres:
             if kind == "postgres stopped":
                 await asyncio.to_thread(self._layout.crash)
+            elif kind == "clock jumped":
+                await self._jump(luck)
             else:
                 # Those that are in the middle of something go first.
                 sql = f"""select pg_terminate_backend(pid) from (select pid from pg_stat_activity

@@ -49,6 +49,9 @@ class Model:
         with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
             while True:
                 head = await reader.readuntil(b"\r\n\r\n")
+                if head.startswith(b"GET "):  # A worker asks what the server knows of its model.
+                    writer.write(b"HTTP/1.1 404 -\r\ncontent-length: 0\r\n\r\n")
+                    continue
                 body = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
                 await self._answer(json.loads(body), writer)
         writer.close()

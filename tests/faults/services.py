@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 from contextlib import suppress
 
 import psutil
@@ -102,7 +103,13 @@ def _live(shared, program, arguments, environment, log):
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     signal.signal(signal.SIGUSR1, _cut_connections)
+    signal.signal(signal.SIGUSR2, _hang)
     program(shared, *arguments)
+
+
+def _hang(*_):
+    """The event loop stops wherever it is. Unlike in a frozen process, other threads go on."""
+    threading.Event().wait()
 
 
 def _cut_connections(*_):

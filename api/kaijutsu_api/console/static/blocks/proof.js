@@ -8,7 +8,7 @@ import { chart } from "./chart.js";
 import { picture } from "./media.js";
 
 const [HEAD_LINES, TAIL_LINES] = [2, 8];
-const ENDING = /^\[(Exit code \d+|Stopped)\. The whole output is \/v\/cas\/([0-9a-f]{64})\]$/;
+const ENDING = /^\[(Exit code \d+|Stopped|Lost)\. (?:The whole output is \/v\/cas\/([0-9a-f]{64})|The kj that .*)\]$/;
 
 export function review(text, block) {
   const open = block.detail?.review && h("a.key", { href: linkTo("review", block.detail.review) }, "Open the review");
@@ -18,7 +18,7 @@ export function review(text, block) {
 export function log(text, block) {
   const lines = linesOf(text);
   const [, outcome, hash] = ENDING.exec(lines.at(-1)) ?? [];
-  if (hash) lines.pop();
+  if (outcome) lines.pop();
   const hidden = lines.length - HEAD_LINES - TAIL_LINES;
   if (hidden > 1) lines.splice(HEAD_LINES, hidden, `⋯ ${hidden} lines`);
   const whole = hash && h("a.whole", { href: objectUrl(hash), target: "_blank", rel: "noopener" }, "Whole output");
@@ -26,7 +26,7 @@ export function log(text, block) {
     ".tool",
     h(
       ".call",
-      h("i.lamp", { "data-state": !hash ? "running" : outcome === "Exit code 0" ? "done" : "failed" }),
+      h("i.lamp", { "data-state": !outcome ? "running" : outcome === "Exit code 0" ? "done" : "failed" }),
       h("span.legend", lines.shift()),
       h("small", outcome),
       whole,
