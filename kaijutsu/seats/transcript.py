@@ -19,6 +19,8 @@ def remark(change: Change) -> str | None:
     detail = change.detail or {}
     if "retry_in" in detail:
         return f"{detail['error']}; trying again in {detail['retry_in']} s"
+    if detail.get("piece", 1) > 1:
+        return f"That is more than one request holds, so the summary goes on with part {detail['piece']}."
     if "compacting" in detail:
         return "The window is nearly full, so a summary will stand in for what came before."
     return None

@@ -1,4 +1,5 @@
 import asyncio
+import re
 from functools import partial
 from typing import Annotated, Any
 
@@ -61,9 +62,15 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         return Result(f"[{picture}, {len(raw)} bytes, stored as {stored.hash}]", 0, seen | {"image": stored.hash})
     if (file := TextFile.of(raw)) is None:
         return Result(f"[{path} is {picture or 'binary'}, {len(raw)} bytes, and is not shown]", 0, seen)
-    text = await asyncio.to_thread(_numbered, file.text, step.options["offset"], step.options["limit"])
+    # Nothing stored can be edited, and no command reaches it, so a long line has to be readable here.
+    whole = await asyncio.to_thread(_folded, file.text) if path.startswith("/v/") else file.text
+    text = await asyncio.to_thread(_numbered, whole, step.options["offset"], step.options["limit"])
     # Reading past the end shows nothing of the file.
     return Result(text, 0, {} if file.text and text.startswith("[") else seen)
+
+
+def _folded(text: str) -> str:
+    return re.sub(rf"([^\n]{{1,{_LONGEST_LINE}}})\n?", r"\1\n", text)
 
 
 def _numbered(text: str, offset: int, limit: int) -> str:

@@ -20,7 +20,7 @@ _CUT_SHORT = {
     "max_tokens": KjError(
         "four replies in a row reached the output limit", "prompt it to continue, or raise the backend's --max-tokens"
     ),
-    "model_context_window_exceeded": KjError("the conversation has filled the model's window", SHRINK),
+    "model_context_window_exceeded": KjError("four replies in a row filled the model's window", SHRINK),
 }
 
 

@@ -119,6 +119,15 @@ def test_a_block_larger_than_the_window_is_sent_as_its_start_and_end_and_can_be_
     assert kj.json("context", "prompt", "main", "--call", 2)["messages"] == model.accepted[1]["messages"]
 
 
+def test_the_rest_of_one_endless_line_can_be_read_too(kj, model, play):
+    window(kj, model, 20_000)
+    play(",".join(map(str, range(100_000))))
+    last, line, block = re.search(r"(\d+),\d*\\n\[\.\.\..*?line (\d+) of /v/blocks/(\d+)", model.last).groups()
+    model.will(stream(calls(json.dumps({"path": f"/v/blocks/{block}", "offset": int(line), "limit": 2}), name="read")))
+    play()
+    assert f",{int(last) + 2}," in model.accepted[-1]["messages"][-1]["content"][0]["content"]
+
+
 def test_a_fork_onto_a_smaller_model_is_summarised_in_pieces_that_miss_nothing(kj, kernel, model, play):
     for n in range(20):
         kernel.say(f"note {n}.\n{prose(5000, n)}")

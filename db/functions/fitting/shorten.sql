@@ -7,6 +7,7 @@ declare
   half integer := greatest(bytes - 110, 40) / 2;
   head text;
   tail text;
+  line bigint;
 begin
   if bytes is null or content is null or octet_length(content) <= greatest(bytes, 200) then
     return content;
@@ -15,9 +16,11 @@ begin
   head := left(head, (half::bigint * length(head) / greatest(octet_length(head), half))::integer);
   tail := right(content, half);
   tail := right(tail, (half::bigint * length(tail) / greatest(octet_length(tail), half))::integer);
+  -- As the read tool numbers them, which folds a stored line every 2,000 characters.
+  line := (select sum(greatest(length(whole) - 1, 0) / 2000 + 1) from string_to_table(head, e'\n') whole);
   return format(
     e'%s\n[... %s characters are left out for room%s ...]\n%s', head, length(content) - length(head) - length(tail),
-    '; read on from line ' || regexp_count(head, '\n') + 1 || ' of /v/blocks/' || block, tail
+    '; read on from line ' || line || ' of /v/blocks/' || block, tail
   );
 end $$;
 
