@@ -10,6 +10,7 @@ from pathlib import Path
 
 from kaijutsu.cluster import control, hooks, rc, servers
 from kaijutsu.cluster.home import Home
+from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.cluster.server import reason_to_restart
 from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import backends, health, nodes, release, room, search, turns
@@ -244,3 +245,5 @@ async def _audio(_home: Home, _db: Database) -> Findings:
             yield Finding("audio", "ok", f"{library} is installed")
         else:
             yield Finding("audio", "warning", f"without {library}, {loss}", f"install {package}")
+    if lack := lack_of_midi():
+        yield Finding("audio", "warning", lack.message, lack.hint)

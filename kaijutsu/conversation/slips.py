@@ -26,7 +26,7 @@ def understood(tool: str, schema: Schema, arguments: Arguments) -> Arguments:
     A value that cannot be read as its type is left as it is, for the tool to refuse.
     """
     try:
-        return _Reader(schema).object(arguments, schema, tool, tool)
+        return _Reader(schema).arguments(arguments, schema, tool, tool)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -35,7 +35,7 @@ class _Reader:
     def __init__(self, root: Schema) -> None:
         self._root = root
 
-    def object(self, given: Arguments, schema: object, place: str, tool: str | None = None) -> Arguments:
+    def arguments(self, given: Arguments, schema: object, place: str, tool: str | None = None) -> Arguments:
         branches = self._branches(schema)
         properties = _properties(branches)
         is_open = _takes_any_name(branches)
@@ -68,7 +68,7 @@ class _Reader:
         if (types := _types(branches)) and not _fits(value, types):
             value = _converted(value, types, is_document)
         if isinstance(value, dict) and (not types or "object" in types):
-            return self.object(value, schema, place)
+            return self.arguments(value, schema, place)
         items = [branch["items"] for branch in branches if "items" in branch and "prefixItems" not in branch]
         if isinstance(value, list) and items:
             return [self._value(item, {"anyOf": items}, f"{place}[{n}]") for n, item in enumerate(value)]
