@@ -191,5 +191,5 @@ def _command_line(command: object) -> object:
         case ["bash" | "/bin/bash", "-c" | "-lc", str() as script] | [str() as script]:
             return script
         case [_, *_] if all(isinstance(word, str) and word not in _OPERATORS for word in command):
-            return shlex.join(command)
+            return shlex.join(map(str, command))
     return command

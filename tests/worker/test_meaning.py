@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from kaijutsu.cluster.optional import lack_of_local_embeddings
 from kaijutsu.providers.embeddings import DEFAULT_MODEL
 from kaijutsu.worker.chores import embedding, word_index
 from tests.support.search import FakeEmbeddings, add_pgvector
@@ -14,6 +15,7 @@ from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
 REAL_MODEL = os.environ.get("TEST_EMBEDDING_MODEL")
+needs_fastembed = pytest.mark.skipif(bool(lack_of_local_embeddings()), reason="fastembed has no wheel here")
 
 
 @pytest.fixture(autouse=True)
@@ -152,6 +154,7 @@ def test_one_worker_indexes_and_yields_to_turns(kernel):
     assert kernel.rows(duties) == [(False, True), (True, True)]
 
 
+@needs_fastembed
 def test_meaning_starts_with_a_persons_first_search_once_there_is_pgvector(kj, kernel, postgres):
     kernel.say("red car", kernel.create())
     ran = kj("search", "car")
@@ -185,6 +188,7 @@ def test_a_worker_does_not_import_a_local_model():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+@needs_fastembed
 def test_only_a_model_that_can_embed_is_taken(kj, kernel, postgres, worker, tmp_path):
     kernel.create()
     assert kj("index", "use", "fake/model").failed_with("cannot embed")
