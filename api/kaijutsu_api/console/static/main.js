@@ -4,6 +4,7 @@ import { connect, kernel, watch } from "./kernel/state.js";
 import { h } from "./page/dom.js";
 import { problem } from "./page/notices.js";
 import { here } from "./page/route.js";
+import { guardTaps } from "./page/taps.js";
 import { mountFaceplate } from "./shell/faceplate.js";
 import { VIEWS } from "./views/index.js";
 
@@ -39,6 +40,7 @@ function showEnded() {
   stage.replaceChildren(h(".empty", kernel.link === "outdated" ? upgrade : login));
 }
 
+guardTaps();
 mountFaceplate(document.getElementById("faceplate"));
 watch(() => ["signed out", "outdated"].includes(kernel.link) && showEnded());
 await connect();

@@ -1,4 +1,4 @@
-// How each kind of block is drawn. A drawer takes the row and { ask, isOpen, toggle, setTask }.
+// How each kind of block is drawn. A drawer takes the row and { card, isOpen, toggle, setTask }.
 
 import { h } from "../page/dom.js";
 import { oneLine, plural } from "../page/format.js";

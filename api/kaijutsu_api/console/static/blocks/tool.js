@@ -16,8 +16,13 @@ const DIFF_LINES = 40;
 const QUIET = new Set(["read", "glob", "grep", "fetch"]);
 const STATES = { pending: "queued", running: "running", waiting: "asking", error: "failed", done: "done" };
 
-export function toolCall({ block, result }, { ask, isOpen, toggle }) {
-  if (ask) return askCard(ask);
+/** A card that was answered in this view stays, above what came of it. */
+export function toolCall(row, { card, ...view }) {
+  if (!card) return call(row, view);
+  return [askCard(card.ask, { answer: card.answer }), card.answer && row.result && call(row, view)];
+}
+
+function call({ block, result }, { isOpen, toggle }) {
   const tool = block.detail?.tool ?? "tool";
   const isQuiet = QUIET.has(tool) && result?.status !== "error" && !isOpen;
   const mayMeasure = result && (result.status === "running" || result.detail?.metrics || inputOf(block).background);

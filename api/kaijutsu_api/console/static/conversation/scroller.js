@@ -8,6 +8,7 @@ import { eachFrame } from "../page/pace.js";
 
 const MARGIN = 500;
 const NEAR_END = 24;
+const PAUSE_MS = 2500;
 
 export class Scroller {
   isPinned = true;
@@ -17,6 +18,7 @@ export class Scroller {
   #mounted = new Map();
   #anchor = null;
   #expectedTop = 0;
+  #pause = null;
   #list = h(".rows");
 
   /** Rows have an `id`. A row is drawn again only when its `stamp` changes; `guess` gives its likely height. */
@@ -58,6 +60,16 @@ export class Scroller {
   hold() {
     this.#anchorAt(this.node.scrollTop);
     this.isPinned = false;
+  }
+
+  /** Keeps still for a moment, and then follows the end again if it did before. */
+  pause() {
+    this.#anchorAt(this.node.scrollTop);
+    clearTimeout(this.#pause);
+    this.#pause = setTimeout(() => {
+      this.#pause = null;
+      if (this.node.isConnected) this.#layout();
+    }, PAUSE_MS);
   }
 
   get firstVisible() {
@@ -105,7 +117,7 @@ export class Scroller {
 
   #wantedTop(clientHeight) {
     const end = Math.max(0, this.#topOf(this.#rows.length) - clientHeight);
-    if (this.isPinned) return end;
+    if (this.isPinned && !this.#pause) return end;
     const { id, place, offset } = this.#anchor;
     const now = this.#rows[place]?.id === id ? place : this.#rows.findIndex((row) => row.id === id);
     return Math.max(0, Math.min(end, this.#topOf(now < 0 ? Math.min(place, this.#rows.length) : now) - offset));

@@ -4,7 +4,7 @@ import { every, oneAtATime } from "../page/pace.js";
 import { get } from "./api.js";
 import { follow } from "./socket.js";
 
-// When an ask comes or goes, the cards move. Answers wait this long, so that none lands on a card that just arrived.
+// When an ask comes, goes or changes hands, answers wait this long, so that none lands on a button that just arrived.
 const STEADYING_MS = 500;
 
 export const kernel = {
@@ -73,7 +73,8 @@ function hear({ whole, contexts, asks, roster }) {
   if (whole) kernel.contexts.clear();
   for (const context of contexts) kernel.contexts.set(context.id, context);
   if (roster) kernel.roster = roster;
-  if (asks && asks.map(({ id }) => id).join() !== kernel.asks.map(({ id }) => id).join()) {
+  const layoutOf = (list) => list.map(({ id, reviewer, resume_tokens }) => [id, reviewer, resume_tokens]).join();
+  if (asks && layoutOf(asks) !== layoutOf(kernel.asks)) {
     kernel.areAsksSteady = false;
     clearTimeout(steadying);
     steadying = setTimeout(() => {

@@ -1,7 +1,11 @@
 // The keyboard. A binding is [keys, what it does, action]; `keys` are alternatives, and a space makes a sequence.
+// A fourth item gives what the keys would act on. A sequence holds only while that stays the same, and not inside a word.
 
+const SEQUENCE_MS = 1500;
 const layers = [];
-let pending = "";
+// The sequence that has been begun: its keys so far, when, and what it would act on.
+let begun = null;
+let strayLetterAt = -Infinity;
 
 /** Binds keys until the signal aborts. Later layers win. An action is given the key that was pressed. */
 export function bind(title, bindings, signal) {
@@ -26,12 +30,15 @@ addEventListener("keydown", (event) => {
   if (isNative && /^(Enter| |Arrow.*)$/.test(event.key)) return;
   if (event.repeat && !REPEATING.test(event.key)) return;
 
-  const typed = pending + (isChord ? "Ctrl+" : "") + event.key;
+  const isAlive = begun && event.timeStamp - begun.at < SEQUENCE_MS && begun.subject === begun.binding[3]?.();
+  const typed = (isAlive ? `${begun.typed} ` : "") + (isChord ? "Ctrl+" : "") + event.key;
   const bindings = layers.flatMap((layer) => layer.bindings);
   const found = bindings.find(([keys]) => keys.includes(typed));
-  const isBegun = !found && bindings.some(([keys]) => keys.some((key) => key.startsWith(`${typed} `)));
-  pending = isBegun ? `${typed} ` : "";
-  if (found || isBegun) event.preventDefault();
+  const binding = !found && bindings.find(([keys]) => keys.some((key) => key.startsWith(`${typed} `)));
+  const isInWord = binding && binding[3] && event.timeStamp - strayLetterAt < SEQUENCE_MS;
+  begun = binding && !isInWord && { typed, at: event.timeStamp, binding, subject: binding[3]?.() };
+  if (!found && !begun && !isChord && event.key.length === 1) strayLetterAt = event.timeStamp;
+  if (found || begun) event.preventDefault();
   found?.[2](event.key);
 });
 

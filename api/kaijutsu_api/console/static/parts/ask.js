@@ -3,11 +3,11 @@
 import { flags, kj } from "../kernel/api.js";
 import { kernel } from "../kernel/state.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
-import { h } from "../page/dom.js";
+import { h, patch } from "../page/dom.js";
 import { ago, dollars, plural, visible, voice } from "../page/format.js";
 import { linkTo } from "../page/route.js";
 import { quote } from "../shell/words.js";
-import { diff } from "../text/diff.js";
+import { body, destruction, headline } from "./stakes.js";
 
 // Twice, so that words typed with the focus in the wrong place approve nothing.
 const ALLOW_KEYS = "y y";
@@ -17,7 +17,7 @@ function answersTo(ask) {
   const { name, is_default_reviewer } = kernel.me;
   const asReviewer = [
     [ALLOW_KEYS, "Allow", allow],
-    ask.can_remember && ["a", "Always", always],
+    ask.offers.length > 0 && ["a", "Always", always],
     ["d", "Deny", deny],
     ["s", "Escalate", escalate],
   ];
@@ -35,23 +35,31 @@ export function answerKeys(chosen) {
     if (ask && kernel.areAsksSteady) answersTo(ask).find(([key]) => key === pressed)?.[2](ask);
   };
   const meanings = { [ALLOW_KEYS]: "Allow the ask", a: "Allow it, and remember", d: "Deny it", s: "Escalate it" };
-  return Object.entries(meanings).map(([key, meaning]) => [[key], meaning, () => answer(key)]);
+  const subject = () => kernel.areAsksSteady && chosen()?.id;
+  return Object.entries(meanings).map(([key, meaning]) => [[key], meaning, () => answer(key), subject]);
 }
 
-export function askCard(ask, { isChosen = true } = {}) {
+/** With an `answer`, that lies over the buttons, so the card keeps its size. */
+export function askCard(ask, { isChosen = true, answer } = {}) {
   const button = ([key, label, action]) =>
     h(
       "button.key",
-      { class: { urgent: key === ALLOW_KEYS }, disabled: !kernel.areAsksSteady, onclick: () => action(ask) },
+      {
+        key: label,
+        class: { urgent: key === ALLOW_KEYS },
+        disabled: Boolean(answer) || !kernel.areAsksSteady,
+        onclick: () => once(ask, action),
+      },
       label,
-      isChosen && key && h("kbd", { "aria-hidden": true }, key),
+      key && h("kbd", { "aria-hidden": true }, key),
     );
+  const effect = ask.previews.some((preview) => preview.is_destructive) ? "destroy" : ask.effect;
   return h(
     "article.ask",
-    { key: ask.id, class: { chosen: isChosen }, "aria-label": `Ask ${ask.id.slice(0, 8)}` },
+    { key: ask.id, class: { chosen: isChosen && !answer, answered: answer }, "aria-label": `Ask ${ask.id.slice(0, 8)}` },
     h(
       "header",
-      h("span.effect.legend", { "data-effect": ask.effect }, ask.effect),
+      h("span.effect.legend", { "data-effect": effect }, effect),
       h("a.grows", { href: linkTo("context", ask.context_id, { block: ask.call_block_id }) }, h("bdi", ask.context)),
       h("small", `${ask.id.slice(0, 8)} · ${ago(ask.created_at)}`),
     ),
@@ -60,17 +68,47 @@ export function askCard(ask, { isChosen = true } = {}) {
       ".buttons",
       ask.reviewer !== kernel.me.name && h("span.dim.grows", "Waiting for ", voice(ask.reviewer)),
       answersTo(ask).map(button),
+      answer && verdict(answer),
     ),
   );
+}
+
+function verdict({ state, decided_by, reason }) {
+  return h(
+    "p.answer",
+    { role: "status" },
+    h("span.verdict.legend", { "data-verdict": state }, state),
+    h("span.grows", { title: reason }, decided_by && ["by ", voice(decided_by)], reason && [": ", visible(reason)]),
+  );
+}
+
+// The asks whose answer is on its way. A second tap meanwhile would only be refused.
+const answering = new Set();
+
+async function once(ask, action) {
+  if (answering.has(ask.id)) return;
+  answering.add(ask.id);
+  try {
+    await action(ask);
+  } finally {
+    setTimeout(() => answering.delete(ask.id), 500);
+  }
 }
 
 /** The source is never shortened: this is what a reviewer approves from. */
 export function particulars(ask) {
   const who = (part, name) => name && h("div", h("dt.legend", part), h("dd", voice(name)));
   // A newline in a file's name must not pass for a line of ours.
-  const lines = consequences(ask).map((line) => h("li", visible(line.replaceAll("\n", "\\n"))));
+  const item = (selector, line) => h(selector, visible(line.replaceAll("\n", "\\n")));
+  const lines = [
+    consequences(ask).map((line) => item("li", line)),
+    ask.previews.map(({ summary, is_destructive }) => item(is_destructive ? "li.destroys" : "li.stake", summary)),
+    // A long script scrolls away, and these stay beside the buttons.
+    destruction(ask).map((line) => item("li.destroys", line)),
+    ask.referrals.map((referral) => item("li.stake", passedOn(referral))),
+  ];
   return [
-    ask.tool === "edit" ? h(".source", diff(ask.source.replaceAll("\r", "␍"))) : h("pre.source", visible(ask.source)),
+    body(ask),
     h("ul.consequences", lines),
     h("dl.identities", who("requester", ask.requester), who("performer", ask.performer), who("reviewer", ask.reviewer)),
   ];
@@ -87,6 +125,9 @@ function consequences(ask) {
   ];
 }
 
+const passedOn = ({ kind, referred_by, reviewer, reason }) =>
+  `${kind} by ${referred_by}${kind === "escalated" ? ` to ${reviewer}` : ""}: ${reason || "no reason given"}`;
+
 function coldCache({ resume_tokens, resume_cost }) {
   const price = resume_cost === null ? "an unknown price" : `about ${dollars(resume_cost)}`;
   return `the prompt cache has gone cold: resuming sends ${plural(resume_tokens, "token")} afresh, at ${price}`;
@@ -97,18 +138,29 @@ const allow = (ask) => kj("ledger", "allow", ask.id);
 function always(ask) {
   const families = ask.statements.filter(({ family, verdict }) => family && verdict === "ask");
   const family = [...new Set(families.map((statement) => `${statement.family.map(quote).join(" ")} …`))].join(", ");
-  const scopes = [
-    ["session", "In this context"],
-    ["project", "In this folder"],
-    ["always", "Everywhere"],
-  ];
+  const scopes = { session: "In this context", project: "In this folder", always: "Everywhere" };
+  const kinds = new Map(ask.offers.map((offer) => (offer.family ? ["yes", family] : ["", "Exactly this"])));
+  const places = new Map(ask.offers.map(({ remember }) => [remember, scopes[remember]]));
+  const words = h("p.rule", { role: "status" });
+  const describe = () => {
+    const [what, where] = [...choices.querySelectorAll("select")].map((select) => select.value);
+    const offer = ask.offers.find((each) => each.remember === where && each.family === Boolean(what));
+    patch(words, visible([offer.allows, offer.caveat].filter(Boolean).join(" ")));
+  };
+  const choices = h(
+    ".choices",
+    {
+      onchange: describe,
+      // A sentence with an "a" in it opens this form, and the Enter that ends it must not allow.
+      onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
+    },
+    choiceField("What", "family", [...kinds]),
+    choiceField("Where", "remember", [...places], "project"),
+  );
+  describe();
   openForm({
     title: "Allow, and remember",
-    fields: [
-      h("pre.source", visible(ask.source)),
-      choiceField("What", "family", [["", "Exactly this"], ...(family ? [["yes", family]] : [])]),
-      choiceField("Where", "remember", scopes, "project"),
-    ],
+    fields: [h("pre.source", visible(headline(ask))), choices, words],
     verb: "Allow",
     submit: ({ family, remember }) =>
       kj("ledger", "allow", ask.id, ...flags({ remember }), ...(family ? ["--family"] : [])),
@@ -119,7 +171,7 @@ function deny(ask) {
   openForm({
     title: "Deny",
     note: "Nothing runs, and the turn goes on.",
-    fields: [h("pre.source", visible(ask.source)), textField("Reason", "reason", { placeholder: "the model is told" })],
+    fields: [h("pre.source", visible(headline(ask))), textField("Reason", "reason", { placeholder: "the model is told" })],
     verb: "Deny",
     submit: (values) => kj("ledger", "deny", ask.id, ...flags(values)),
   });

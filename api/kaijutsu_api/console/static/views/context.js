@@ -15,6 +15,7 @@ import { bind, step } from "../page/keys.js";
 import { eachFrame, oneAtATime } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys } from "../parts/ask.js";
+import { Cards } from "../parts/cards.js";
 import { forkAt, forkContext, lamp, modelOf, statusOf } from "../parts/context.js";
 
 export async function mount(root, { id, options, signal }) {
@@ -40,6 +41,7 @@ class Conversation {
     this.known = context;
     this.chosenId = this.soughtId = Number(block) || null;
     this.redraw = eachFrame(() => this.#draw(), signal);
+    this.cards = new Cards(this.redraw);
     this.fetchPast = oneAtATime(() => this.#fetchPast(), 60, signal);
     this.follower = new Follower(context.id, { attends: true, onchange: this.redraw, signal });
     this.scroller = new Scroller({
@@ -49,6 +51,8 @@ class Conversation {
       onmove: () => this.#moved(),
       signal,
     });
+    // What follows an answer would otherwise scroll the next card under the finger.
+    this.scroller.node.addEventListener("click", ({ target }) => target.closest(".ask button") && this.scroller.pause());
     this.timeline = timeline((version) => this.#wind(version));
     this.composer = composer(context.id, { onsend: () => this.#toEnd(), interrupt: () => this.#interrupt(), signal });
     this.readout = readout(context.id, signal);
@@ -82,6 +86,10 @@ class Conversation {
     return this.#past ? undefined : kernel.asks.find((ask) => ask.context_id === this.known.id);
   }
 
+  #cardOf(row) {
+    return this.#past ? undefined : this.cards.all.find(({ ask }) => ask.call_block_id === row.id);
+  }
+
   get #chosen() {
     return this.#rows.find((row) => row.id === this.chosenId);
   }
@@ -89,6 +97,7 @@ class Conversation {
   #draw() {
     const { blocks } = this.#shown;
     if (blocks !== this.#rowsFrom) [this.#rows, this.#rowsFrom] = [rowsOf(blocks), blocks];
+    this.cards.update(kernel.asks.filter((ask) => ask.context_id === this.known.id));
     this.root.classList.toggle("asking", Boolean(this.#ask));
     this.root.ariaBusy = !this.follower.isWhole;
     patch(this.head, this.#title());
@@ -148,7 +157,8 @@ class Conversation {
   }
 
   #stamp(row) {
-    const ask = this.#ask?.call_block_id === row.id && [this.#ask.reviewer, kernel.areAsksSteady];
+    const card = this.#cardOf(row);
+    const ask = card && [card.ask.reviewer, card.answer?.state, kernel.areAsksSteady];
     const states = [
       row.leads,
       row.id === this.chosenId,
@@ -164,7 +174,7 @@ class Conversation {
 
   #drawRow(row) {
     return drawRow(row, {
-      ask: this.#ask?.call_block_id === row.id && this.#ask,
+      card: this.#cardOf(row),
       isChosen: row.id === this.chosenId,
       isOpen: this.#opened.has(row.id),
       toggle: () => this.#toggle(row),
@@ -254,7 +264,7 @@ class Conversation {
 
   /** Keys answer an ask only while its card is on the screen. */
   #visibleAsk() {
-    const [card, screen] = [this.root.querySelector(".ask .source"), this.scroller.node].map((node) =>
+    const [card, screen] = [this.root.querySelector(".ask.chosen"), this.scroller.node].map((node) =>
       node?.getBoundingClientRect(),
     );
     return card && card.top < screen.bottom && card.bottom > screen.top ? this.#ask : undefined;

@@ -3,16 +3,19 @@
 import { kj } from "../kernel/api.js";
 import { kernel, reload, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
-import { ago, oneLine, visible, voice } from "../page/format.js";
+import { ago, visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys, askCard, particulars } from "../parts/ask.js";
+import { Cards } from "../parts/cards.js";
+import { headline } from "../parts/stakes.js";
 
 const PAGE = 50;
 
 export function mount(root, { signal }) {
   let [history, rules, limit] = [[], [], PAGE];
   let [chosenId, openId] = [null, null];
+  const cards = new Cards(draw);
   const chosen = () => kernel.asks.find((ask) => ask.id === chosenId);
 
   const load = reload(async () => {
@@ -34,7 +37,13 @@ export function mount(root, { signal }) {
     root.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
   }
 
+  function clearAnswered() {
+    cards.clearAnswered();
+    draw();
+  }
+
   function draw() {
+    cards.update();
     chosenId = (chosen() ?? kernel.asks.find((ask) => ask.reviewer === kernel.me.name))?.id;
     const answered = history.filter((ask) => ask.state !== "pending");
     patch(
@@ -42,8 +51,9 @@ export function mount(root, { signal }) {
       h(
         "section.pending",
         h("h2.legend", "Waiting"),
-        kernel.asks.map((ask) => askCard(ask, { isChosen: ask.id === chosenId })),
+        cards.all.map(({ ask, answer }) => askCard(ask, { isChosen: ask.id === chosenId, answer })),
         !kernel.asks.length && h("p.quiet", "No ask is waiting."),
+        cards.all.some((card) => card.answer) && h("button.key", { onclick: clearAnswered }, "Clear answered"),
       ),
       h(
         "section.history",
@@ -70,7 +80,7 @@ export function mount(root, { signal }) {
         "button.line",
         { onclick: toggle, "aria-expanded": isOpen },
         h("span.verdict.legend", { "data-verdict": ask.state }, ask.state),
-        h("code.grows", visible(oneLine(ask.source, 200))),
+        h("code.grows", visible(headline(ask))),
         h("small", ask.decided_by ? voice(ask.decided_by) : "rule", " · ", ago(ask.decided_at)),
       ),
       isOpen &&

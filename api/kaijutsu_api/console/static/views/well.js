@@ -5,7 +5,7 @@ import { post } from "../kernel/api.js";
 import { Follower } from "../kernel/follower.js";
 import { kernel, seated, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
-import { oneLine, visible, voice } from "../page/format.js";
+import { visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { eachFrame } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
@@ -24,6 +24,7 @@ import {
 } from "../parts/context.js";
 import { dial } from "../parts/dial.js";
 import { roster } from "../parts/roster.js";
+import { headline } from "../parts/stakes.js";
 
 const SMALL_DIAL = 520;
 const MOST_LISTED = 100;
@@ -214,6 +215,6 @@ const askLine = (ask) =>
     "a.line.asking",
     { key: ask.id, href: linkTo("context", ask.context_id, { block: ask.call_block_id }) },
     h("i.lamp", { "data-state": "asking" }),
-    h("code.grows", visible(oneLine(ask.source, 80))),
+    h("code.grows", visible(headline(ask))),
     h("small", h("bdi", ask.context)),
   );
