@@ -149,6 +149,20 @@ def test_a_first_y_expires_belongs_to_its_ask_and_is_no_part_of_a_word(kernel, v
     assert states(kernel, asks) == ["denied", "pending", "allowed"]
 
 
+def test_keys_bring_back_a_card_that_is_off_the_screen_and_do_not_answer_it(kernel, visit):
+    asks = asks_in_contexts(kernel, 6)
+    page = visit("ledger")
+    expect(page.locator(".ask")).to_have_count(6)
+    for ask in asks[:5]:
+        kernel.run("select kj.deny(%s)", ask)
+    expect(card_of(page, "touch 5").and_(page.locator(".chosen")).locator(".urgent")).to_be_enabled()
+    page.keyboard.type("yy")
+    expect(card_of(page, "touch 5")).to_be_in_viewport()
+    page.keyboard.press("d")
+    page.get_by_role("dialog").get_by_role("button", name="Deny").click()
+    eventually(lambda: states(kernel, asks) == ["denied"] * 6)
+
+
 def test_a_sentence_that_opens_the_remember_form_allows_nothing_and_the_form_words_its_rule(kernel, visit):
     [ask] = asks_in_contexts(kernel, 1)
     page = visit("ledger")

@@ -86,7 +86,8 @@ def card(ask: Ask, keys: Bindings, width: int, typed: str = "", most: int = 12) 
         )
         if any(chord.word for chord in offered.values()):
             choices.append(f"  then\N{NO-BREAK SPACE}{send}", QUIET)
-    return [clip(_question("Allow", ask), width), *_at_stake(ask, width, most), *wrap(choices, width, "  ")]
+    question = ink(("◆ Allow? ", f"bold {URGENT}"), ask.source[:2000])
+    return [clip(question, width), *_at_stake(ask, width, most), *wrap(choices, width, "  ")]
 
 
 def _at_stake(ask: Ask, width: int, most: int) -> Lines:

@@ -11,6 +11,8 @@ import { Cards } from "../parts/cards.js";
 import { headline } from "../parts/stakes.js";
 
 const PAGE = 50;
+// Enough of a card to hold the start of its source.
+const SHOWN_PX = 90;
 
 export function mount(root, { signal }) {
   let [history, rules, limit] = [[], [], PAGE];
@@ -35,6 +37,14 @@ export function mount(root, { signal }) {
     chosenId = step(kernel.asks, chosen(), by)?.id;
     draw();
     root.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** A key answers only a card that is on the screen. One that answered cards have pushed off it is brought back. */
+  function chosenInView() {
+    const card = root.querySelector(".chosen");
+    const [box, screen] = [card, root].map((node) => node?.getBoundingClientRect());
+    if (box && box.top < Math.min(screen.bottom, innerHeight) - SHOWN_PX && box.bottom > screen.top) return chosen();
+    card?.scrollIntoView({ block: "nearest" });
   }
 
   function clearAnswered() {
@@ -111,7 +121,7 @@ export function mount(root, { signal }) {
     [
       [["j", "ArrowDown"], "Next ask", () => choose(1)],
       [["k", "ArrowUp"], "Previous ask", () => choose(-1)],
-      ...answerKeys(chosen),
+      ...answerKeys(chosenInView),
     ],
     signal,
   );
