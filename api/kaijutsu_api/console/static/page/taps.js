@@ -12,20 +12,33 @@ const NEAR_PX = 48;
 const STEP_PX = 12;
 const BUTTONS = "button, [role=button]";
 
-/** @type {{ tap: MouseEvent, buttons: Map<Element, DOMRect> } | null} */
+/** @typedef {{ meaning: string, box: DOMRect }} Placed */
+
+/** @type {{ tap: MouseEvent, buttons: Map<Element, Placed> } | null} */
 let last = null;
+
+/**
+ * A button that was drawn afresh is the same one if it has the same label, in the same keyed row, sheet and view.
+ * @param {Element} button
+ * @returns {Placed}
+ */
+function placed(button) {
+  const parts = [location.hash.split("?")[0], button.closest("dialog")?.ariaLabel, button.textContent];
+  for (let node = button.parentElement; node; node = node.parentElement) if ("key" in node) parts.push(`${node.key}`);
+  return { meaning: JSON.stringify(parts), box: button.getBoundingClientRect() };
+}
 
 /**
  * The buttons that a tap near this one could press, and where they are. One that is covered is not among them.
  * @param {MouseEvent} tap
  */
 function buttonsNear({ clientX, clientY }) {
-  /** @type {Map<Element, DOMRect>} */
+  /** @type {Map<Element, Placed>} */
   const buttons = new Map();
   for (let x = -NEAR_PX; x <= NEAR_PX; x += STEP_PX) {
     for (let y = -NEAR_PX; y <= NEAR_PX; y += STEP_PX) {
       const button = document.elementFromPoint(clientX + x, clientY + y)?.closest(BUTTONS);
-      if (button && !buttons.has(button)) buttons.set(button, button.getBoundingClientRect());
+      if (button && !buttons.has(button)) buttons.set(button, placed(button));
     }
   }
   return buttons;
@@ -38,8 +51,9 @@ function buttonsNear({ clientX, clientY }) {
 function hasSlidUnder(tap, button) {
   if (!last || tap.timeStamp - last.tap.timeStamp > SECOND_TAP_MS) return false;
   if (Math.hypot(tap.clientX - last.tap.clientX, tap.clientY - last.tap.clientY) > NEAR_PX) return false;
-  const [before, now] = [last.buttons.get(button), button.getBoundingClientRect()];
-  return !before || Math.abs(before.y - now.y) > now.height / 2 || Math.abs(before.x - now.x) > now.width / 2;
+  const { meaning, box } = placed(button);
+  const before = last.buttons.get(button) ?? [...last.buttons.values()].find((each) => each.meaning === meaning);
+  return !before || Math.abs(before.box.y - box.y) > box.height / 2 || Math.abs(before.box.x - box.x) > box.width / 2;
 }
 
 /** @param {MouseEvent} tap */
@@ -50,7 +64,8 @@ function screenTap(tap) {
   if (last && button && hasSlidUnder(tap, button)) {
     tap.preventDefault();
     tap.stopPropagation();
-    if (tap.timeStamp - last.tap.timeStamp > GESTURE_MS) notify("That button had only just come, so it was not pressed.");
+    const isGesture = tap.timeStamp - last.tap.timeStamp < GESTURE_MS;
+    if (!isGesture) notify("That button had only just appeared, so it was not pressed. Wait a moment.");
   } else {
     last = { tap, buttons: buttonsNear(tap) };
   }
