@@ -158,7 +158,8 @@ def test_keys_bring_back_a_card_that_is_off_the_screen_and_do_not_answer_it(kern
     expect(card_of(page, "touch 5").and_(page.locator(".chosen")).locator(".urgent")).to_be_enabled()
     page.keyboard.type("yy")
     expect(card_of(page, "touch 5")).to_be_in_viewport()
-    page.keyboard.press("d")
+    # The second y has begun a sequence, which the next key ends.
+    page.keyboard.type(".d")
     page.get_by_role("dialog").get_by_role("button", name="Deny").click()
     eventually(lambda: states(kernel, asks) == ["denied"] * 6)
 

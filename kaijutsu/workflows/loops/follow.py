@@ -8,6 +8,8 @@ from kaijutsu.client.base import Client
 from kaijutsu.types.errors import Unreachable
 from kaijutsu.types.records import Ask
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import stakes
+from kaijutsu.verbs.ledger import consequences
 from kaijutsu.workflows.loop import verdict
 from kaijutsu.workflows.loops.records import Pass, Progress
 
@@ -42,7 +44,8 @@ async def _news(client: Client, progress: Progress, made: Pass, is_new: bool) ->
     lines = [f"pass {made.number}, task {made.task} of {progress.loop.tasks}: {title}"] * is_new
     if made.state == "asking" and made.ask_id:
         ask = await client.run(Ask, "ledger", "show", made.ask_id)
-        lines += [f"  waiting for {ask.reviewer} to approve:", textwrap.indent(ask.source, "    $ ")]
+        lines += [f"  waiting for {ask.reviewer} to approve:", textwrap.indent(stakes.plain(ask), "    ")]
+        lines += [f"    {line}" for line in consequences(ask)]
         lines.append(f"  answer in the console, or with `kj ledger allow {ask.short_id}` or `kj ledger deny`")
     elif made.state not in ("working", "checking"):
         lines.append(f"  {verdict(made, progress.loop.commits)}")

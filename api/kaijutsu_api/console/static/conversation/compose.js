@@ -78,7 +78,7 @@ export function composer(contextId, { onsend, interrupt, signal }) {
     const chip = (file) =>
       h(
         "button.key.small",
-        { onclick: () => showAttached(attached.filter((other) => other !== file)) },
+        { key: file, onclick: () => showAttached(attached.filter((other) => other !== file)) },
         file.name,
         " ×",
       );
