@@ -12,6 +12,7 @@ from kaijutsu.cluster import control, hooks, rc, servers
 from kaijutsu.cluster.home import Home
 from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.cluster.server import reason_to_restart
+from kaijutsu.host import ripgrep_program
 from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import backends, health, nodes, release, room, search, turns
 from kaijutsu.kernel import servers as kernel_servers
@@ -62,7 +63,7 @@ async def doctor(caller: Caller) -> list[Finding]:
         found = await _run("database", _database, home, db)
         if found[0].state != "failed":
             found += await _run("schema", _schema, home, db)
-        checks: list[Check] = [_disk, _rc, _policy, _config, _sandbox, _audio]
+        checks: list[Check] = [_disk, _rc, _policy, _config, _sandbox, _ripgrep, _audio]
         if found[-1].check == "schema" and found[-1].state != "failed":
             checks[:0] = [_workers, _chores, _backends, _servers, _search, _nodes]
         for check in checks:
@@ -233,6 +234,16 @@ async def _sandbox(_home: Home, _db: Database) -> Findings:
         yield Finding("sandbox", "ok", require_confinement("/usr", os.environ))
     except KjError as error:
         yield Finding("sandbox", "warning", error.message, error.hint)
+
+
+async def _ripgrep(_home: Home, _db: Database) -> Findings:
+    if program := ripgrep_program.installed():
+        yield Finding("ripgrep", "ok", program)
+    else:
+        message = "none is on PATH or has been fetched, so glob and grep are slow in large projects"
+        yield Finding(
+            "ripgrep", "warning", message, "install ripgrep, or let the next search fetch it from conda-forge"
+        )
 
 
 async def _audio(_home: Home, _db: Database) -> Findings:

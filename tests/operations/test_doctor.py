@@ -22,6 +22,12 @@ def test_a_sound_kernel_passes_every_check(kj, worker):
     assert "fsync is off" in kj("doctor").out
 
 
+def test_a_machine_with_no_ripgrep_is_warned(kj, tmp_path, monkeypatch):
+    monkeypatch.setattr("kaijutsu.host.ripgrep_program._ON_PATH", None)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    assert [finding["state"] for finding in findings(kj) if finding["check"] == "ripgrep"] == ["warning"]
+
+
 def test_every_fault_is_named_at_once_with_its_cure(kj, kernel, home):
     kernel.run("select kj.set_backend('far', 'anthropic', api_key_file => '/nowhere/key')")
     (home.rc / "coder/create/S10-stance.md").write_bytes(b"\xff\x80")
