@@ -6,7 +6,7 @@ from tests.support.anthropic import stream, uses
 @pytest.fixture
 def coder(kj, worker, fake_backend):
     """The context `main`, played by the fake provider through a real worker."""
-    kj.json("context", "create", "main", "--type", "coder", "--model", "fake/claude-sonnet-5-6")
+    kj.json("context", "create", "main", "--type", "coder", "--model", "fake/claude-sonnet-5")
 
 
 @pytest.fixture

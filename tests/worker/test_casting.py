@@ -3,6 +3,7 @@ import socket
 import threading
 
 import pytest
+from PIL import Image
 
 from tests.support.anthropic import Status, calls, error, says, stream, thinks
 from tests.support.openai import chat, chunk, item, piece, response
@@ -10,25 +11,23 @@ from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(20) + b"IEND"
-
 
 def test_a_context_changes_provider_between_its_tool_calls(kj, anthropic, project):
-    (project / "a.png").write_bytes(PNG)
+    Image.new("RGB", (4, 4)).save(project / "a.png")
     for kind in ("openai", "responses"):
         kj.json("backend", "set", kind, "--kind", kind, "--base-url", anthropic.url)
     kj.json("model", "set", "responses/m", "--images", "no")
     anthropic.will(stream(thinks("my secret", "sig"), calls('{"path": "a.png"}', name="read")), stream(says("a dot")))
     assert kj.turn("look").out == "a dot\n"
 
-    kj.json("context", "set", "main", "--model", "openai/claude-sonnet-5-6")
+    kj.json("context", "set", "main", "--model", "openai/claude-sonnet-5")
     anthropic.will(
         chat(chunk(reasoning_content="hm"), piece({"command": "echo hi"}, "shell", "odd:id")), chat(chunk(content="hi"))
     )
     assert kj.turn("run").out == "hi\n"
     sent = anthropic.requests[-1]
     assert sent | kj.json("context", "prompt", "main", "--call", 4) == sent
-    assert sent["messages"][-2]["reasoning_content"] == "hm" and sent["messages"][-1]["content"] == "hi\n"
+    assert sent["messages"][-2]["reasoning_content"] == "hm" and sent["messages"][-1]["content"][0]["text"] == "hi\n"
     assert "image_url" in json.dumps(sent) and "my secret" not in json.dumps(sent["messages"])
 
     kj.json("context", "set", "main", "--model", "responses/m")
@@ -38,13 +37,13 @@ def test_a_context_changes_provider_between_its_tool_calls(kj, anthropic, projec
         anthropic.requests[-1]
     )
 
-    kj.json("context", "set", "main", "--model", "fake/claude-sonnet-5-6")
+    kj.json("context", "set", "main", "--model", "fake/claude-sonnet-5")
     assert kj.turn("back").code == 0
     assert "odd:id" not in json.dumps(anthropic.requests[-1])
 
 
 def test_five_children_at_once_stop_at_one_shared_budget(kj, kernel, anthropic):
-    kj.json("model", "set", "fake/claude-sonnet-5-6", "--input", 1, "--output", 100, "--max-tokens", 1000)
+    kj.json("model", "set", "fake/claude-sonnet-5", "--input", 1, "--output", 100, "--max-tokens", 1000)
     kj.json("budget", "set", "main", "--money", 2)
     together = threading.Barrier(5)
     for number in range(100):
@@ -124,7 +123,7 @@ def test_a_check_makes_a_real_call_and_leaves_no_context_behind(kj, anthropic):
 def test_an_unknown_cost_is_shown_as_unknown(kj):
     kj.turn("go")
     assert "unknown" in kj("usage").out and "$" not in kj("usage").out
-    kj.json("model", "set", "fake/claude-sonnet-5-6", "--input", 0.1, "--output", 0.1)
+    kj.json("model", "set", "fake/claude-sonnet-5", "--input", 0.1, "--output", 0.1)
     assert "<$0.0001" in kj("usage", "--by", "day", "--since", "1h").out
     shown = kj("context", "info", "main").out
     assert "(its own)" in shown and "110 of 200,000 tokens used" in shown and "50%" in shown

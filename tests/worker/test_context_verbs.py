@@ -49,7 +49,7 @@ def test_a_fork_keeps_signed_thinking_and_an_edit_drops_it(kj, kernel, anthropic
 
 
 def test_the_hint_for_a_refused_request_is_a_way_out(kj, kernel, anthropic):
-    anthropic.will(Status(400, error("invalid_request_error", "prompt is too long")))
+    anthropic.will(Status(400, error("invalid_request_error", "messages.0: text is not valid")))
     assert "kj stage exclude" in kj.turn("enormous").err
     kj.json("stage", "exclude", "main", kernel.id_of("enormous"))
     kj.json("context", "hydrate", "main")

@@ -93,7 +93,7 @@ def test_a_passing_fault_is_retried_and_runs_nothing(kj, kernel, anthropic, faul
 
 
 def test_a_reply_that_broke_off_keeps_its_input_and_is_not_priced_as_if_it_were_short(kj, kernel, anthropic):
-    kj.json("model", "set", "fake/claude-sonnet-5-6", "--input", 1, "--output", 100)
+    kj.json("model", "set", "fake/claude-sonnet-5", "--input", 1, "--output", 100)
     anthropic.will(stream(says("a long reply " * 100))[:-2])
     assert kj.turn("go").out == "ok\n"
     sql = "select input_tokens, cache_read_tokens, output_tokens, cost is not null from kj.model_calls order by id"
@@ -112,7 +112,7 @@ def test_retry_after_reaches_the_schedule(kernel, anthropic):
     ("answer", "message"),
     [
         (Status(401, error("authentication_error", "bad key the-key")), "rejected its key: bad key ***"),
-        (Status(404, error("not_found_error")), "does not know the model claude-sonnet-5-6"),
+        (Status(404, error("not_found_error")), "does not know the model claude-sonnet-5"),
         (Status(400, error("invalid_request_error", "prompt is too long")), "prompt is too long"),
         (stream(says("no"), stop="refusal"), "the model refused"),
         (stream(*WANTS_A_COMMAND, stop="model_context_window_exceeded"), "window"),
