@@ -27,9 +27,8 @@ alter table kernel.entry
 -- How much a request holds.
 create type kernel.weight as (text_bytes bigint, images bigint, image_bytes bigint, image_tokens bigint);
 
--- A conversation with no weight cannot be extended, so each context's next call starts one.
+-- A conversation with no weight cannot be extended, so its context's next call starts another.
 alter table kernel.conversation add column weight kernel.weight;
-update kernel.conversation set is_open = false where is_open;
 
 alter table kernel.model_call
   -- Our guess at its input. Beside the provider's count, it tells how well the next guess can be trusted.

@@ -8,6 +8,7 @@ from kaijutsu.types.work import ModelCopy
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 # Of an original.
 LARGEST = 32 * 1024 * 1024
@@ -64,7 +65,7 @@ def model_copy(raw: bytes) -> ModelCopy:
     return ModelCopy(note, kind, upright.width * upright.height, data)
 
 
-def _opened(raw: bytes) -> "Image":
+def _opened(raw: bytes) -> "ImageFile":
     from PIL import Image
 
     try:

@@ -215,11 +215,16 @@ class Held:
         return self.kernel.value(f"select kj_worker.{function}({places})", *self.lease, *arguments)
 
     def next_step(self):
-        """No server is listening, so a model at an address of its own is noted as telling nothing."""
+        """No server is listening, so a model at an address of its own is noted as telling nothing. Files are empty."""
         step = self.call("next_step")
         if step and step["step"] == "look_up" and step["backend"]["base_url"]:
             model = f"{step['backend']['name']}/{step['model']}"
             self.kernel.run("select kj_worker.list_model(%s, %s)", model, Jsonb({"server": "silent"}))
+            return self.next_step()
+        if step and step["step"] == "copy":
+            self.kernel.run(
+                "select kj_worker.store_copy(h, '', null, null, null, false) from unnest(%s::text[]) h", step["objects"]
+            )
             return self.next_step()
         return step
 

@@ -8,7 +8,7 @@ declare
   room integer := (select window_prefix + window_last from kernel.context where id = casting.context_id);
 begin
   select * into open from kernel.conversation v
-  where v.context_id = casting.context_id and v.is_open
+  where v.context_id = casting.context_id and v.is_open and v.weight is not null
     and (v.backend_id, v.model) = (casting.backend_id, casting.model);
   select * into preamble
   from kernel.preamble p where p.id = open.preamble_id and p.tools = kernel.tools(casting.context_id);
