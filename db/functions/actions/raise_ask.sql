@@ -13,7 +13,7 @@ begin
   if problem is null and judged ->> 'verdict' = 'ask' then
     -- Shares the lock that a change of routing takes, so the reviewer named here is the one in force at commit.
     perform from kernel.setting for key share;
-    select r.* into reviewer, routing from kernel.context c, kernel.route(c) r where c.id = turn.context_id;
+    select r.* into reviewer, routing from kernel.context c, kernel.choose_reviewer(c) r where c.id = turn.context_id;
     problem := case when reviewer is null then 'its reviewer would be ' || routing end;
   end if;
 

@@ -12,7 +12,9 @@ begin
   target := (kernel.find_backend(name)).id;
   update kernel.backend set removed_at = kernel.now(), fallback_backend_id = null, fallback_model = null
   where id = target;
-  perform kernel.require_unused('backend ' || name, target, null);
+  perform kernel.require_unused(
+    'backend ' || name, target, null, case when kernel.embeds_with(target) then 'search by meaning' end
+  );
   delete from kernel.model_fact where backend_id = target;
   return removed;
 end $$;

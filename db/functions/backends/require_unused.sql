@@ -1,11 +1,13 @@
-create or replace function kernel.require_unused(thing text, wanted_backend integer, wanted_alias text)
+create or replace function kernel.require_unused(
+  thing text, wanted_backend integer, wanted_alias text, other_user text default null
+)
 returns void
 language plpgsql
 as $$
 declare
   users text[] := array(
     select 'the default model' from kernel.setting where default_backend_id = wanted_backend or default_alias = wanted_alias
-    union all select 'search by meaning' from kernel.meaning where backend_id = wanted_backend
+    union all select other_user where other_user is not null
     union all select 'the alias ' || name from kernel.alias where backend_id = wanted_backend
     union all select 'the cast of ' || role from kernel.cast where backend_id = wanted_backend or alias = wanted_alias
     union all select 'the fallback of ' || name from kernel.backend

@@ -27,7 +27,7 @@ begin
     execute format('alter function %s set search_path = pg_catalog, pg_temp', definer);
   end loop;
   revoke execute on all functions in schema kj, kj_worker, kernel from public;
-  perform kernel.admit(l.role_name)
+  perform case when l.is_node then kernel.grant_node(l.role_name) else kernel.admit(l.role_name) end
   from kernel.login l join pg_roles r on r.rolname = l.role_name where not l.is_service;
   perform kernel.admit_reader(r.rolname) from kernel.reader join pg_roles r on r.rolname = role_name
   where not exists (select from kernel.login l where l.role_name = r.rolname);

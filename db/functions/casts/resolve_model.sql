@@ -10,8 +10,7 @@ begin
     select 1 as rank, own_backend as backend_id, own_model as model, 'context' as source
     union all select 2, c.backend_id, c.model, 'cast' from kernel.cast c where c.role = resolve_model.role
     union all select 3, s.default_backend_id, s.default_model, 'default' from kernel.setting s
-    -- The risk scorer plays only where it is cast.
-    where resolve_model.role is distinct from 'scorer'
+    where not exists (select from kernel.context_type t where t.name = resolve_model.role and not t.takes_default_model)
   ) chosen
   left join kernel.alias a on chosen.backend_id is null and a.name = chosen.model
   where chosen.model is not null

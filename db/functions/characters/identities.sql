@@ -9,7 +9,7 @@ begin
   if here.id is null then
     return (me, me, null::text);
   end if;
-  return (current_setting('kj.requester'), me, kernel.name_of((kernel.route(here)).reviewer_id));
+  return (current_setting('kj.requester'), me, kernel.name_of((kernel.choose_reviewer(here)).reviewer_id));
 end $$;
 
 comment on function kj.identities is

@@ -5,7 +5,8 @@ as $$
 declare
   leaver integer := kernel.require_active(kernel.find_character(name));
   theirs bigint[] := array(
-    select id from kernel.context where performer_id = leaver and type <> 'handoff' and state <> 'archived'
+    select c.id from kernel.context c join kernel.context_type t on t.name = c.type
+    where c.performer_id = leaver and not t.outlives_performer and c.state <> 'archived'
   );
 begin
   perform kernel.require_self_or_default_reviewer(leaver, 'retire a character');

@@ -19,8 +19,7 @@ begin
     delete from kernel.object o
     where o.id = any (unused) and not exists (select from kernel.block b where b.object_id = o.id)
       and not exists (select from kernel.file_change f where f.before_id = o.id)
-      -- No block names a desktop's screenshots until it is closed.
-      and not exists (select from kernel.desktop_action a where a.detail = o.hash collate "default")
+      and not exists (select from kernel.desktop_objects d where d.hash = o.hash collate "default")
       and not exists (select from mentioned m where m.hash = o.hash collate "default")
     returning size
   )

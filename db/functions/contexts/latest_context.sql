@@ -3,7 +3,8 @@ returns setof kj.contexts
 language sql stable security definer set search_path = ''
 as $$
   select * from kj.contexts c
-  where c.cwd = latest_context.cwd and c.state <> 'archived' and c.type <> 'mcp'
+  where c.cwd = latest_context.cwd and c.state <> 'archived'
+    and c.type not in (select t.name from kernel.context_type t where t.is_outside)
   order by c.state = 'concluded' and c.turn_state is null, c.active_at desc
   limit 1
 $$;

@@ -15,7 +15,7 @@ begin
       from kernel.revision r, lateral (select * from kernel.block b where b.id = r.block_id offset 0) b
       where r.context_id = line.context_id and r.version <= line.upto and r.body_id is not null and r.status = 'done'
         and r.change <> 'removed' and b.kind in ('text', 'drift', 'task') and b.role <> 'system'
-        and not kernel.asks_for_phrase(r)
+        and not kernel.is_unattended_prompt(r)
     )
     select distinct ends.block_id, ends.body_id, ends.role
     from (

@@ -15,6 +15,7 @@ begin
 
   if not found then
     perform kj.register_types('{mcp}');
+    update kernel.context_type set is_outside = true where name = 'mcp' and not is_outside;
     home.label := kernel.free_label(concat_ws('-', kernel.name_of(guest), substring(folder from '(\w[\w-]*)\W*$')));
     select 'mcp', guest, folder, sandbox, '{kj,shell}' into home.type, home.performer_id, home.cwd, home.sandbox,
       home.bindings;

@@ -6,7 +6,7 @@ declare
   guest kernel.character := (select c from kernel.character c where c.id = kernel.actor());
 begin
   if guest.kind <> 'model' or guest.id = kernel.default_reviewer() or (kernel.acting_context()).id is not null
-    or exists (select from kernel.context_type t where t.performer_id = guest.id and t.name <> 'mcp') then
+    or exists (select from kernel.context_type t where t.performer_id = guest.id and not t.is_outside) then
     raise 'an outside agent needs a model character of its own, and cannot act as %', guest.name
       using errcode = 'KJS01',
         hint = 'make one with `kj character create NAME --kind model`, and its token with `kj key add --as NAME`';

@@ -35,7 +35,8 @@ begin
   insert into kernel.origin values (fresh.id, tool, conversation, fresh.created_at);
   -- No rc runs until someone takes the context up, and it is dated by its past, so it displaces no live work.
   update kernel.context c
-  set state = case when archived then 'archived' else 'concluded' end, created_at = least(started_at, c.created_at)
+  set state = case when archived then 'archived' else 'concluded' end, defers_setup = true,
+    created_at = least(started_at, c.created_at)
   where c.id = fresh.id;
   update kernel.head set active_at = least(started_at, active_at) where context_id = fresh.id;
   return kernel.describe_context(fresh.id);

@@ -31,7 +31,7 @@ begin
     where v.context_id = target and v.version > coalesce(after, 0) and v.version <= upto order by v.version
   loop
     -- A block that is still streaming is indexed when it settles.
-    if r.status <> 'running' and not kernel.asks_for_phrase(r) then
+    if r.status <> 'running' and not kernel.is_unattended_prompt(r) then
       perform kernel.index_block(r.block_id, array_remove(array[r.body_id], null));
       has_changed := true;
     end if;

@@ -11,7 +11,7 @@ begin
   return jsonb_build_object(
     'id', here.uid, 'type', here.type, 'cwd', here.cwd, 'performer_id', here.performer_id,
     'performer', kernel.name_of(here.performer_id), 'requester', kernel.name_of(coalesce(requester, here.creator_id)),
-    'reviewer', kernel.name_of((kernel.route(here)).reviewer_id), 'environment', here.environment,
+    'reviewer', kernel.name_of((kernel.choose_reviewer(here)).reviewer_id), 'environment', here.environment,
     'turn', job.turn_id, 'trace', job.trace,
     'home', (select c.uid from kernel.context c where c.id = (select kernel.home_of(here.id)))
   );

@@ -29,14 +29,7 @@ begin
 
   update kernel.job j set awaits_until = j.awaits_until + lost
   where j.id in (select k.id from kernel.job k where k.awaits_until > stopped_at for no key update skip locked);
-  update kernel.peer_request r set expires_at = r.expires_at + lost
-  where r.id in (select q.id from kernel.peer_request q where q.expires_at > stopped_at for update skip locked);
-  update kernel.evidence e set alive_until = e.alive_until + lost where e.id in (
-    select d.id from kernel.evidence d where d.ended_at is null and d.alive_until > stopped_at
-    for no key update skip locked
-  );
-  update kernel.attachment a set alive_until = least(a.alive_until + lost, moment + interval '30 seconds')
-  where a.id in (select b.id from kernel.attachment b where b.alive_until > stopped_at for no key update skip locked);
+  perform kernel.postpone_peers(stopped_at, lost), kernel.postpone_evidence(stopped_at, lost);
 end $$;
 
 comment on function kernel.postpone_deadlines is

@@ -5,7 +5,7 @@ as $$
 begin
   update kernel.context set state = 'open', seat = null, dismissed_at = null where id = target;
   update kernel.head set active_at = kernel.now() where context_id = target;
-  perform kernel.take_up(target);
+  perform kernel.run_deferred_setup(target);
 exception when unique_violation then
   perform kernel.refuse_label(label) from kernel.context where id = target;
 end $$;

@@ -2,7 +2,8 @@ create or replace view kernel.recent as
 select h.context_id
 from kernel.head h
 join kernel.context c on c.id = h.context_id
-where c.state = 'open' and c.seat is null and c.type not in ('scribe', 'handoff')
+where c.state = 'open' and c.seat is null
+  and c.type not in (select t.name from kernel.context_type t where not t.is_seated)
   and h.active_at > coalesce(c.dismissed_at, '-infinity')
 order by h.active_at desc, h.context_id desc
 limit 10;

@@ -9,7 +9,7 @@ begin
   end if;
   perform kj.bind_role(role, name);
   update kernel.login l set is_node = true where l.role_name::text = role;
-  perform kernel.admit(role::name);
+  perform kernel.grant_node(role::name);
   return (select v from kj.credentials v where v.kind = 'role' and v.id = role);
 end $$;
 

@@ -15,6 +15,7 @@ begin
       using errcode = 'KJM16', hint = 'select kj.request_phrase(''.'', PROMPT) from kj.book_phrase(''.'')';
   end if;
   turn := kj.drive(context, prompt);
+  update kernel.turn t set is_unattended = true where t.id = turn;
   update kernel.booking set turn_id = turn where chair_id = booked.chair_id and phrase = booked.phrase;
   -- A context's jobs run in order, so this one follows the turn however that ends.
   perform kernel.enqueue(

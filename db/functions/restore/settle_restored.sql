@@ -13,15 +13,15 @@ begin
   -- The kernel that was backed up may still be running. Its processes are not this one's to end.
   update kernel.job set process = null;
   update kernel.background set ended_at = kernel.now() where ended_at is null;
-  update kernel.evidence set ended_at = kernel.now() where ended_at is null;
+  perform kernel.halt_evidence();
   -- Far past any fence that its workers may hold.
   update kernel.head set fence = fence + 1000000;
 
   select count(ask_id), count(*) into done.voided_asks, done.stopped_turns from kernel.turn where ended_at is null;
   perform kernel.disown_turn(t, cause) from kernel.turn t where t.ended_at is null;
-  perform kernel.drop_booking(c, cause) from kernel.chair c;
-  perform kernel.end_loop(l.context_id, 'stopped', cause) from kernel.loop l where l.ended_at is null;
-  update kernel.notice_post set due_at = null;
+  done.stopped_tracks := kernel.halt_music(cause);
+  perform kernel.halt_loops(cause);
+  perform kernel.halt_notices(), kernel.halt_peers();
 
   done.dropped_jobs := 0;
   for job in delete from kernel.job returning * loop
@@ -34,17 +34,7 @@ begin
     end if;
   end loop;
   perform kernel.fail_summary(s.scribe_id, cause, 'try again') from kernel.summary s where s.state = 'pending';
-
-  -- Where it was last seen, and not where the time since then would have taken it.
-  select count(kernel.hold_track(t, 'stopped')) into done.stopped_tracks from kernel.track t where t.state = 'playing';
-  update kernel.track set conductor_id = null, conducted_until = null;
-  update kernel.errand set taken_at = coalesce(taken_at, kernel.now()), finished_at = kernel.now(), error = cause
-  where finished_at is null;
-  update kernel.node set alive_until = least(alive_until, kernel.now()), session = gen_random_uuid();
   delete from kernel.worker;
-  delete from kernel.attachment;
-  -- A peer that came back would be handed these again.
-  delete from kernel.peer_request;
 
   -- Someone may have logged out since, or used their link.
   delete from kernel.login_code;

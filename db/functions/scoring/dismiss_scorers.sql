@@ -13,7 +13,7 @@ begin
     left join kernel.model_call m on m.id = b.model_call_id
     left join kernel.handed_call h on h.block_id = b.id
     join kernel.turn waiting on waiting.id = coalesce(m.turn_id, h.turn_id)
-    where c.type = 'scorer' and c.state <> 'archived' and waiting.ended_at is not null
+    where c.state <> 'archived' and waiting.ended_at is not null
     order by c.id
   ) c;
 end $$;

@@ -10,8 +10,9 @@ declare
   here record;
 begin
   perform kernel.require_prompt(prompt);
-  select type, state, performer_id into here from kernel.context where id = target;
-  if here.type = 'mcp' then
+  select c.state, c.performer_id, t.is_outside into here
+  from kernel.context c join kernel.context_type t on t.name = c.type where c.id = target;
+  if here.is_outside then
     raise '% is an outside agent''s, and no model of this kernel plays it', to_json(context)
       using errcode = 'KJS05', hint = 'leave the agent a message with `kj say` or `kj drift push`';
   end if;
@@ -31,7 +32,7 @@ begin
   perform kernel.add_block(target, requester, 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
   if here.state = 'concluded' then
     update kernel.context set state = 'open' where id = target;
-    perform kernel.take_up(target);
+    perform kernel.run_deferred_setup(target);
   end if;
   perform kernel.record_event(target, 'turn', jsonb_build_object('turn', live, 'state', 'queued'));
   perform kernel.enqueue(target, 'turn', live);

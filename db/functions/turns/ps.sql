@@ -3,17 +3,15 @@ returns setof kj.turns
 language sql stable security definer set search_path = ''
 as $$
   select v.*
-  from kernel.context c,
+  from kernel.context c join kernel.context_type kind on kind.name = c.type,
     lateral (select * from kernel.turn t where t.context_id = c.id order by t.id desc limit 1) latest,
     lateral (select * from kj.turns v where v.id = latest.id offset 0) v
-  -- An outside agent reads its own results.
-  where c.state = 'open' and not (c.type = 'mcp' and latest.state = 'completed') and
-    (latest.state not in ('completed', 'cancelled') or latest.state = 'completed' and not exists (
-    select from kernel.reading r
-    where r.context_id = c.id and r.character_id = kernel.caller() and r.turn_id >= latest.id
-  ))
-    -- A phrase is for the band to play, and for nobody to read.
-    and not (latest.state = 'completed' and exists (select from kernel.booking b where b.turn_id = latest.id))
+  where c.state = 'open' and latest.state <> 'cancelled' and (
+    latest.state <> 'completed' or not (kind.is_outside or latest.is_unattended) and not exists (
+      select from kernel.reading r
+      where r.context_id = c.id and r.character_id = kernel.caller() and r.turn_id >= latest.id
+    )
+  )
   order by array_position('{waiting,failed,completed,running,queued}', v.state), v.id
 $$;
 

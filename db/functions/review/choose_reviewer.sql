@@ -1,4 +1,4 @@
-create or replace function kernel.route(here kernel.context, out reviewer_id integer, out routing text)
+create or replace function kernel.choose_reviewer(here kernel.context, out reviewer_id integer, out routing text)
 language plpgsql stable
 as $$
 declare
@@ -28,7 +28,6 @@ begin
   routing := concat_ws(', since ', coalesce(routing, 'nobody'), nullif(array_to_string(passed_over, ' and '), ''));
 end $$;
 
-comment on function kernel.route is
+comment on function kernel.choose_reviewer is
   'Who would review an ask in a context, and why: its own reviewer, else its director''s delegate, else the default. '
-  'It '
-  'never fails and never names the performer.';
+  'It never fails and never names the performer.';
