@@ -27,7 +27,8 @@ def function_files() -> list[Path]:
 
 def _function_files() -> list[str]:
     """Every command reads all of them, and pathlib would take five times as long over it as the reading does."""
-    areas = [area.path for area in os.scandir(SHIPPED / "db" / "functions") if area.is_dir()]
+    tiers = [tier.path for tier in os.scandir(SHIPPED / "db" / "functions") if tier.is_dir()]
+    areas = [area.path for tier in tiers for area in os.scandir(tier) if area.is_dir()]
     return sorted(file.path for area in areas for file in os.scandir(area) if file.name.endswith(".sql"))
 
 

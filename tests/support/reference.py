@@ -38,7 +38,11 @@ def _entry(title, facts, comment):
 
 
 def page(kernel):
-    areas = {path.stem: path.parent.name for path in function_files() if " kj." in path.read_text().partition("\n")[0]}
+    areas = {
+        path.stem: "/".join(path.parts[-3:-1])
+        for path in function_files()
+        if " kj." in path.read_text().partition("\n")[0]
+    }
     sections = {}
     relations = kernel.rows(_RELATIONS)
     for relation in sorted(relations, key=lambda relation: not relation.is_view):

@@ -160,7 +160,7 @@ def test_work_that_was_under_way_is_finished_once(kernel):
 
 
 def test_the_embedded_cluster_is_started_by_the_major_version_that_made_it(tmp_path, monkeypatch):
-    async def installed(_folder, _title, specs, *_):
+    async def installed(_folder, _title, specs, _instead):
         raise LookupError(specs[0])
 
     monkeypatch.setattr(binaries, "_installed", installed)

@@ -1,1 +1,1 @@
-"""The parts of `kj loop`. Its rules are in db/functions/loops."""
+"""The parts of `kj loop`. Its rules are in db/functions/workflows/loops."""
