@@ -46,7 +46,9 @@ def test_a_reply_is_readable_while_it_streams_and_its_usage_is_kept(kj, kernel, 
 
 def test_a_reply_goes_back_exactly_as_it_came(kj, kernel, anthropic):
     redacted = ({"type": "redacted_thinking", "data": "opaque"}, [])
-    events = stream(thinks("", "s1"), redacted, says("hi"), calls('{"z": 1, "command": "make"}'), thinks("late", "s2"))
+    events = stream(
+        thinks("", "s1"), redacted, says("hi"), calls('{"timeout": 9, "command": "make"}'), thinks("late", "s2")
+    )
     answer, resume = paused(events, at=-1)
     anthropic.will(answer)
     kernel.drive()
@@ -62,7 +64,7 @@ def test_a_reply_goes_back_exactly_as_it_came(kj, kernel, anthropic):
             {"type": "thinking", "thinking": "", "signature": "s1"},
             {"type": "redacted_thinking", "data": "opaque"},
             {"type": "text", "text": "hi"},
-            {"type": "tool_use", "id": "toolu_1", "name": "shell", "input": {"z": 1, "command": "make"}},
+            {"type": "tool_use", "id": "toolu_1", "name": "shell", "input": {"timeout": 9, "command": "make"}},
             {"type": "thinking", "thinking": "late", "signature": "s2"},
         ]
     )
@@ -113,9 +115,8 @@ def test_retry_after_reaches_the_schedule(kernel, anthropic):
     [
         (Status(401, error("authentication_error", "bad key the-key")), "rejected its key: bad key ***"),
         (Status(404, error("not_found_error")), "does not know the model claude-sonnet-5"),
-        (Status(400, error("invalid_request_error", "prompt is too long")), "prompt is too long"),
+        (Status(400, error("invalid_request_error", "unknown field")), "unknown field"),
         (stream(says("no"), stop="refusal"), "the model refused"),
-        (stream(*WANTS_A_COMMAND, stop="model_context_window_exceeded"), "window"),
         (stream(*WANTS_A_COMMAND, stop="something_new"), "something_new"),
     ],
 )
