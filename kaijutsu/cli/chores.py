@@ -4,4 +4,9 @@ from kaijutsu.worker import chores
 from kaijutsu.worker.chore_runner import Chore
 from kaijutsu.workflows.chores import loops, lost_logs, notices
 
-CHORES: dict[str, Chore] = {**chores.CORE, "loops": loops.run, "lost_logs": lost_logs.run, "notices": notices.run}
+CHORES: dict[str, Chore] = {
+    **chores.CORE,
+    "loops": loops.rounds,
+    "lost_logs": lost_logs.rounds,
+    "notices": notices.rounds,
+}

@@ -10,6 +10,8 @@ from typing import Any
 from kaijutsu.providers.watched import Provider as Provider
 from kaijutsu.providers.watched import watch
 from kaijutsu.types.messages import Request
+from kaijutsu.types.messages import StreamEvent as StreamEvent
+from kaijutsu.types.records import Backend as Backend
 
 _loaded: dict[str, Provider] = {}
 

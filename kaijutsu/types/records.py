@@ -271,8 +271,8 @@ class Ask(Struct, frozen=True):
     resume_tokens: int | None = None
     resume_cost: float | None = None
     can_remember: bool = True
-    previews: list[Preview] = []
     referrals: list[Referral] = []
+    previews: list[Preview] = []
     # Empty unless it is pending and can be remembered.
     offers: list[RuleOffer] = []
 

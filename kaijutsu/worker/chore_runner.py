@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing, suppress
+from typing import Any
 
 from kaijutsu.kernel import health
 from kaijutsu.kernel.doorbell import POLL_SECONDS
@@ -44,6 +45,15 @@ async def keep_running(stage: Stage, name: str, chore: Chore) -> None:
                 await health.note_chore(stage.db, stage.worker_id, name, fault)
             retry = min(max(2 * retry, FIRST_RETRY_SECONDS), _LONGEST_RETRY_SECONDS)
             await asyncio.sleep(retry)
+
+
+def as_task(name: str, chore: Chore) -> Callable[[Stage], Coroutine[Any, Any, None]]:
+    """The released form of a chore, `await run(stage)`, which never returns. A new chore needs none."""
+
+    async def run(stage: Stage) -> None:
+        await keep_running(stage, name, chore)
+
+    return run
 
 
 def _fault_of(error: Exception) -> KjError:

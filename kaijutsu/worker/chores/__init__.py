@@ -1,6 +1,9 @@
-"""What a worker does beside its jobs. Each module's `run` is a chore, as `chore_runner` describes them."""
+"""What a worker does beside its jobs. Each module's `rounds` is a chore, as `chore_runner` describes them."""
 
-from kaijutsu.worker.chore_runner import Chore
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from kaijutsu.worker.chore_runner import Chore, as_task
 from kaijutsu.worker.chores import (
     conductor,
     context_types,
@@ -12,20 +15,21 @@ from kaijutsu.worker.chores import (
     servers,
     word_index,
 )
+from kaijutsu.worker.stage import Stage
 
 # `kaijutsu.cli.chores` adds those of the layers above.
 CORE: dict[str, Chore] = {
-    "conductor": conductor.run,
-    "context_types": context_types.run,
-    "embedding": embedding.run,
-    "hooks": hooks.run,
-    "housekeeping": housekeeping.run,
-    "peers": peers.run,
-    "retention": retention.run,
-    "servers": servers.run,
-    "word_index": word_index.run,
+    "conductor": conductor.rounds,
+    "context_types": context_types.rounds,
+    "embedding": embedding.rounds,
+    "hooks": hooks.rounds,
+    "housekeeping": housekeeping.rounds,
+    "peers": peers.rounds,
+    "retention": retention.rounds,
+    "servers": servers.rounds,
+    "word_index": word_index.rounds,
 }
 
 
-def every() -> list[Chore]:
-    return list(CORE.values())
+def every() -> list[Callable[[Stage], Coroutine[Any, Any, None]]]:
+    return [as_task(name, chore) for name, chore in CORE.items()]

@@ -11,12 +11,13 @@ from collections.abc import AsyncGenerator
 from kaijutsu.kernel import tracks
 from kaijutsu.kernel.doorbell import POLL_SECONDS, Doorbell, pause, until_next_poll
 from kaijutsu.types.errors import Refusal
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 
 log = logging.getLogger(__name__)
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     rung = asyncio.Event()
     async with Doorbell(stage.db.url, tracks.BEAT_CHANNEL) as doorbell:
         with doorbell.hearing("", rung.set):
@@ -35,3 +36,6 @@ async def _conduct(stage: Stage, track: int) -> float:
         log.warning("track %d could not be conducted: %s", track, refusal)
         seconds = POLL_SECONDS
     return time.monotonic() + seconds
+
+
+run = as_task("conductor", rounds)

@@ -12,6 +12,7 @@ from kaijutsu.kernel.doorbell import Doorbell, pause
 from kaijutsu.providers.embeddings import CHOOSE_ANOTHER, LocalModel, embed_at
 from kaijutsu.types.errors import KjError, Refusal, Unreachable
 from kaijutsu.types.search import EmbeddingWork, Vector
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.pace import POLL_SECONDS, rest_after
 from kaijutsu.worker.stage import Stage
 
@@ -24,7 +25,7 @@ _SECONDS_LOADED = 600
 _LONGEST_RETRY = 600
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     async with _Embedding(stage.db) as embedding:
         while True:
             await embedding.rest()
@@ -111,3 +112,6 @@ class _Embedding(AsyncExitStack):
         finally:
             asking.cancel()
             await asyncio.wait([asking])
+
+
+run = as_task("embedding", rounds)

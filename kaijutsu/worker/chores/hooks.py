@@ -5,12 +5,13 @@ from collections.abc import AsyncGenerator
 
 from kaijutsu.cluster import hooks as hook_file
 from kaijutsu.kernel.doorbell import next_poll
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 
 log = logging.getLogger(__name__)
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     told = None
     while True:
         complaint = hook_file.load(stage.home).complaint()
@@ -19,3 +20,6 @@ async def run(stage: Stage) -> AsyncGenerator[None]:
         told = complaint.message if complaint else None
         yield
         await next_poll()
+
+
+run = as_task("hooks", rounds)

@@ -1,18 +1,22 @@
 """Drops what has expired: old cues, sessions, kept replies and jobs' output, and the start of a long log."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator
 
 from kaijutsu.cluster import logs
 from kaijutsu.kernel import cues, operations
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
+
+log = logging.getLogger(__name__)
 
 # Soon enough for a worker that never lives long, and late enough to leave its start alone.
 _FIRST_SECONDS = 30
 _SWEEP_SECONDS = 600
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     await asyncio.sleep(_FIRST_SECONDS)
     while True:
         await cues.prune(stage.db)
@@ -21,3 +25,6 @@ async def run(stage: Stage) -> AsyncGenerator[None]:
         await asyncio.to_thread(logs.prune_jobs, stage.home)
         yield
         await asyncio.sleep(_SWEEP_SECONDS)
+
+
+run = as_task("retention", rounds)

@@ -1,14 +1,21 @@
 """Keeps the MCP servers in step with mcp.json and with requests to restart them."""
 
+import logging
 from collections.abc import AsyncGenerator
 
 from kaijutsu.kernel.doorbell import next_poll
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 
+log = logging.getLogger(__name__)
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
         await stage.broker.follow_file()
         await stage.broker.follow_restarts()
         yield
+
+
+run = as_task("servers", rounds)

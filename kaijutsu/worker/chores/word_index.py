@@ -1,12 +1,16 @@
 """Keeps the index of words, and the gists, a few seconds behind the contexts."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncGenerator
 
 from kaijutsu.kernel import search
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.pace import POLL_SECONDS, rest_after
 from kaijutsu.worker.stage import Stage
+
+log = logging.getLogger(__name__)
 
 _STEP_SECONDS = 0.05
 # Finding that nothing has changed reads a row for each context. However many there are, it gets this share of a core.
@@ -14,7 +18,7 @@ _SHARE_WHEN_IDLE = 0.002
 _LONGEST_POLL = 15
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     rest = POLL_SECONDS
     while True:
         await asyncio.sleep(rest)
@@ -34,3 +38,6 @@ async def _step(stage: Stage) -> float:
         return min(max(POLL_SECONDS, took / _SHARE_WHEN_IDLE), _LONGEST_POLL)
     # A short step that did not finish found someone else indexing.
     return max(rest_after(took, duty), _STEP_SECONDS - took)
+
+
+run = as_task("word_index", rounds)

@@ -15,6 +15,7 @@ from kaijutsu.kernel.doorbell import POLL_SECONDS, next_poll
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import ProcessGroup
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 from kaijutsu.workflows.loops import repository
 from kaijutsu.workflows.loops.records import Check
@@ -28,7 +29,7 @@ class _NoLongerOurs(Exception):
     pass
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
         held = msgspec.convert(await stage.db.values("select kj_worker.tend_loops($1)", stage.worker_id), list[Check])
@@ -86,3 +87,6 @@ async def _run_check(stage: Stage, check: Check) -> tuple[int | None, str]:
 async def _hold(stage: Stage, check: Check, group: ProcessGroup | None) -> None:
     if not await stage.db.value(bool, "select kj_worker.hold_check($1, $2, $3)", check.turn, stage.worker_id, group):
         raise _NoLongerOurs
+
+
+run = as_task("loops", rounds)

@@ -8,7 +8,7 @@ from kaijutsu.worker.stage import Stage
 _SWEEP_SECONDS = 15
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         await stage.db.values("select kj_worker.end_lost_logs()")

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from kaijutsu.kernel.doorbell import next_poll
 from kaijutsu.types.errors import KjError
+from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ class _Post(Struct, frozen=True):
     body: dict[str, Any]
 
 
-async def run(stage: Stage) -> AsyncGenerator[None]:
+async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
         for post in msgspec.convert(await stage.db.values("select kj_worker.announce()"), list[_Post]):
@@ -56,3 +57,6 @@ async def _send(post: _Post) -> str | None:
         return f"it did not answer in {_POST_SECONDS} seconds"
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, OverflowError, ExceptionGroup) as error:
         return f"it could not be reached ({type(error).__name__})"
+
+
+run = as_task("notices", rounds)
