@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
 
-.PHONY: test-slow desktop-check dump soak fuzz faults reliability wheel-check
+.PHONY: test-slow desktop-check dump interface soak fuzz faults reliability wheel-check
 .PHONY: install run test lint bench lock migration dbmate-check mcp-check mcp-conformance embedding-check reference
 
 install: .venv/.installed
@@ -51,6 +51,10 @@ reference: install
 # Saves a small database of this schema version, for the tests of every later one to upgrade. Run it at each release.
 dump: install
 	$(BIN)/python -m tests.upgrades.save
+
+# Saves the verbs, flags, routes and Python names that every later version must keep. Run it at each release too.
+interface: install
+	$(BIN)/python -m tests.upgrades.interface
 
 soak: install
 	$(BIN)/python -m tests.operations.soak
