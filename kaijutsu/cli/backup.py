@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster import backup, control, schema, server
 from kaijutsu.cluster.home import Home, expanded, locked
-from kaijutsu.kernel import backends, operations
+from kaijutsu.kernel import backends, operations, postgres
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.operations import Restoration
@@ -60,10 +60,6 @@ def _show_restore(done: Restored) -> str:
     return "\n".join([*lines, _COMES_BACK])
 
 
-async def _major(db: Database) -> int:
-    return await db.value(int, "select current_setting('server_version_num')::integer / 10000")
-
-
 @verb("db backup", Effect.WRITE, side=Side.CALLER, show=_show_backup)
 async def make_backup(
     caller: Caller, file: Annotated[str, Arg("a new file, or a folder to put a dated one in; here unless given")] = "."
@@ -80,7 +76,7 @@ async def make_backup(
     if path.exists():
         raise KjError(f"{path} exists", "name a new file; a backup never replaces one")
     db = await caller.db()
-    pg_dump = await backup.program(caller.home, "pg_dump", await _major(db))
+    pg_dump = await backup.program(caller.home, "pg_dump", await postgres.major_version(db))
     keys = [key for backend in await backends.every(db) for key in (backend.api_key_file, *backend.spare_keys) if key]
     try:
         manifest = backup.write(caller.home, pg_dump, path, keys)
@@ -110,7 +106,7 @@ async def restore(caller: Caller, file: Annotated[str, Arg("what `kj db backup` 
             try:
                 async with Database(home.database_url) as db:
                     await _require_empty(db)
-                    psql = await backup.program(home, "psql", await _major(db))
+                    psql = await backup.program(home, "psql", await postgres.major_version(db))
                     # First, so that no crash leaves the database without its policy and hooks.
                     with _config_replaced(home, Path(aside, "config")) as old_config:
                         await asyncio.to_thread(backup.load, archive, home, psql)
@@ -122,7 +118,7 @@ async def restore(caller: Caller, file: Annotated[str, Arg("what `kj db backup` 
 
 
 async def _require_empty(db: Database) -> None:
-    if await db.value(bool, "select to_regnamespace('kernel') is not null"):
+    if await postgres.has_kernel(db):
         raise KjError(
             f"there is already a kernel at {without_password(db.url)}",
             "set KJ_HOME to a new folder, or KJ_DATABASE_URL to an empty database; a restore never replaces anything",

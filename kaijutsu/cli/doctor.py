@@ -14,7 +14,7 @@ from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.cluster.server import reason_to_restart
 from kaijutsu.host import ripgrep_program
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import backends, health, nodes, release, room, search, turns
+from kaijutsu.kernel import backends, health, nodes, postgres, release, room, search, turns
 from kaijutsu.kernel import servers as kernel_servers
 from kaijutsu.kernel.database import MAKE_ROOM, Database, without_password
 from kaijutsu.providers.keys import how_to_supply, read_key
@@ -88,25 +88,23 @@ async def _run(name: str, check: Check, home: Home, db: Database) -> list[Findin
 
 async def _database(home: Home, db: Database) -> Findings:
     before = time.time()
-    ahead = await db.value(float, "select extract(epoch from clock_timestamp())::float8")
+    ahead = await postgres.clock(db)
     skew = max(ahead - time.time(), before - ahead)
-    version = await db.value(str, "select split_part(current_setting('server_version'), ' ', 1)")
-    if await db.value(bool, "select current_setting('transaction_read_only')::boolean"):
+    version = await postgres.version(db)
+    if await postgres.is_on(db, "transaction_read_only"):
         raise KjError("it is read-only, as a standby is", "point KJ_DATABASE_URL at the primary")
     yield Finding("database", "ok", f"Postgres {version} at {without_password(db.url)}")
     if home.external_url is None and (flaw := reason_to_restart(home)):
         yield Finding("database", "failed", flaw, "`kj up` mends that and restarts it")
-    if (left := await db.row(room.Room, room.QUERY)).is_short:
+    if (left := await room.left(db)).is_short:
         message = f"{left.used} of its {left.most} connections are in use, so clients that wait hear late"
         yield Finding("database", "warning", message, MAKE_ROOM)
     for setting, harm in _SETTINGS.items():
-        if not await db.value(bool, "select current_setting($1)::boolean", setting):
+        if not await postgres.is_on(db, setting):
             yield Finding("database", "warning", f"{setting} is off, so {harm}", f"set {setting} = on")
     if skew > 2:
         yield Finding("database", "warning", f"its clock is {skew:.0f} s from this machine's", "run NTP on both")
-    idle = """select pid from pg_stat_activity where datname = current_database()
-        and state like 'idle in transaction%' and state_change < now() - interval '1 minute'"""
-    for pid in await db.values(idle):
+    for pid in await postgres.idle_in_transaction(db):
         cure = f"commit it, or `select pg_terminate_backend({pid})`"
         yield Finding("database", "warning", f"session {pid} has left a transaction open, and may hold a context", cure)
 
@@ -120,8 +118,7 @@ async def _workers(home: Home, db: Database) -> Findings:
     if not (workers := await turns.workers(db)):
         raise KjError("none is running, so no turn can start", "start them with `kj up`, or one with `kj worker`")
     yield Finding("workers", "ok", f"{len(workers)} running, with {sum(worker.jobs for worker in workers)} jobs")
-    stranded = """select w.name from kj.workspaces w where w.host <> all ($1)"""
-    for name in await db.values(stranded, [worker.host for worker in workers]):
+    for name in await health.workspaces_elsewhere(db, [worker.host for worker in workers]):
         cure = "run `kj worker` there, or move it here with `kj workspace set`"
         yield Finding("workers", "warning", f"none is on the host of workspace {name}", cure)
     if control.supervisor_pid(home) and not await control.greet(home):

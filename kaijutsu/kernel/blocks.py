@@ -72,3 +72,8 @@ async def set_task(db: Database, ref: str, task: int, status: str) -> Task:
 
 async def say(db: Database, ref: str, content: str) -> int:
     return await db.value(int, "select kj.say($1, $2)", ref, content)
+
+
+async def newest_first(db: Database, ref: str, version: int, most: int) -> list[Block]:
+    sql = "select * from kj.block_page($1, $2, max_rows => $3, backwards => true)"
+    return await db.rows(Block, sql, ref, version, most)

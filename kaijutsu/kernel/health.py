@@ -16,3 +16,8 @@ async def note_chore(db: Database, worker: str, chore: str, fault: KjError | Non
 
 async def failing_chores(db: Database) -> list[FailingChore]:
     return await db.rows(FailingChore, "select * from kj.failing_chores order by chore, host, pid")
+
+
+async def workspaces_elsewhere(db: Database, hosts: list[str]) -> list[str]:
+    """The names of those that are on none of these hosts."""
+    return await db.values("select w.name from kj.workspaces w where w.host <> all ($1)", hosts)

@@ -16,7 +16,7 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from kaijutsu import __version__
-from kaijutsu.kernel.telemetry import Facts, Finish
+from kaijutsu.types.spans import Facts, Finish
 
 # The only facts that a metric is split by. None names a character or a context, and each has few values.
 _DIMENSIONS = ("kind", "backend", "model", "tool", "stop", "error", "method", "route", "status")

@@ -18,6 +18,16 @@ from kaijutsu.types.text import one_line
 
 MOST_BYTES = 32 * 1024 * 1024
 
+# Lists what the reader may ask.
+CATALOGUE = """select 'kj.' || relname as name, (
+      select string_agg(attname, ', ' order by attnum) from pg_attribute where attrelid = c.oid and attnum > 0
+    ) as columns
+    from pg_class c where relnamespace = 'kj'::regnamespace and relkind = 'v'
+    union all
+    select format('kj.%s(%s)', proname, array_to_string(proargnames[:pronargs], ', ')), pg_get_function_result(oid)
+    from pg_proc where pronamespace = 'kj'::regnamespace and has_function_privilege(oid, 'execute')
+    order by 1"""
+
 _HINTS: dict[str, str] = {
     Code.NO_PRIVILEGE: READS_ONLY,
     Code.NO_CHARACTER: "that function depends on who is asking, and the reader is no one; use its verb or `kj psql`",

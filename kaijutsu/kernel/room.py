@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from kaijutsu.kernel.database import Database
+
 _MOST_KEPT_FREE = 100
 
 # The tightest of the server's, the database's and the role's limits. Any role may read all of these.
@@ -27,3 +29,7 @@ class Room(Struct, frozen=True):
     def is_short(self) -> bool:
         """Whether what is left is needed for workers, the API and verbs that end at once."""
         return self.most - self.used < min(self.most // 3, _MOST_KEPT_FREE)
+
+
+async def left(db: Database) -> Room:
+    return await db.row(Room, QUERY)

@@ -5,16 +5,14 @@ With no collector configured a span is a dictionary and two readings of the cloc
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol, Self
 
 from kaijutsu.types.errors import Refusal
-
-Facts = dict[str, str | int | bool | None]
-# Given a span's facts and how many seconds it took.
-Finish = Callable[[Facts, float], None]
+from kaijutsu.types.spans import Facts as Facts
+from kaijutsu.types.spans import Finish as Finish
 
 _ENDPOINTS = {signal: f"OTEL_EXPORTER_OTLP_{signal.upper()}_ENDPOINT" for signal in ("traces", "metrics")}
 

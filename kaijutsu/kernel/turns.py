@@ -53,6 +53,15 @@ async def mark_read(db: Database, turn_id: int) -> None:
     await db.values("select kj.mark_read($1)", turn_id)
 
 
+async def drive_folderless(db: Database, label: str, type: str, prompt: str) -> int:
+    """Create a context with no folder, and prompt it."""
+    return await db.value(int, "select kj.drive(kj.create_context($1, $2)::text, $3)", label, type, prompt)
+
+
+async def find_if_any(db: Database, turn_id: int) -> Turn | None:
+    return next(iter(await db.rows(Turn, "select * from kj.turns where id = $1", turn_id)), None)
+
+
 async def find(db: Database, turn_id: int) -> Turn:
     return await db.row(Turn, "select * from kj.turns where id = $1", turn_id)
 

@@ -1,8 +1,8 @@
 from typing import Annotated
 
 from kaijutsu.kernel import contexts
+from kaijutsu.kernel.blocks import newest_first
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import Block
 from kaijutsu.verbs.block import list_blocks
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, verb
@@ -22,6 +22,5 @@ async def recent(
     """List a context's last blocks, with the version from which to follow it."""
     db = await caller.db()
     found = await contexts.find(db, context)
-    sql = "select * from kj.block_page($1, $2, max_rows => $3, backwards => true)"
-    blocks = await db.rows(Block, sql, found.id, found.version, last + 1)
+    blocks = await newest_first(db, found.id, found.version, last + 1)
     return Recent(found.version, blocks[:last][::-1], any(block.kind != "instruction" for block in blocks[last:]))

@@ -16,15 +16,6 @@ from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 
-_CATALOGUE = """select 'kj.' || relname as name, (
-      select string_agg(attname, ', ' order by attnum) from pg_attribute where attrelid = c.oid and attnum > 0
-    ) as columns
-    from pg_class c where relnamespace = 'kj'::regnamespace and relkind = 'v'
-    union all
-    select format('kj.%s(%s)', proname, array_to_string(proargnames[:pronargs], ', ')), pg_get_function_result(oid)
-    from pg_proc where pronamespace = 'kj'::regnamespace and has_function_privilege(oid, 'execute')
-    order by 1"""
-
 # What a spreadsheet would evaluate: at the start of a cell, or after a character at which some locales split cells.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[^\S\t\r\n]*+\"*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
@@ -79,7 +70,7 @@ async def sql(
 
     if as_csv and caller.wants_json:
         raise UsageError("--csv and --json are two formats", "give one of them")
-    written = (_CATALOGUE, "postgres") if query is None else (storable(query), dialect)
+    written = (reader.CATALOGUE, "postgres") if query is None else (storable(query), dialect)
     checked = await costly.run(caller, "reading the query", read_query, *written)
     here = storable(caller.environ.get("KJ_CONTEXT", ""))
     found = await reader.run(await caller.db(), checked, most_rows=limit, seconds=timeout, context=here)

@@ -146,6 +146,6 @@ async def interrupt(
 async def show(caller: Caller, id: Annotated[int, Arg("a turn's id", most=LARGEST_ID)]) -> Outcome:
     """Show a turn as it stands, with its latest reply and the ask that it waits on."""
     db = await caller.db()
-    for turn in await db.rows(Turn, "select * from kj.turns where id = $1", id):
+    if turn := await turns.find_if_any(db, id):
         return await outcome_of(db, turn)
     raise KjError(f"there is no turn {id}", "use an id from `kj drive`, or name the context to `kj wait`")

@@ -1,5 +1,6 @@
 """Reads a musician's reply. Whether it is in time and of the right length is the kernel's to say."""
 
+from kaijutsu.kernel import turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.work import Holder
 from kaijutsu.music.abc import read_phrase
@@ -17,7 +18,7 @@ _MOST_BEATS = 4096
 
 
 async def judge_phrase(db: Database, holder: Holder, job: PhraseJob) -> None:
-    [reply] = await db.values("select kj.reply($1)", job.turn)
+    reply = await turns.reply(db, job.turn)
     try:
         score = _read(reply or "", job)
         # Written afresh, the band hears the notes and nothing else that the reply held.

@@ -17,8 +17,9 @@ from msgspec import Struct
 
 from kaijutsu.cluster.home import last_lines
 from kaijutsu.host.bash import end_stray
-from kaijutsu.kernel import objects
+from kaijutsu.kernel import evidence, objects
 from kaijutsu.kernel.database import Database
+from kaijutsu.kernel.evidence import note as note
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import ProcessGroup
@@ -44,18 +45,13 @@ class Desktop(Struct, frozen=True):
 
 
 async def _find(db: Database, name: str) -> Desktop:
-    return await db.row(Desktop, "select * from kj_worker.desktop($1)", name)
+    return await evidence.desktop(db, Desktop, name)
 
 
 async def live_screen(db: Database, name: str) -> Screen:
     screen = (await _find(db, name)).screen
     screen.require_live()
     return screen
-
-
-async def note(db: Database, name: str, action: str, detail: str, process: ProcessGroup | None = None) -> Action:
-    id = await db.value(int, "select kj_worker.note_desktop_action($1, $2, $3, $4)", name, action, detail, process)
-    return await db.row(Action, "select * from kj.desktop_actions where id = $1", id)
 
 
 def _done(action: Action) -> str:
@@ -71,8 +67,7 @@ async def list_open(caller: Caller) -> list[str]:
     kj evidence desktop click NAME X Y          kj evidence desktop key NAME ctrl+l
     kj evidence desktop type NAME TEXT          kj evidence desktop stop NAME
     """
-    sql = "select name from kj.evidence where kind = 'desktop' and ended_at is null order by id"
-    return await (await caller.db()).values(sql)
+    return await evidence.open_desktops(await caller.db())
 
 
 @verb("evidence desktop start", Effect.WRITE, show=lambda piece: f"{piece.name} is open, and is being recorded")
@@ -95,15 +90,14 @@ async def start(
     async def record(db: Database) -> int:
         if not named:
             await records.make_folders_context(caller, db, where)
-        sql = "select kj_worker.open_desktop($1, $2, $3, $4, $5, $6)"
-        return await db.value(int, sql, where, name, *standing, screen, time.time() - screen.began)
+        return await evidence.open_desktop(db, where, name, *standing, screen, time.time() - screen.began)
 
     try:
         id = await db.atomically(record)
     except BaseException:
         await asyncio.to_thread(screen.discard)
         raise
-    return (await records.read(db, id=id))[0]
+    return (await evidence.read(db, id=id))[0]
 
 
 @verb("evidence desktop launch", Effect.WRITE, side=Side.CALLER, show=_done)
@@ -200,18 +194,18 @@ async def chapter(caller: Caller, name: Open, title: Annotated[str, Arg("what is
 async def stop(caller: Caller, name: Open) -> Evidence:
     """Close a desktop and all that was launched on it, and store its video."""
     desktop = await _find(db := await caller.db(), name)
-    screen, close = desktop.screen, "select kj_worker.close_desktop($1, $2, $3)"
+    screen = desktop.screen
     screen.require_here()
-    [piece] = await records.read(db, id=desktop.id)
+    [piece] = await evidence.read(db, id=desktop.id)
     try:
         video, seconds = await asyncio.to_thread(screen.finish, [(c.seconds, c.detail) for c in piece.chapters])
         with video.open("rb") as file:
             stored = await objects.put(db, file.read, "video/mp4")
     except (KjError, ValueError, OSError) as error:
-        await db.values(close, name, None, None)
+        await evidence.close_desktop(db, name, None, None)
         raise KjError(f"the video was not stored: {error}", f"what was recorded is in {screen.folder}") from error
     finally:
         await asyncio.to_thread(screen.end, desktop.launched)
-    await db.values(close, name, stored.hash, seconds)
+    await evidence.close_desktop(db, name, stored.hash, seconds)
     await asyncio.to_thread(screen.discard)
-    return (await records.read(db, id=desktop.id))[0]
+    return (await evidence.read(db, id=desktop.id))[0]

@@ -18,7 +18,7 @@ from msgspec import Struct
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host import bash
 from kaijutsu.host.output import Output
-from kaijutsu.kernel import contexts
+from kaijutsu.kernel import contexts, evidence, metrics
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Code, Exit, KjError, Refusal, UsageError
@@ -158,22 +158,22 @@ async def report(caller: Caller, event: Annotated[str, Arg('JSON; "-" reads it',
         given = msgspec.json.decode(storable(event), type=Begin | Measure | Renew | End)
     except msgspec.DecodeError as error:
         raise UsageError(f"that is not an event of a log: {error}", "use `kj evidence log`") from error
-    db, fields = await caller.db(), msgspec.structs.astuple(given)
+    db = await caller.db()
     if isinstance(given, Begin):
         id = await db.atomically(partial(_begin, caller, given))
     elif isinstance(given, Measure):
-        await db.values("select kj.measure_log($1, $2)", id := given.log, tuple(given.points))
+        await metrics.measure_log(db, id := given.log, given.points)
     elif isinstance(given, Renew):
-        await db.values("select kj.renew_log($1)", id := given.log)
+        await evidence.renew_log(db, id := given.log)
     else:
-        await db.values("select kj.end_log($1, $2, $3, $4)", id := given.log, *fields[1:])
-    return (await records.read(db, id=id))[0]
+        await evidence.end_log(db, id := given.log, given.exit_code, given.hash, given.excerpt)
+    return (await evidence.read(db, id=id))[0]
 
 
 async def _begin(caller: Caller, given: Begin, db: Database) -> int:
     if given.makes_context:
         await records.make_folders_context(caller, db, given.context)
-    return await db.value(int, "select kj.begin_log($1, $2, $3, $4, $5)", *msgspec.structs.astuple(given)[:5])
+    return await evidence.begin_log(db, given.context, given.name, given.command, given.commit, given.is_dirty)
 
 
 def _table(pieces: list[Evidence]) -> Table:
@@ -187,7 +187,7 @@ async def list_evidence(
 ) -> list[Evidence]:
     """List the evidence, oldest first. With --json, this is the manifest."""
     db = await caller.db()
-    return await records.read(db, context_id=None if context is None else (await contexts.find(db, context)).id)
+    return await evidence.read(db, context_id=None if context is None else (await contexts.find(db, context)).id)
 
 
 @verb("evidence export", Effect.READ, side=Side.CALLER, show=lambda done: f"wrote {done.folder}/README.md")

@@ -10,10 +10,10 @@ from typing import Annotated
 from kaijutsu.host.environment import toolchain
 from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.host.worktrees import require_trusted
-from kaijutsu.kernel import casts
-from kaijutsu.kernel.database import Database
+from kaijutsu.kernel import casts, loops
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit, KjError, UsageError
+from kaijutsu.types.loops import Loop, Pass, Progress
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Unfinished, verb
@@ -23,7 +23,6 @@ from kaijutsu.verbs.start import Folder, fresh_label
 from kaijutsu.verbs.waiting import warn_if_idle
 from kaijutsu.workflows.loops import repository
 from kaijutsu.workflows.loops.plan import read_plan
-from kaijutsu.workflows.loops.records import Loop, Pass, Progress
 
 CheckCommand = Annotated[str, Arg("exits with 0 once a task is done; it gets KJ_TASK and KJ_TASK_NUMBER", "CMD")]
 CheckSeconds = Annotated[int, Arg("fail a check that takes longer", "SECONDS", least=1)]
@@ -100,16 +99,6 @@ def judge(progress: Progress) -> Unfinished | None:
     return None
 
 
-async def _progress(db: Database, ref: str) -> Progress:
-    # One statement, so that the three agree.
-    sql = """select l.described as loop,
-        (select jsonb_agg(to_jsonb(t) - 'detail' order by t.number) from kj.loop_tasks t where t.loop_id = l.id) tasks,
-        (select coalesce(jsonb_agg(to_jsonb(p) || jsonb_build_object('output', right(p.output, 2000))
-            order by p.number), '[]') from kj.passes p where p.loop_id = l.id) passes
-        from (select k.id, to_jsonb(k) as described from kj.loop($1) k) l"""
-    return await db.row(Progress, sql, ref)
-
-
 async def _account_for_changes(caller: Caller, folder: Path, plan: str | None, earlier: Loop | None) -> None:
     """Only what an unfinished loop left may join a task's commit."""
     if changed := await asyncio.to_thread(repository.uncommitted, folder, Path(plan) if plan else None):
@@ -144,9 +133,7 @@ async def start(
     """Start a loop as `kj loop` does, and return at once."""
     tasks, (dollars, tokens), folder = read_plan(plan), read_budget(budget), Path(caller.folder(cwd))
     db = await caller.db()
-    sql = """select * from kj.loops where cwd = $1 and (plan = $2 or ended_at is null)
-        order by ended_at desc nulls first limit 1"""
-    earlier = next(iter(await db.rows(Loop, sql, str(folder), name)), None)
+    earlier = await loops.latest_in(db, str(folder), name)
     is_busy = earlier is not None and earlier.state == "running"
     if not (is_busy or model or type != "coder" or await casts.model_for(db, type)):
         raise KjError("no model is configured", NO_MODEL_HINT)
@@ -159,13 +146,27 @@ async def start(
     if commits and not is_busy:
         await _account_for_changes(caller, folder, name, earlier)
 
-    sql = """select * from kj.start_loop(
-        $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, rejoin => true)"""
     label = fresh_label(f"{folder.name[:34]}-loop")
-    what = (label, tuple(tasks), check, str(folder), name)
-    limits = (max_passes, patience, dollars, tokens)
-    how = (model, type, sandbox, commits, check_timeout, toolchain(caller.environ), afresh, workspace)
-    loop = await db.row(Loop, sql, *what, *limits, *how)
+    loop = await loops.start(
+        db,
+        label,
+        tasks,
+        check=check,
+        cwd=str(folder),
+        plan=name,
+        max_passes=max_passes,
+        patience=patience,
+        dollars=dollars,
+        tokens=tokens,
+        model=model,
+        type=type,
+        sandbox=sandbox,
+        commits=commits,
+        check_seconds=check_timeout,
+        environment=toolchain(caller.environ),
+        afresh=afresh,
+        workspace=workspace,
+    )
     if loop.label != label:
         caller.notify(f"{loop.label} is already working on this plan, with the tasks and limits that it began with.")
     elif loop.goes_on_from:
@@ -177,17 +178,16 @@ async def start(
 @verb("loop list", Effect.READ, show=_table)
 async def list_loops(caller: Caller) -> list[Loop]:
     """List the loops that are running, then the latest that have ended."""
-    sql = "select * from kj.loops order by ended_at desc nulls first, created_at desc limit 50"
-    return await (await caller.db()).rows(Loop, sql)
+    return await loops.recent(await caller.db())
 
 
 @verb("loop show", Effect.READ, show=_show)
 async def show(caller: Caller, loop: ContextRef) -> Progress:
     """Show a loop's tasks, and how each pass went."""
-    return await _progress(await caller.db(), loop)
+    return await loops.progress(await caller.db(), loop)
 
 
 @verb("loop stop", Effect.WRITE, show=summary)
 async def stop(caller: Caller, loop: ContextRef) -> Loop:
     """End a loop now, with its turn or its check. The folder is left as it is."""
-    return await (await caller.db()).row(Loop, "select * from kj.stop_loop($1)", loop)
+    return await loops.stop(await caller.db(), loop)

@@ -1,12 +1,12 @@
-from datetime import datetime
 from typing import Annotated
 
 from msgspec import Struct
 
-from kaijutsu.kernel import nodes
+from kaijutsu.kernel import nodes, notices
 from kaijutsu.types.calls import Table
 from kaijutsu.types.cues import NO_VOICE
 from kaijutsu.types.errors import Exit
+from kaijutsu.types.notices import Listener, Notice
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import TEAMWORK, Arg, Effect, Unfinished, verb
 from kaijutsu.verbs.display import table
@@ -14,25 +14,9 @@ from kaijutsu.verbs.display import table
 _START_A_NODE = "run `kj audio node` on a machine with speakers"
 
 
-class Notice(Struct, frozen=True):
-    id: int
-    sound: str
-    text: str
-    context: str | None
-    webhooks: int
-    created_at: datetime
-
-
 class Sent(Struct, frozen=True):
     notice: Notice
     nodes: list[str]
-
-
-class Listener(Struct, frozen=True):
-    character: str
-    webhook_host: str | None
-    webhook_error: str | None
-    since: datetime
 
 
 def _show(sent: Sent) -> str:
@@ -71,7 +55,7 @@ async def notify(
     Write for the ear, with no paths, hashes or markup. `kj notify on` has the kernel call you about your asks and
     loops; see also `kj notify off`, `kj notify status` and `kj notify log`.
     """
-    notice = await (await caller.db()).row(Notice, "select * from kj.notify($1, $2)", text, sound)
+    notice = await notices.send(await caller.db(), text, sound)
     up = await _nodes_up(caller)
     if notice.webhooks and not up:
         caller.notify(f"No audio node is listening; {_START_A_NODE}.")
@@ -85,8 +69,7 @@ async def on(
     webhook: Annotated[str | None, Arg('post there too; "-" reads standard input', "URL", reads_input=True)] = None,
 ) -> list[Listener]:
     """Be called when an ask awaits you or a loop of yours ends."""
-    sql = "select * from kj.set_listening(true, $1)"
-    found = await (await caller.db()).rows(Listener, sql, webhook and webhook.strip())
+    found = await notices.listen(await caller.db(), webhook and webhook.strip())
     if not await _nodes_up(caller):
         caller.notify(f"No audio node is listening yet; {_START_A_NODE}.")
     return found
@@ -95,13 +78,13 @@ async def on(
 @verb("notify off", Effect.WRITE, show=lambda _: "You will not be called.")
 async def off(caller: Caller) -> list[Listener]:
     """Stop being called, and forget your webhook."""
-    return await (await caller.db()).rows(Listener, "select * from kj.set_listening(false)")
+    return await notices.stop_listening(await caller.db())
 
 
 @verb("notify status", Effect.READ, show=_listeners)
 async def status(caller: Caller) -> list[Listener]:
     """List who is called, and whether their webhooks answer."""
-    return await (await caller.db()).rows(Listener, "select * from kj.listeners order by 1")
+    return await notices.listeners(await caller.db())
 
 
 @verb(
@@ -113,4 +96,4 @@ async def status(caller: Caller) -> list[Listener]:
 )
 async def log(caller: Caller) -> list[Notice]:
     """List the last twenty notices, for when you were out of earshot."""
-    return (await (await caller.db()).rows(Notice, "select * from kj.notices order by id desc limit 20"))[::-1]
+    return await notices.recent(await caller.db())

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from kaijutsu.kernel import casts, contexts, objects
+from kaijutsu.kernel import casts, code_reviews, contexts, objects
 from kaijutsu.types.calls import Table, Verbatim
 from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.types.records import Context
@@ -101,9 +101,7 @@ async def patch(
         await warn_if_idle(caller)
     elif not no_model:
         caller.notify("No model is cast as critic, so there are no notes. `kj cast set critic MODEL` casts one.")
-    sql = "select kj.start_review($1, $2, $3, $4, $5, $6, $7)"
-    made = await db.value(str, sql, fresh_label("review"), title, found.hash, base, head, asked, model)
-    return await db.row(Review, "select * from kj.reviews where context_id = $1", made)
+    return await code_reviews.start(db, fresh_label("review"), title, found.hash, base, head, asked, model)
 
 
 @verb("review show", Effect.READ, show=forms.as_text, judge=_judge)
@@ -123,7 +121,7 @@ def _table(found: list[Review]) -> Table:
 @verb("review list", Effect.READ, show=_table)
 async def list_reviews(caller: Caller) -> list[Review]:
     """List the reviews, newest first."""
-    return await (await caller.db()).rows(Review, "select * from kj.reviews order by created_at desc")
+    return await code_reviews.newest_first(await caller.db())
 
 
 def _exported(form: str | dict[str, Any]) -> Verbatim:

@@ -74,8 +74,7 @@ async def suggestion(
     facts = {"Shell": shell, "System": system, "Request": request, "Typed so far": draft}
     prompt = "\n".join(f"{name}: {fact}" for name, fact in facts.items() if fact.strip())
     # With no folder it is offered no tools, whatever its rc binds.
-    sql = "select kj.drive(kj.create_context($1, $2)::text, $3)"
-    turn = await turns.find(db, await db.value(int, sql, f"suggestion-{secrets.token_hex(4)}", ROLE, prompt))
+    turn = await turns.find(db, await turns.drive_folderless(db, f"suggestion-{secrets.token_hex(4)}", ROLE, prompt))
     try:
         async with asyncio.timeout(timeout):
             ended = await feed.until(

@@ -34,7 +34,7 @@ async def list_turns(db: Db, context: Only = None, cursor: TurnCursor = None, li
 @get("/v1/turns/{id:int}")
 async def get_turn(db: Db, id: Id) -> Turn:
     """One turn."""
-    for found in await db.rows(Turn, "select * from kj.turns where id = $1", id):
+    if found := await turns.find_if_any(db, id):
         return found
     raise Rejection(404, f"there is no turn {id}", "use an id from /v1/turns")
 

@@ -6,19 +6,18 @@ import os
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
-import msgspec
-
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.environment import command_environment
 from kaijutsu.host.output import Output
+from kaijutsu.kernel import loops
 from kaijutsu.kernel.doorbell import POLL_SECONDS, next_poll
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.loops import Check
 from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import ProcessGroup
 from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 from kaijutsu.workflows.loops import repository
-from kaijutsu.workflows.loops.records import Check
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ class _NoLongerOurs(Exception):
 async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
-        held = msgspec.convert(await stage.db.values("select kj_worker.tend_loops($1)", stage.worker_id), list[Check])
+        held = await loops.tend(stage.db, stage.worker_id)
         checks = {f"{_TASK}{check.turn}": check for check in held}
         # Found by name, since they go on when this chore is started afresh.
         running = {task.get_name(): task for task in stage.detached if task.get_name().startswith(_TASK)}
@@ -60,8 +59,7 @@ async def _see_through(stage: Stage, check: Check) -> None:
             problem = f"{'the check passed, but' if code == 0 else 'the check could not run:'} {error}"
         while True:
             try:
-                sql = "select kj_worker.finish_check($1, $2, $3, $4, $5, $6)"
-                await stage.db.values(sql, check.turn, stage.worker_id, code, output, commit, problem)
+                await loops.finish_check(stage.db, check.turn, stage.worker_id, code, output, commit, problem)
                 return
             except Refusal as refusal:
                 if refusal.code != Code.LOCK_TIMEOUT:
@@ -85,7 +83,7 @@ async def _run_check(stage: Stage, check: Check) -> tuple[int | None, str]:
 
 
 async def _hold(stage: Stage, check: Check, group: ProcessGroup | None) -> None:
-    if not await stage.db.value(bool, "select kj_worker.hold_check($1, $2, $3)", check.turn, stage.worker_id, group):
+    if not await loops.hold_check(stage.db, check.turn, stage.worker_id, group):
         raise _NoLongerOurs
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 
+from kaijutsu.kernel import evidence
 from kaijutsu.worker.stage import Stage
 
 _SWEEP_SECONDS = 15
@@ -11,5 +12,5 @@ _SWEEP_SECONDS = 15
 async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        await stage.db.values("select kj_worker.end_lost_logs()")
+        await evidence.end_lost_logs(stage.db)
         yield

@@ -3,13 +3,11 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
-from typing import Any
 
-import msgspec
-from msgspec import Struct
-
+from kaijutsu.kernel import notices
 from kaijutsu.kernel.doorbell import next_poll
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.notices import Post
 from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 
@@ -18,31 +16,24 @@ log = logging.getLogger(__name__)
 _POST_SECONDS = 10
 
 
-class _Post(Struct, frozen=True):
-    listener: int
-    notice: int
-    url: str
-    body: dict[str, Any]
-
-
 async def rounds(stage: Stage) -> AsyncGenerator[None]:
     while True:
         await next_poll()
-        for post in msgspec.convert(await stage.db.values("select kj_worker.announce()"), list[_Post]):
+        for post in await notices.announce(stage.db):
             stage.detach(_deliver(stage, post))
         yield
 
 
-async def _deliver(stage: Stage, post: _Post) -> None:
+async def _deliver(stage: Stage, post: Post) -> None:
     if problem := await _send(post):
         log.warning("notice %d did not reach a webhook: %s", post.notice, problem)
     try:
-        await stage.db.values("select kj_worker.finish_post($1, $2, $3)", post.listener, post.notice, problem)
+        await notices.finish_post(stage.db, post, problem)
     except KjError as error:
         log.warning("notice %d may be posted again: %s", post.notice, error)
 
 
-async def _send(post: _Post) -> str | None:
+async def _send(post: Post) -> str | None:
     """What went wrong, in words that leave out the address, which may be a secret."""
     import httpx2
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kaijutsu.kernel import objects
+from kaijutsu.kernel import evidence, objects
 from kaijutsu.tools.commands import Run
 from kaijutsu.tools.tool import Begin, Result, Show, Site
 from kaijutsu.types.errors import KjError
@@ -31,14 +31,14 @@ async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
     async def begin_log(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
         nonlocal log
         show = await begin(process, change)
-        log = await site.db.value(int, "select kj_worker.begin_gated_log($1, $2, $3, $4)", step.ask, name, *standing)
+        log = await evidence.begin_gated_log(site.db, step.ask, name, *standing)
         return show
 
     with Transcript() as whole:
         result = await run(step, replace(site, listeners=(*site.listeners, whole.write)), begin_log)
         try:
             stored = await objects.put(site.db, whole.reader(), "text/plain")
-            await site.db.values("select kj_worker.end_gated_log($1, $2, $3)", log, result.exit_code, stored.hash)
+            await evidence.end_gated_log(site.db, log, result.exit_code, stored.hash)
             # Naming the hash keeps the output from being collected.
             said = f"Kept as the evidence {name}: /v/cas/{stored.hash}"
         except KjError as error:

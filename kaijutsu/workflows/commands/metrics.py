@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from kaijutsu.kernel import metrics
 from kaijutsu.tools.commands import Run
 from kaijutsu.tools.tool import Begin, Result, Site
 from kaijutsu.types.work import RunStep
@@ -9,8 +10,7 @@ from kaijutsu.workflows.proof.meter import Meter
 
 
 async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
-    sql = "select kj_worker.measure_action($1, $2)"
-    meter = Meter(lambda points: site.db.values(sql, step.ask, tuple(points)), site.detach)
+    meter = Meter(lambda points: metrics.measure_action(site.db, step.ask, points), site.detach)
     site = replace(site, listeners=(*site.listeners, meter.hear), job_endings=(*site.job_endings, meter.finish))
     result = await run(step, site, begin)
     if step.options.get("background"):

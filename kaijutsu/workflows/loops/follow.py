@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import Unreachable
+from kaijutsu.types.loops import Pass, Progress
 from kaijutsu.types.records import Ask
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs import stakes
 from kaijutsu.verbs.ledger import consequences
 from kaijutsu.workflows.loop import verdict
-from kaijutsu.workflows.loops.records import Pass, Progress
 
 _POLL_SECONDS = 0.5
 _OUTPUT_LINES = 6

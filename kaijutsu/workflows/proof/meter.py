@@ -8,10 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.metrics import Point as Point
 from kaijutsu.types.text import storable
-
-# A metric, a step and a value.
-Point = tuple[str, float, float]
 
 _LONGEST_LINE = 64 * 1024
 _LONGEST_NAME = 200

@@ -1,71 +1,22 @@
-"""The rows of kj.evidence and kj.desktop_actions, and the context that a person's evidence goes to."""
+"""The context that a person's evidence goes to."""
 
 import re
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
-
-from msgspec import Struct
 
 from kaijutsu.host.environment import toolchain
 from kaijutsu.kernel import contexts
 from kaijutsu.kernel.database import Database
+from kaijutsu.kernel.evidence import read as read
 from kaijutsu.types.errors import Code, Refusal, ignoring
+from kaijutsu.types.evidence import Action as Action
+from kaijutsu.types.evidence import Evidence as Evidence
 from kaijutsu.types.records import Context
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg
 
 Name = Annotated[str, Arg("what to call it, such as unit-tests")]
 Where = Annotated[str | None, Arg("your own unless given, or else evidence-FOLDER", "CONTEXT", is_context=True)]
-
-
-class Action(Struct, frozen=True):
-    performer: str
-    action: str
-    detail: str
-    seconds: float
-
-
-class Evidence(Struct):
-    id: int
-    context: str
-    name: str
-    kind: str
-    attempt: int
-    performer: str
-    model: str | None
-    commit: str | None
-    is_dirty: bool | None
-    command: str | None
-    ask_id: str | None
-    block_id: int | None
-    started_at: datetime
-    ended_at: datetime | None
-    exit_code: int | None
-    hash: str | None
-    seconds: float | None
-    actions: list[Action] = []
-
-    @property
-    def outcome(self) -> str:
-        if self.ended_at is None:
-            return "not ended"
-        if self.kind == "desktop":
-            return f"{self.seconds:.1f} s of video" if self.seconds else "no video"
-        return "stopped" if self.exit_code is None else f"exit code {self.exit_code}"
-
-    @property
-    def chapters(self) -> list[Action]:
-        return [action for action in self.actions if action.action == "chapter"]
-
-
-async def read(db: Database, *, id: int | None = None, context_id: str | None = None) -> list[Evidence]:
-    sql = """select e.*, (
-            select coalesce(jsonb_agg(a order by a.id), '[]') from kj.desktop_actions a where a.evidence_id = e.id
-        ) as actions
-        from kj.evidence e where ($1::bigint is null or e.id = $1) and ($2::uuid is null or e.context_id = $2)
-        order by e.id"""
-    return await db.rows(Evidence, sql, id, context_id)
 
 
 def named_context(caller: Caller, given: str | None) -> str | None:

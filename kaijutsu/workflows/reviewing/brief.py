@@ -2,29 +2,18 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from datetime import datetime
 
 from msgspec import Struct
 
-from kaijutsu.kernel import contexts, objects, turns
+from kaijutsu.kernel import code_reviews, contexts, objects, turns
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.code_reviews import Review as Review
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Turn
 from kaijutsu.workflows.reviewing.diff import File, read_diff
 from kaijutsu.workflows.reviewing.notes import Note, read_reply
 from kaijutsu.workflows.reviewing.prompts import PART_CHARACTERS, whole_text
 from kaijutsu.workflows.reviewing.themes import GENERATED, Theme, themes_of
-
-
-class Review(Struct, frozen=True):
-    context_id: str
-    context: str
-    title: str
-    base: str | None
-    head: str | None
-    diff_hash: str
-    turns: list[int]
-    created_at: datetime
 
 
 class Brief(Struct):
@@ -69,7 +58,7 @@ async def themes_in(db: Database, diff_hash: str, skips_merges: bool = False) ->
 
 async def load(db: Database, ref: str) -> Brief:
     context = await contexts.find(db, ref)
-    found = await db.rows(Review, "select * from kj.reviews where context_id = $1", context.id)
+    found = await code_reviews.of_context(db, context.id)
     if not found:
         raise KjError(f"{context.label} is not a review", "see `kj review list`")
     # A review that exists must open, though a new one of its diff would be refused.
