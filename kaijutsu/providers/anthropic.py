@@ -1,28 +1,44 @@
 """Streams a reply from Anthropic's Messages API, or from any server that speaks it."""
 
 import json
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from functools import lru_cache
+from typing import Any, TypeVar
 
 import anthropic
 import httpx2
-from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent
+from anthropic.types import Message, MessageDeltaUsage, RawMessageStreamEvent
 from anthropic.types import Usage as WireUsage
 from msgspec.structs import replace
 
 from kaijutsu.providers import faults
 from kaijutsu.providers.addresses import Address, address_of, key_headers
-from kaijutsu.providers.anthropic_request import wire_request
-from kaijutsu.providers.carried import carry, unread
+from kaijutsu.providers.anthropic_request import WHOLE_BLOCK, wire_request
+from kaijutsu.providers.carried import carry, joined, unread
+from kaijutsu.providers.errors import error_in, fault_in, require_stream
 from kaijutsu.providers.keys import read_key
 from kaijutsu.providers.proxies import route_to
-from kaijutsu.types.messages import PartGrew, PartStarted, ProviderFault, Request, Stopped, StreamEvent, Usage
+from kaijutsu.types.messages import PartGrew, PartStarted, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
 
 # A stream that stalls is ended by `watch`.
 _TIMEOUT = httpx2.Timeout(None, connect=10)
 _UPDATES_BETA = "thinking-display-updates-2026-08-18"
 _READ = ("type", "text", "thinking", "signature", "data", "id", "name", "input")
+_KINDS = ("text", "thinking", "redacted_thinking", "tool_use")
+
+T = TypeVar("T")
+
+
+class _Stream(anthropic.AsyncStream[T]):
+    """The SDK's own skips an event that has no name, which is how some gateways send an error."""
+
+    async def _iter_events(self) -> AsyncIterator[Any]:
+        async for event in super()._iter_events():
+            if event.event is None and event.data.startswith("{") and error_in(event.json()):
+                yield type(event)(event="error", data=event.data, raw=event.raw)
+            else:
+                yield event
 
 
 @lru_cache(maxsize=32)
@@ -47,12 +63,18 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
     if thinking.get("display") == "updates":
         headers["anthropic-beta"] = _UPDATES_BETA
     updates = _Updates() if thinking.get("display") == "updates" or thinking.get("type") == "between_tools" else None
-    required = {name: body.pop(name) for name in ("model", "max_tokens", "messages")}
+    unknown = _UnknownBlocks()
     try:
-        events: anthropic.AsyncStream[RawMessageStreamEvent] = await client.messages.create(
-            stream=True, **required, extra_body=body, extra_headers=headers
+        events = await client.post(
+            "/v1/messages",
+            body=body | {"stream": True},
+            options={"headers": headers},
+            cast_to=Message,
+            stream=True,
+            stream_cls=_Stream[RawMessageStreamEvent],
         )
         async with events:
+            await require_stream(events.response, backend, request.model)
             stopped = event = None
             async for event in events:
                 if event.type == "message_delta" and event.delta.stop_reason:
@@ -60,17 +82,40 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
                     stopped = Stopped(event.delta.stop_reason, details.explanation if details else None)
                 elif event.type == "message_stop" and stopped:
                     yield stopped
-                for translated in updates.take(event) if updates else _translate(event):
+                for translated in unknown.take(event) or (updates.take(event) if updates else _translate(event)):
                     yield translated
         if event is None:
             faults.require_api(backend, events.response.headers.get("content-type"))
     except anthropic.APIStatusError as error:
-        said, wait = str(error.api_message or error.message), error.response.headers.get("retry-after")
-        raise faults.refused(backend, request.model, error.status_code, error.type, said, wait) from error
+        wait = error.response.headers.get("retry-after")
+        raise fault_in(error.body or error.message, backend, request.model, error.status_code, wait) from error
     except anthropic.APIConnectionError as error:
         raise faults.unreachable(backend, address.root, error) from error
     except (httpx2.HTTPError, ValueError) as error:
         raise faults.broke_off(backend, error) from error
+
+
+class _UnknownBlocks:
+    """A block of a kind that we do not read is kept as thinking is: whole, unseen, and for its maker alone."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[int, dict[str, Any]] = {}
+
+    def take(self, event: RawMessageStreamEvent) -> list[StreamEvent]:
+        """Empty for an event of any other block."""
+        index = getattr(event, "index", -1)
+        if event.type == "content_block_start" and event.content_block.type not in _KINDS:
+            self._blocks[index] = event.content_block.to_dict(mode="json", warnings=False)
+            return [PartStarted(index, "thinking")]
+        if (block := self._blocks.get(index)) is None:
+            return []
+        if event.type == "content_block_delta":
+            for name, more in unread(event.delta.to_dict(mode="json", warnings=False), ["type"]).items():
+                block[name] = (block.get(name) or "") + more if isinstance(more, str) else joined(block.get(name), more)
+            return [Usage(has_begun=True)]
+        if written := block.pop("partial_json", None):
+            block["input"] = json.loads(written)
+        return [PartGrew(index, detail={"signature": WHOLE_BLOCK + json.dumps(block)})]
 
 
 class _Updates:
@@ -121,10 +166,6 @@ def _translate(event: RawMessageStreamEvent) -> Iterator[StreamEvent]:
             yield PartStarted(event.index, "tool_call")
             whole = json.dumps(block.input) if block.input else ""
             yield PartGrew(event.index, whole, {"tool": block.name or "", "call_id": block.id or ""})
-        else:
-            raise ProviderFault(
-                "permanent", f"the reply holds a {block.type} block", "upgrade kj, or use another model"
-            )
         yield from carry(event.index, unread(block.to_dict(mode="json", warnings=False), _READ))
     elif event.type == "content_block_delta":
         delta = event.delta

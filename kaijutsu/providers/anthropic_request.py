@@ -1,11 +1,14 @@
 """A neutral request in the words of Anthropic's Messages API."""
 
+import json
 import re
 from typing import Any
 
 from kaijutsu.providers.wire import BREAKPOINT, in_dialect, with_extra
 from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
 
+# Begins the signature of a thought that stands for a block of an unknown kind. The block follows, as JSON.
+WHOLE_BLOCK = "block:"
 # Before 4.6, Claude knows only thinking with a budget. From 4.7 on it knows only adaptive thinking.
 _BUDGETED = re.compile(r"claude-(3-7-|(opus|sonnet|haiku)-4(-[015])?(-\d{8})?$)")
 _SMALLEST_BUDGET = 1024
@@ -69,6 +72,8 @@ def _block(part: Part) -> dict[str, Any]:
     match part:
         case Text():
             return {"type": "text", "text": part.text, **part.fields}
+        case Thinking() if part.signature.startswith(WHOLE_BLOCK):
+            return dict(json.loads(part.signature.removeprefix(WHOLE_BLOCK)))
         case Thinking(redacted=True):
             return {"type": "redacted_thinking", "data": part.signature, **part.fields}
         case Thinking():

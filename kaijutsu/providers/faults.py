@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 from kaijutsu.providers.addresses import address_of
 from kaijutsu.providers.hints import hint_for, hint_for_denial
 from kaijutsu.providers.keys import how_to_supply, read_key
-from kaijutsu.providers.sizes import excess_in
-from kaijutsu.types.messages import ProviderFault, TooLarge
+from kaijutsu.providers.sizes import blames_an_image, excess_in
+from kaijutsu.types.messages import HungUp, ProviderFault, TooLarge
 from kaijutsu.types.records import Backend
 from kaijutsu.types.text import one_line
 
@@ -22,6 +22,13 @@ _SAYS_NO_CREDIT = re.compile(
 )
 _SAYS_BAD_KEY = re.compile(r"(invalid|incorrect) api.key|api.key (not valid|expired|is invalid)", re.IGNORECASE)
 _SAYS_NO_MODEL = re.compile(r"(invalid|unknown) model|not a valid model|model (does )?not exist", re.IGNORECASE)
+_SAYS_BAD_SIGNATURE = re.compile(
+    r"(invalid|corrupt)\w* \W?(thought.)?signature|thought.signature is (not |in)valid|blocks?\b.* cannot be modified"
+    r"|encrypted.content.{0,80}(not be|invalid)|invalid.encrypted.content",
+    re.IGNORECASE,
+)
+# The lowest limit on a body that is common: nginx's.
+_LARGE_REQUEST = 1_000_000
 _TRY_LATER = "prompt again in a while; the context is intact"
 _CHECK_ADDRESS = "check its address and kind in `kj backend list`, and correct them with `kj backend set`"
 _SECONDS_WITHOUT_CREDIT = 3600
@@ -34,8 +41,14 @@ def refused(
     if key := read_key(backend):
         said = said.replace(key, "***")
     fault = _sorted(backend, model, status, kind, one_line(said, 500), retry_after)
-    if excess := excess_in(status, kind, said.replace(model, "") if len(model) > 3 else said):
+    words = said.replace(model, "") if len(model) > 3 else said
+    if excess := excess_in(status, kind, words):
         return TooLarge(f"backend {backend.name} refused the request: {one_line(said, 500)}", excess, fault)
+    if status in (200, 400, 415, 422, 500) and fault.fault != "limited":
+        if _SAYS_BAD_SIGNATURE.search(words):
+            fault.blames = "signature"
+        elif blames_an_image(words, is_certain=fault.fault == "permanent"):
+            fault.blames = "image"
     return fault
 
 
@@ -81,7 +94,11 @@ def unreachable(backend: Backend, base_url: str, error: Exception) -> ProviderFa
 
     cause = error.__cause__ if isinstance(error.__cause__, Exception) else error
     if isinstance(cause, httpx2.ReadError | httpx2.ReadTimeout | httpx2.WriteError | httpx2.RemoteProtocolError):
-        return broke_off(backend, cause)
+        fault = broke_off(backend, cause)
+        request = getattr(error, "request", None)
+        if request and int(request.headers.get("content-length", 0)) > _LARGE_REQUEST:
+            return HungUp(fault.fault, f"backend {backend.name} hung up on a large request", _TRY_LATER)
+        return fault
     message = f"cannot reach backend {backend.name} at {base_url}: {str(cause) or type(cause).__name__}"
     hint = "check the network, and the address in `kj backend list`"
     if "CERTIFICATE_VERIFY_FAILED" in message:

@@ -25,7 +25,7 @@ _MISTAKES = {
         f"{_ANOTHER_MODEL}"
     ),
     r"effort|budget_tokens|\bthinking\.": "cast the model with another --effort, or none; see `kj cast list`",
-    r"tools?[.\[]\d|schema|function_declarations": (
+    r"tools?[.\[]\d|'tools'|schema|function_declarations": (
         "a tool's definition is the cause: find it in `kj context prompt CONTEXT`, and use `kj binding remove`"
     ),
     r"(messages|input|contents)[.\[]\d": (

@@ -15,9 +15,10 @@ from msgspec import Struct
 
 from kaijutsu.providers import faults
 from kaijutsu.providers.addresses import Address, address_of, key_headers
+from kaijutsu.providers.errors import error_in, fault_in, require_stream
 from kaijutsu.providers.keys import read_key
 from kaijutsu.providers.proxies import route_to
-from kaijutsu.types.messages import ProviderFault, Usage
+from kaijutsu.types.messages import Usage
 from kaijutsu.types.records import Backend
 
 T = TypeVar("T")
@@ -41,11 +42,15 @@ class _Stream(openai.AsyncStream[T]):
     is_done = False
 
     async def _iter_events(self) -> AsyncIterator[Any]:
-        async for event in super()._iter_events():
-            self.is_done = event.data.startswith("[DONE]")
-            # Some gateways ping with an event that holds nothing, which the SDK would take for bad JSON.
-            if event.data.strip() and event.event != "ping":
-                yield event
+        try:
+            async for event in super()._iter_events():
+                self.is_done = event.data.startswith("[DONE]")
+                # Some gateways ping with an event that holds nothing, which the SDK would take for bad JSON.
+                if event.data.strip() and event.event != "ping":
+                    yield event
+        except openai.APIConnectionError as error:
+            # The server took the request, so this must not pass for one that it hung up on.
+            raise httpx2.ReadError(str(error.__cause__ or error)) from error
 
 
 @lru_cache(maxsize=32)
@@ -75,8 +80,11 @@ async def events_of(backend: Backend, path: str, body: dict[str, Any]) -> AsyncG
             path, body=body | {"stream": True}, cast_to=object, stream=True, stream_cls=_Stream[object]
         )
         async with events:
+            await require_stream(events.response, backend, body["model"])
             event = None
             async for event in events:
+                if error := error_in(event):
+                    raise fault_in(error, backend, body["model"])
                 yield event
         if event is None:
             faults.require_api(backend, events.response.headers.get("content-type"))
@@ -118,22 +126,3 @@ def usage_of(prompt: int, cached: Cached, output: int | None) -> Usage:
     """Here the prompt's count takes in its cached tokens, which ours keeps apart."""
     read, written = cached.cached_tokens or 0, cached.cache_write_tokens or 0
     return Usage(max(prompt - read - written, 0), written, read, output)
-
-
-def fault_in(
-    error: object, backend: Backend, model: str, status: int = 200, retry_after: str | None = None
-) -> ProviderFault:
-    """Inside a stream, some servers give the status as the error's code, and some give no sign at all."""
-    # Gemini wraps its error in a list.
-    if isinstance(error, list) and error and isinstance(error[0], dict):
-        error = error[0].get("error", error[0])
-    fields = error if isinstance(error, dict) else {}
-    code = fields.get("code")
-    kind = code if isinstance(code, str) else fields.get("type")
-    if status == 200:
-        status = code if isinstance(code, int) else 200 if kind else 500
-    said = str(fields.get("message") or error)
-    # OpenRouter's own message says only that the provider failed.
-    if isinstance(metadata := fields.get("metadata"), dict) and metadata.get("raw"):
-        said += f": {metadata['raw']}"
-    return faults.refused(backend, model, status, str(kind), said, retry_after)

@@ -8,7 +8,8 @@ from typing import Any, cast
 from msgspec import Struct
 
 from kaijutsu.providers.carried import carry, unread
-from kaijutsu.providers.openai_events import DONE, Cached, events_of, fault_in, read_as, usage_of
+from kaijutsu.providers.errors import fault_in
+from kaijutsu.providers.openai_events import DONE, Cached, events_of, read_as, usage_of
 from kaijutsu.providers.responses_request import wire_request
 from kaijutsu.types.messages import PartGrew, PartKind, PartStarted, Request, Stopped, StreamEvent, Usage
 from kaijutsu.types.records import Backend
@@ -59,7 +60,7 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
             if raw is DONE:
                 continue
             event = read_as(_Event, raw, backend)
-            if event.type in ("error", "response.failed"):
+            if event.type == "response.failed":
                 raise fault_in(event.response.error if event.response else raw, backend, request.model)
             for translated in reading.take(event, cast(dict[str, Any], raw)):
                 yield translated

@@ -164,6 +164,8 @@ class ProviderFault(KjError):
         super().__init__(message, hint)
         self.fault = fault
         self.retry_after = retry_after
+        # A part of the request that the provider objected to, and that the conversation can do without.
+        self.blames: Literal["image", "signature"] | None = None
 
 
 class Excess(Struct, frozen=True):
@@ -173,6 +175,10 @@ class Excess(Struct, frozen=True):
     limit: int | None = None
     # The tokens of its input.
     counted: int | None = None
+
+
+class HungUp(ProviderFault):
+    """A server closed the connection on a large request without answering, as some proxies do past their limit."""
 
 
 class TooLarge(ProviderFault):

@@ -97,6 +97,8 @@ class CallStep(Struct, frozen=True, tag_field="step", tag="call"):
     joined: list[Entry] = []
     # In kj.model_calls.
     id: int | None = None
+    # How many calls in a row have failed before it.
+    failures: int = 0
 
 
 class LookUpStep(Struct, frozen=True, tag_field="step", tag="look_up"):

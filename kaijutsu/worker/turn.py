@@ -14,7 +14,7 @@ from kaijutsu.providers.catalogue import look_up
 from kaijutsu.providers.server_limits import ask_server
 from kaijutsu.types.casts import Listing
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.messages import ProviderFault, Request, TooLarge, Usage
+from kaijutsu.types.messages import Excess, HungUp, ProviderFault, Request, TooLarge, Usage
 from kaijutsu.types.work import CallStep, CopyStep, LookUpStep, ReviewStep, RunStep, TurnJob
 from kaijutsu.worker.action import review, run_action
 from kaijutsu.worker.copies import make_copies
@@ -24,6 +24,7 @@ from kaijutsu.worker.reply import Reply
 from kaijutsu.worker.stage import Stage
 
 _COUNTING_SECONDS = 1
+_HANG_UPS_BY_CHANCE = 3
 
 
 async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
@@ -85,19 +86,29 @@ async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply
             await reply.close()
         parts, stop_reason, error = reply.verdict()
     except ProviderFault as fault:
-        return await _recover(stage, holder, request, fault, reply.usage)
+        return await _recover(stage, holder, _as_meant(fault, step, request), reply.usage)
     telemetry.note(stop=stop_reason, **asdict(reply.usage))
     reach(Point.REPLIED)
     sealed = list(seal(request.digest, parts, request.maker))
     return await holder.finish_call(sealed, stop_reason, reply.usage, error)
 
 
-async def _recover(stage: Stage, holder: Holder, request: Request, fault: ProviderFault, usage: Usage) -> bool:
+def _as_meant(fault: ProviderFault, step: CallStep, request: Request) -> ProviderFault:
     if isinstance(fault, TooLarge) and fault.excess.of == "images" and not request.has_images:
-        fault = fault.otherwise
+        return fault.otherwise
+    if fault.blames == "image" and not request.has_images:
+        fault.blames = None
+    if isinstance(fault, HungUp) and step.failures >= _HANG_UPS_BY_CHANCE:
+        return TooLarge(fault.message, Excess("bytes"), fault)
+    return fault
+
+
+async def _recover(stage: Stage, holder: Holder, fault: ProviderFault, usage: Usage) -> bool:
     telemetry.note(error=fault.fault)
     if isinstance(fault, TooLarge):
         return await holder.shrink_call(fault)
+    if fault.blames and await holder.withdraw_parts(fault):
+        return True
     if (delay := await holder.fail_call(fault, usage)) is not None:
         stage.wake_in(delay.total_seconds())
     return False

@@ -50,6 +50,18 @@ def test_unknown_fields_go_back_unchanged_to_their_maker_and_to_no_other(talk, k
     assert sent.count(f'"odd": {json.dumps(ODD)}') == places and "status" not in sent
 
 
+def test_a_block_of_an_unknown_kind_goes_back_whole_to_its_maker_alone(talk):
+    search = {"type": "server_tool_use", "id": "s1", "name": "web_search", "input": {}}
+    novel = {"type": "novel", "content": None, "odd": ODD}, [{"type": "novel_delta", "content": "ha"}] * 2
+    talk(stream((search, calls('{"query": "q"}')[1]), novel, says("so")), **SONNET)
+    assert talk(**SONNET)["messages"][1]["content"] == [
+        search | {"input": {"query": "q"}},
+        {"type": "novel", "content": "haha", "odd": ODD},
+        {"type": "text", "text": "so"},
+    ]
+    assert "novel" not in json.dumps(talk(**SONNET, maker="second"))
+
+
 def test_a_messages_phase_outlasts_an_edit_before_it(talk):
     talk(response(item("message", "m", "so", phase="commentary")), "responses")
     talk.entries[0] = replace(talk.entries[0], content="edited")

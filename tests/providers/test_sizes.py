@@ -1,6 +1,6 @@
 import pytest
 
-from kaijutsu.providers.sizes import excess_in
+from kaijutsu.providers.sizes import blames_an_image, excess_in
 from kaijutsu.types.messages import Excess
 
 VLLM = "'max_tokens' or 'max_completion_tokens' is too large: 32000. This model's maximum context length is 32768"
@@ -89,7 +89,21 @@ OPENAI = "This model's maximum context length is 8192 tokens. However,"
         ),
         (400, "too much media: 0 document pages + 101 images > 100", ("images", 100)),
         (400, "At most 4 image(s) may be provided in one prompt.", ("images", 4)),
-        (400, "At least one of the image dimensions exceed max allowed size: 1000 pixels", ("images",)),
+        (400, "image dimensions exceed max allowed size for many-image requests: 2000 pixels", ("images",)),
+        (400, "Exceeded maximum number of images (50) allowed in the request.", ("images", 50)),
+        (400, "Invalid content type. image_url is only supported by certain models.", ("images", 0)),
+        (400, "messages[1].content must be a string", ("images", 0)),
+        (400, "invalid params, context window exceeds limit (2013)", ("tokens",)),
+        (400, "Prompt exceeds max length", ("tokens",)),
+        (400, f"{OPENAI} your prompt contains at least 769 input tokens", ("tokens", 8192)),
+        (400, "Your text and completion tokens exceed the context window of 8192", ("tokens", 8192)),
+        (400, "Prompt too large", ("tokens",)),
+        (400, "Input length 9000 exceeds the maximum allowed input length of 8192 tokens", ("tokens", 8192)),
+        (400, "max_tokens must be at least 1, got -53.", ("tokens",)),
+        (400, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.", ("tokens", 8192)),
+        (400, "too many total text bytes: 9437184 > 9000000", ("bytes",)),
+        (400, "The maximum tokens you requested exceeds the model limit of 8192.", ("reply", 8192)),
+        (400, "Requested output tokens exceed the limit of 4096", ("reply", 4096)),
         (400, "unknown variant `image_url`, expected `text`", ("images", 0)),
         (404, "No endpoints found that support image input", ("images", 0)),
         (500, "image input is not supported - hint: you may need to provide the mmproj", ("images", 0)),
@@ -116,8 +130,28 @@ def test_an_errors_code_is_enough():
         (400, "Invalid 'messages[3].tool_calls[0].id': string too long. Expected a string with maximum length 40"),
         (400, "Your credit balance is too low to access the API."),
         (500, "context deadline exceeded"),
+        (500, "CUDA out of memory while allocating context size 4096"),
+        (503, "Vision backend overloaded"),
+        (400, "Invalid schema for function 'resize_image': 'oneOf' is not supported"),
         (503, "This provisioned deployment is at a new revision"),
     ],
 )
 def test_other_refusals_shrink_nothing(status, said):
     assert excess_in(status, None, said) is None
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Could not process image",
+        "Invalid image data",
+        "The file is not a valid image",
+        "You uploaded an unsupported image. Please make sure your image has one of the following formats: png",
+        "The image length and width do not meet the model restrictions. [height:1 must be larger than 10]",
+        "Your input image may contain content that is not allowed by our safety system.",
+        "messages.1.content.0.image.source.base64: image exceeds 5 MB maximum: 5316852 bytes > 5242880 bytes",
+        "At least one of the image dimensions exceed max allowed size: 1000 pixels",
+    ],
+)
+def test_one_bad_image_is_no_limit_of_the_models(said):
+    assert excess_in(400, None, said) is None and blames_an_image(said, is_certain=True)

@@ -7,7 +7,7 @@ import re
 import pytest
 from PIL import Image
 
-from tests.support.anthropic import Status, calls, error, says, stream
+from tests.support.anthropic import Status, calls, error, says, stream, thinks
 from tests.support.limited import WORDINGS, Limited, Limits, images_in, picture, prose
 
 
@@ -262,6 +262,49 @@ def test_a_model_that_refuses_images_goes_on_without_them_from_then_on(kj, kerne
         play("look", put(f"{n}.png", picture(40, 40, n)))
     assert len(model.refusals) == 1 and "cannot see" in model.last and not known(kj)["sees_images"]
     assert "text alone" in notices(kernel)
+
+
+def test_one_bad_image_is_left_out_and_the_model_still_sees_others(kj, kernel, model, play, put):
+    answer = model.answer
+    model.answer = lambda raw: (
+        (400, "Could not process image") if any(i.width == 2 for i in images_in(json.loads(raw))) else answer(raw)
+    )
+    for width in (1, 2, 3):
+        play("look", put(f"{width}.png", picture(width, 40)))
+    assert [image.width for image in images_in(model.accepted[-1])] == [1, 3] and "provider refused" in model.last
+    assert len(model.refusals) == 1 and "without the image in block" in notices(kernel)
+    assert len(images_in(kj.json("context", "prompt", "main", "--call", 2))) == 2
+
+
+def test_thinking_that_its_provider_no_longer_takes_is_left_out(kj, kernel, model, play):
+    answer = model.answer
+    model.answer = lambda raw: (400, "Invalid `signature` in `thinking` block") if b"stale" in raw else answer(raw)
+    model.will(stream(thinks("hm", "stale"), says("one")), stream(thinks("ah", "fresh"), says("two")))
+    for _ in range(3):
+        play()
+    assert len(model.refusals) == 1 and "fresh" in model.last and "earlier thinking" in notices(kernel)
+
+    model.answer = lambda raw: (400, "Invalid `signature` in `thinking` block")
+    assert kj.turn("go").failed_with("Invalid `signature`") and len(model.refusals) == 3
+
+
+def test_a_named_window_is_believed_though_the_request_seemed_to_keep_it(kj, model, play):
+    window(kj, model, 30_000)
+    model.limits.bytes_per_token, model.limits.wording = 1, "maximum context length is {window} tokens"
+    play(prose(50_000))
+    assert model.refusals and known(kj)["context_window"] == 30_000
+
+
+@pytest.mark.slow
+def test_a_proxy_that_keeps_hanging_up_on_a_large_request_is_sent_a_smaller_one(kernel, model, play, put):
+    class HangsUp(model.RequestHandlerClass):
+        def do_POST(self):
+            if int(self.headers["content-length"]) < 1_100_000:
+                super().do_POST()
+
+    model.RequestHandlerClass = HangsUp
+    play("look", *(put(f"{n}.png", picture(400, 400, n, noisy=True)) for n in range(3)))
+    assert len(images_in(model.accepted[-1])) == 1 and "hung up on a large request" in notices(kernel)
 
 
 def test_a_refusal_that_only_mentions_images_is_not_about_them(kj, worker, fake_backend):

@@ -86,7 +86,7 @@ begin
   return (
     select jsonb_build_object(
       'step', 'call', 'id', call, 'conversation', conversation.id, 'length', conversation.length,
-      'options', casting.options,
+      'options', casting.options, 'failures', turn.failures,
       -- A worker that has the rest of the conversation is spared a round trip.
       'joined', case when cardinality(fitted.joined) < least(conversation.length, 16)
         then kernel.describe_entries(fitted.joined) else '[]' end,

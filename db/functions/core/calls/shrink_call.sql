@@ -14,6 +14,11 @@ declare
   lesson text;
 begin
   perform kernel.close_call(turn, 'failed', error, 'too_large');
+  -- If the request seems to have kept a window that is named, the fault is in this context's estimate.
+  if excess ->> 'of' = 'tokens' and counted is null and named between needed and needed * 4 then
+    counted := greatest(call.estimated_tokens * 4 / 3, named - call.max_tokens + 1);
+    needed := call.max_tokens + counted;
+  end if;
   update kernel.model_call c set refused_tokens = counted where c.id = call.id;
 
   -- A limit that the request seems to have kept is no use, so every refusal leaves the next request smaller.

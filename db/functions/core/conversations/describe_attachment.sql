@@ -7,6 +7,9 @@ begin
   if attachment = 'left_out' then
     text := format('[The image is left out for room. To see it, read /v/cas/%s]', hash);
     return;
+  elsif attachment = 'refused' then
+    text := format('[The provider refused this image, or one sent with it. It is at /v/cas/%s]', hash);
+    return;
   end if;
   select * into copy from kernel.model_copy c where c.hash = describe_attachment.hash and attachment = 'copy';
   -- As requests were made before model copies, and as the next is shown until a worker has made one.

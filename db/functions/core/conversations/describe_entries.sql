@@ -22,7 +22,10 @@ begin
     ) r
     cross join lateral (select * from kernel.block b where b.id = r.block_id offset 0) b
     left join lateral (
-      select * from kernel.describe_attachment(coalesce(r.detail ->> 'image', r.detail ->> 'hash'), e.attachment)
+      select * from kernel.describe_attachment(
+        coalesce(r.detail ->> 'image', r.detail ->> 'hash'),
+        case when r.detail ? 'image_refused' then 'refused' else e.attachment end
+      )
       where b.object_id is not null or r.detail ? 'image' offset 0
     ) attached on true
     cross join lateral (

@@ -14,7 +14,10 @@ begin
       )
     )::integer,
     (select a.name::text from kernel.character a where a.id = (b).author_id and (b).role = 'user'),
-    null::integer, case when (b).object_id is not null or r.detail ? 'image' then 'copy' end
+    null::integer, case
+      when r.detail ? 'image_refused' then 'left_out'
+      when (b).object_id is not null or r.detail ? 'image' then 'copy'
+    end
   from (
     select * from kernel.in_window(target) where since = 0
     union all
