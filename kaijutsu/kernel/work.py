@@ -133,6 +133,9 @@ class Holder:
         """Returns whether the turn goes on, with a smaller request."""
         return bool(await self._write("select kj_worker.shrink_call($1, $2, $3, $4)", refusal.message, refusal.excess))
 
+    async def note_omissions(self, fields: list[str]) -> None:
+        await self._write("select kj_worker.note_omissions($1, $2, $3)", fields)
+
     async def withdraw_parts(self, fault: ProviderFault) -> bool:
         """Returns whether the request held what the fault blames. If so, the turn goes on without it."""
         return bool(await self._write("select kj_worker.withdraw_parts($1, $2, $3, $4)", fault.message, fault.blames))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kaijutsu.providers.watched import Provider as Provider
-from kaijutsu.providers.watched import watch
+from kaijutsu.providers.watched import as_sent, watch
 from kaijutsu.types.messages import Request
 from kaijutsu.types.messages import StreamEvent as StreamEvent
 from kaijutsu.types.records import Backend as Backend
@@ -34,5 +34,6 @@ async def load(kind: str) -> Provider:
 
 def wire_request(kind: str, request: Request, max_tokens: int) -> dict[str, Any]:
     """The body that a backend of this kind is sent. No SDK is imported for it."""
-    body: dict[str, Any] = importlib.import_module(f"{__name__}.{kind}_request").wire_request(request, max_tokens)
+    protocol = importlib.import_module(f"{__name__}.{kind}_request")
+    body: dict[str, Any] = protocol.wire_request(as_sent(kind, request), max_tokens)
     return body

@@ -28,11 +28,17 @@ _UNWANTED = re.compile(
 _refused: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
 
 
+def with_omissions(backend: Backend, request: Request) -> Request:
+    """Names the fields to leave out, so that they can be recorded before it is sent."""
+    omitted = sorted(_refused[backend.base_url, request.model])
+    return replace(request, options=replace(request.options, omitted=omitted)) if omitted else request
+
+
 async def watch(provider: Provider, backend: Backend, request: Request) -> AsyncGenerator[StreamEvent]:
-    refused = _refused[backend.base_url, request.model].copy()
+    refused = set(request.options.omitted)
     seconds = max(QUIET_SECONDS, backend.max_tokens / SLOWEST_TOKENS_A_SECOND)
     try:
-        async with aclosing(provider(backend, _without(refused, backend, request) if refused else request)) as events:
+        async with aclosing(provider(backend, as_sent(backend.kind, request))) as events:
             while True:
                 # Pings keep the socket's own timeout from ever passing, but they make no event.
                 async with asyncio.timeout(seconds):
@@ -46,7 +52,7 @@ async def watch(provider: Provider, backend: Backend, request: Request) -> Async
     except ProviderFault as fault:
         if fault.fault != "permanent" or not _UNWANTED.search(fault.message):
             raise
-        optional = {*_instead(backend), *_carried_names(request)} - refused - request.options.extra.keys()
+        optional = {*_instead(backend.kind), *_carried_names(request)} - refused - request.options.extra.keys()
         if not (named := optional & set(re.findall(r"\w[\w-]*", fault.message.partition(": ")[2]))):
             raise
         _refused[backend.base_url, request.model] |= named
@@ -54,9 +60,9 @@ async def watch(provider: Provider, backend: Backend, request: Request) -> Async
         raise ProviderFault("transient", message, fault.hint or "") from fault
 
 
-def _instead(backend: Backend) -> dict[str, dict[str, Any]]:
+def _instead(kind: str) -> dict[str, dict[str, Any]]:
     """For each field or header of our own choosing, the extra settings that do without it."""
-    if backend.kind == "anthropic":
+    if kind == "anthropic":
         return {name: {"thinking": {"display": "summarized"}} for name in ("display", "anthropic-beta")}
     return {name: {name: None} for name in ("stream_options", "prompt_cache_key", "cache_control")}
 
@@ -68,13 +74,16 @@ def _carried_names(request: Request) -> Iterator[str]:
                 yield from (name.removeprefix(OF_MESSAGE) for name in part.fields)
 
 
-def _without(names: set[str], backend: Backend, request: Request) -> Request:
+def as_sent(kind: str, request: Request) -> Request:
+    if not (names := request.options.omitted):
+        return request
+
     def bare(part: Part) -> Part:
         if not isinstance(part, Text | Thinking | ToolCall):
             return part
         return replace(part, fields={n: v for n, v in part.fields.items() if n.removeprefix(OF_MESSAGE) not in names})
 
-    extra = {name: value for each in names for name, value in _instead(backend).get(each, {}).items()}
+    extra = {name: value for each in names for name, value in _instead(kind).get(each, {}).items()}
     return replace(
         request,
         messages=[Message(message.role, list(map(bare, message.parts))) for message in request.messages],

@@ -58,6 +58,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     # More fields for the request's body, in the provider's own words.
     extra: dict[str, Any] = {}
     images: bool = True
+    # Optional fields that the server has refused by name.
+    omitted: list[str] = []
 
 
 class StoredRequest(Struct, frozen=True):

@@ -12,6 +12,7 @@ from kaijutsu.kernel import casts, telemetry
 from kaijutsu.kernel.work import Holder, count_cut_call
 from kaijutsu.providers.catalogue import look_up
 from kaijutsu.providers.server_limits import ask_server
+from kaijutsu.providers.watched import with_omissions
 from kaijutsu.types.casts import Listing
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import Excess, HungUp, ProviderFault, Request, TooLarge, Usage
@@ -73,7 +74,9 @@ async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
 
 
 async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply) -> bool:
-    request = await stage.conversations.request(step)
+    request = with_omissions(step.backend, await stage.conversations.request(step))
+    if request.options.omitted:
+        await holder.note_omissions(request.options.omitted)
     provider = await providers.load(step.backend.kind)
     telemetry.note(model=request.model)
     reach(Point.CALLING)

@@ -28,7 +28,8 @@ class Talk:
 
         async def listen():
             stream = await providers.load(kind)
-            async for event in stream(Backend("b", kind, 100, url or self.server.url, key), request):
+            backend = Backend("b", kind, 100, url or self.server.url, key)
+            async for event in stream(backend, watched.with_omissions(backend, request)):
                 reply.take(event)
 
         self.server.will(*[answer] if answer else [])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.anthropic import runs, says, stream, thinks
+from tests.support.anthropic import Status, runs, says, stream, thinks
 from tests.support.openai import chat, chunk, piece
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
@@ -37,3 +37,13 @@ def test_a_signature_is_kept_from_the_same_model_name_at_another_backend_or_addr
     assert [is_signature_sent(model) for model in ("two/m", "one/other", "one/m")] == [False, False, True]
     kj.json("backend", "set", "one", "--kind", "openai", "--base-url", f"{anthropic.url}/elsewhere")
     assert not is_signature_sent("one/m")
+
+
+def test_a_call_that_left_out_a_refused_field_is_shown_as_it_was_sent(kj, anthropic):
+    kj.json("backend", "set", "strict", "--kind", "openai", "--base-url", anthropic.url)
+    kj.json("context", "set", "main", "--model", "strict/m")
+    anthropic.will(Status(400, {"error": {"message": "Unknown field: stream_options"}}), chat(chunk(content="ok")))
+    assert kj.turn("go").code == 0
+    assert ["stream_options" in sent for sent in anthropic.requests] == [True, False]
+    for call, sent in enumerate(anthropic.requests, 1):
+        assert kj.json("context", "prompt", "main", "--call", call) | {"stream": True} == sent
