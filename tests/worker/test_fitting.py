@@ -165,6 +165,24 @@ def test_a_scribe_whose_piece_is_refused_is_given_smaller_ones(kj, kernel, model
     assert "No summary" not in notices(kernel)
 
 
+@pytest.mark.parametrize("smaller", ["fallback", "cast"])
+def test_a_scribe_on_a_smaller_model_than_was_expected_still_reads_everything(
+    kj, kernel, model, play, anthropic, smaller
+):
+    model.limits.window = 12_000
+    kj.json("backend", "set", "big", "--kind", "anthropic", "--base-url", anthropic.url, "--fallback", "limited/m")
+    kj.json("context", "set", "main", "--model", "big/m")
+    if smaller == "fallback":
+        anthropic.will(Status(429, error("rate_limit_error"), {"retry-after": "300"}))
+    else:
+        kj.json("model", "set", "big/m", "--window", 20_000)
+        kj.json("cast", "set", "scribe", "limited/m")
+    for n in range(20):
+        kernel.say(f"note {n}.\n{prose(4000, n)}")
+    play()
+    assert all(f"note {n}." in "".join(model.transcripts) for n in range(20))
+
+
 def test_with_no_summary_to_be_had_excerpts_stand_in_and_say_so(kj, kernel, model, play):
     window(kj, model, 20_000)
     model.limits.writes_summaries = False

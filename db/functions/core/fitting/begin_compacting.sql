@@ -8,16 +8,9 @@ declare
   answered bigint := coalesce((
     select c.version from kernel.model_call c where c.turn_id = turn.id and c.state = 'done' order by c.id desc limit 1
   ), turn.start_version);
-  asked kernel.summary := (select s from kernel.summary s where s.scribe_id = turn.context_id);
   plan record;
 begin
-  if asked.scribe_id is not null then
-    -- The turn that waits for this scribe can give it a shorter piece, where cutting would lose some.
-    if asked.arguments ? 'in_place' and answered = turn.start_version then
-      update kernel.summary s set arguments = s.arguments || '{"too_long": true}' where s.scribe_id = turn.context_id;
-      perform kernel.end_turn(turn, 'failed', 'the transcript is too long for the scribe', 'cast a larger model');
-      return true;
-    end if;
+  if exists (select from kernel.summary s where s.scribe_id = turn.context_id) then
     return false;
   end if;
 

@@ -24,8 +24,11 @@ begin
   end if;
   planned.weight := weighed.weight;
 
-  -- A block that is too large for any request can be cut as it joins, which keeps the provider's cache.
   if not kernel.fits(planned, capacity) then
+    if kernel.decline_piece(turn) then
+      return;
+    end if;
+    -- A block that is too large for any request can be cut as it joins, which keeps the provider's cache.
     room := kernel.text_room(capacity, kernel.preamble_weight(kernel.instructions(target), kernel.tools(target)));
     joined := kernel.cut_giants(joined, room);
     planned.weight := (kernel.weigh(before, joined)).weight;
