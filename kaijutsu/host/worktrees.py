@@ -2,40 +2,21 @@
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kaijutsu.host.environment import command_environment, system_program
+from kaijutsu.host.git import Git
 from kaijutsu.host.workspace import Workspace
 from kaijutsu.types.errors import KjError
 
 _PLACE = Path(".kj", "worktrees")
-# These run outside any sandbox, and a model may have written the project's hooks.
-_NO_PROGRAMS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false")
 
 
 def git(folder: Path, *arguments: str, allowed: tuple[int, ...] = (0,), author: str = "kj") -> tuple[int, str]:
-    identity = {
-        f"GIT_{role}_{part}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for part, value in (("NAME", author), ("EMAIL", ""))
-    }
-    environment = command_environment(os.environ) | identity
-    try:
-        done = subprocess.run(
-            [system_program("git") or "git", *_NO_PROGRAMS, "-C", folder, *arguments],
-            env=environment,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-    except FileNotFoundError as error:
-        raise KjError("that needs git, which is not installed", "install git 2.38 or newer") from error
-    if done.returncode not in allowed:
-        raise KjError(f"git {arguments[0]} failed: {(done.stderr or done.stdout).strip()}", "no work was discarded")
-    return done.returncode, done.stdout
+    """LFS is the one filter that a trusted repository may name."""
+    code, output = Git(folder, "no work was discarded", "lfs").run(*arguments, allowed=allowed, author=author)
+    return code, re.sub(r"\r\n?", "\n", output.decode(errors="replace"))
 
 
 def require_trusted(home: Path, folder: Path) -> None:

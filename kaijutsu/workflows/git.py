@@ -2,18 +2,15 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 from msgspec import Struct
 
-from kaijutsu.host.environment import command_environment, system_program
+from kaijutsu.host.git import Git, GitFailed
 from kaijutsu.types.errors import KjError, UsageError
 
-_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.splitIndex": "false"}
-# A partial clone would fetch what it lacks, with whatever program its settings name.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
+_HINT = "check that `git status` works here"
 _DIFF = (
     *("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--find-renames", "--unified=3"),
     *("--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", "--ignore-submodules=dirty"),
@@ -29,33 +26,18 @@ class Changes(Struct, frozen=True):
 
 class Repository:
     def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._settings = dict(_SETTINGS)
-        self._folder = os.fsdecode(self._git("rev-parse", "--show-toplevel")).removesuffix("\n")
-        # Comparing with the working tree runs clean filters. The user's own, such as LFS, stay.
-        listed = os.fsdecode(self._git("config", "--list", "--name-only", "--show-scope", "-z")).split("\0")
-        for scope, key in zip(listed[::2], listed[1::2], strict=False):
-            if scope in ("local", "worktree") and key.startswith("filter."):
-                driver = key.rpartition(".")[0]
-                self._settings |= {f"{driver}.clean": "", f"{driver}.process": "", f"{driver}.required": "false"}
+        try:
+            top = Git(folder, _HINT).run("rev-parse", "--show-toplevel")[1]
+        except GitFailed as error:
+            if "not a git repository" in error.message:
+                hint = "run this in one, or give a diff to `kj review patch -`"
+                raise KjError(f"{folder} is not in a git repository", hint) from None
+            raise
+        self._folder = os.fsdecode(top).removesuffix("\n")
+        self._runner = Git(self._folder, _HINT)
 
     def _git(self, *arguments: str, input: bytes = b"", index: Path | None = None) -> bytes:
-        environment = command_environment(os.environ) | _OFFLINE | {"GIT_CONFIG_COUNT": str(len(self._settings))}
-        for n, (key, value) in enumerate(self._settings.items()):
-            environment |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
-        if index:
-            environment["GIT_INDEX_FILE"] = str(index)
-        if not (git := system_program("git")):
-            raise KjError("git is not installed", "install git 2.38 or newer")
-        command = [git, "--literal-pathspecs", "-C", self._folder, *arguments]
-        done = subprocess.run(command, env=environment, input=input, capture_output=True)
-        if done.returncode:
-            problem = done.stderr.decode(errors="replace").strip()
-            if "not a git repository" in problem:
-                hint = "run this in one, or give a diff to `kj review patch -`"
-                raise KjError(f"{self._folder} is not in a git repository", hint)
-            raise KjError(f"git {arguments[0]} failed: {problem}", "check that `git status` works here")
-        return done.stdout
+        return self._runner.run(*arguments, input=input, index=index)[1]
 
     def commit(self, name: str = "HEAD") -> str | None:
         try:
