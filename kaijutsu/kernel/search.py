@@ -57,6 +57,8 @@ async def embedding_work(db: Database, most: int) -> EmbeddingWork | None:
 
 async def store_vectors(db: Database, work: EmbeddingWork, probe: Vector, vectors: list[Vector]) -> None:
     """`vectors` are those of the questions, then those of the wordings."""
+    # They travel as real[], which asyncpg sends in binary. The pgvector package's codecs need parameters of type
+    # vector, and no function can declare one, since the schema must load where the extension is missing.
     ids, flat = [wording.id for wording in work.wordings], tuple(number for vector in vectors for number in vector)
     sql = "select kj_worker.store_vectors($1, $2, $3, $4, $5, $6)"
     await db.values(sql, work.name, work.embedder, tuple(probe), work.questions, ids, flat)

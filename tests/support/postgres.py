@@ -4,10 +4,11 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
+from pytest_postgresql.janitor import DatabaseJanitor
 
 from kaijutsu.cluster import schema
 from kaijutsu.cluster.unprivileged import command_prefix
@@ -31,8 +32,28 @@ def _in_memory():
     return "/dev/shm" if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 4 * 2**30 else None
 
 
+class _Janitor(DatabaseJanitor):
+    """Works over the server's open connection. Two new ones would add a third to the cost of each test's database."""
+
+    def __init__(self, admin, name, template=None):
+        # Copying files is faster, but the janitor asks for it with a setting that came in Postgres 18.
+        copying = {"strategy": "FILE_COPY", "copy_method": "copy"} if admin.info.server_version >= 180000 else {}
+        place = {"user": admin.info.user, "host": admin.info.host, "port": admin.info.port}
+        super().__init__(**place, dbname=name, template_dbname=template, **copying)
+        self._admin = admin
+
+    @contextmanager
+    def cursor(self, dbname=None):
+        with self._admin.cursor() as cursor:
+            yield cursor
+
+
 class Postgres:
-    """A throwaway server on a unix socket."""
+    """A throwaway server on a unix socket, whose databases pytest-postgresql makes and drops.
+
+    It is started by hand. pytest-postgresql's executor cannot run as root, and needs a TCP port, on which any user of
+    the machine could connect as the superuser.
+    """
 
     def __init__(self, programs):
         self.programs = programs
@@ -66,8 +87,9 @@ class Postgres:
         return f"postgresql://{role}@/{database}?host={self.folder}&port=5432"
 
     def create(self, name, template="template0"):
-        self.admin.execute(f"create database {name} owner owner template {template} strategy file_copy")
+        _Janitor(self.admin, name, template).init()
+        self.admin.execute(f"alter database {name} owner to owner")
         return self.url(name)
 
     def drop(self, name):
-        self.admin.execute(f"drop database {name} with (force)")
+        _Janitor(self.admin, name).drop()
