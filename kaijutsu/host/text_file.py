@@ -1,6 +1,5 @@
 """A text file's bytes as text, and back, such that whatever an edit does not touch stays identical."""
 
-import codecs
 import hashlib
 import itertools
 import re
@@ -10,10 +9,10 @@ from functools import cache
 from typing import Self
 
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.text import UNICODE_OR_WINDOWS, recognise
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _STRIDE = 65536
-_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
 
 def lines_of(text: str) -> list[str]:
@@ -45,28 +44,27 @@ class TextFile:
 
     @classmethod
     def of(cls, raw: bytes) -> Self | None:
-        """None if it is binary."""
-        mark, encoding = next(((mark, name) for mark, name in _MARKS if raw.startswith(mark)), (b"", "utf-8"))
-        if encoding == "utf-8" and b"\0" in raw[:8192]:
+        """None if it is binary. In an unknown encoding, each byte past ASCII stands for itself."""
+        found = recognise(raw, UNICODE_OR_WINDOWS)
+        if b"\0" in raw[:8192] and not (found and found.encoding.startswith("utf-16")):
             return None
-        try:
-            return cls(raw[len(mark) :].decode(encoding), encoding, mark)
-        except UnicodeDecodeError:
-            if encoding != "utf-8":
-                return None
-        # Accents stand alone among ASCII letters. With longer runs, or some sound UTF-8, only ASCII is safe to write.
-        is_unknown = re.search(rb"[\x80-\xff]{3}|[\xc2-\xdf][\x80-\xbf]|[\x81\x8d\x8f\x90\x9d]", raw)
-        encoding = "utf-8" if mark else "ascii" if is_unknown else "cp1252"
-        return cls(raw[len(mark) :].decode(encoding, "surrogateescape"), encoding, mark)
+        return cls(*found) if found else cls(raw.decode("ascii", "surrogateescape"), "ascii")
 
     def encoded(self, text: str) -> bytes:
         try:
-            return self.mark + text.encode(self.encoding, "surrogateescape")
+            raw = self.mark + text.encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
-            name = "an encoding of which only ASCII is known" if self.encoding == "ascii" else self.encoding
-            raise KjError(
-                f"the file is in {name}, which cannot hold {text[error.start]!r}", "use other characters"
-            ) from error
+            raise self._cannot_hold(text[error.start], self.encoding != "ascii") from error
+        # UTF-8 with one stray byte can pass for Windows-1252, and new accents in that would add to the damage.
+        if self.encoding == "cp1252" and not self.text.encode("cp1252").decode(errors="ignore").isascii():
+            for character in sorted(set(text) - set(self.text)):
+                if not character.isascii():
+                    raise self._cannot_hold(character, is_known=False)
+        return raw
+
+    def _cannot_hold(self, character: str, is_known: bool) -> KjError:
+        name = self.encoding if is_known else "an encoding of which only ASCII is known"
+        return KjError(f"the file is in {name}, which cannot hold {character!r}", "use other characters")
 
     def rewritten(self, content: str) -> bytes:
         return self.encoded(self._with_own_endings(content, self.text))

@@ -10,7 +10,7 @@ from kaijutsu.music.score import Score
 from kaijutsu.music.tune import FIELD, Line, TuneReader
 from kaijutsu.music.written import Tune, Unreadable
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.text import decode
+from kaijutsu.types.text import UNICODE_OR_WINDOWS, decode
 
 _START = re.compile(r"\s*X:")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -20,11 +20,8 @@ _TYPOGRAPHY = str.maketrans("\ufeff\u200b\x1a\u201c\u201d\u2018\u2019\u2013\u221
 
 
 def decode_abc(raw: bytes) -> str:
-    """UTF-8 or marked UTF-16, and failing that Windows-1252, which older tune books are in."""
-    try:
-        return decode(raw)
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
+    """Older tune books are in Windows-1252."""
+    return decode(raw, "replace", UNICODE_OR_WINDOWS)
 
 
 def read_phrase(

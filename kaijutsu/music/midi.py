@@ -1,6 +1,7 @@
 """Standard MIDI Files, to and from a score. mido is imported on use, and opens no port here."""
 
 import io
+import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import Any
 from kaijutsu.music import fields
 from kaijutsu.music.score import DEFAULT_BPM, Note, Program, Score, Tempo
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.text import storable
+from kaijutsu.types.text import UNICODE, decode, storable
 
 # Divides by 3, 5, 7 and 64, so that usual tuplets fall on whole ticks.
 TICKS = 6720
@@ -166,8 +167,4 @@ def _opened(raw: bytes) -> Any:
 
 def _text(latin: str) -> str:
     """mido read it as Latin-1, which most files are in. Ours are in UTF-8."""
-    try:
-        latin = latin.encode("latin-1").decode()
-    except UnicodeDecodeError:
-        return storable(latin).strip()
-    return storable(latin).strip()
+    return storable(decode(latin.encode("latin-1"), candidates=UNICODE | {"latin_1": math.inf})).strip()

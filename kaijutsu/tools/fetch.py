@@ -12,6 +12,7 @@ from kaijutsu.tools.overflow import fitted, store_in
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan, Statement
+from kaijutsu.types.text import decode
 from kaijutsu.types.work import RunStep
 
 _SECONDS = 30
@@ -55,10 +56,10 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     if b"\0" in body[:8192]:
         return Result(f"[It is binary: {kind}, {len(body)} bytes]")
     try:
-        text = body.decode(response.encoding or "utf-8", "replace")
+        text = body.decode(response.charset_encoding or "", "replace")
     except (LookupError, UnicodeError):
-        # Python knows some names, such as "hex", that are no character sets.
-        text = body.decode(errors="replace")
+        # The server named no character set, or something such as "hex" that is none.
+        text = decode(body, "replace")
     if "html" in kind:
         text = await child.run("converting the page", _as_markdown, text, seconds=_SECONDS)
     text = await fitted(text, store_in(site.db))

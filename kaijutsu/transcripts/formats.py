@@ -1,6 +1,5 @@
 """Tells the formats apart by what is in a file, whatever its name."""
 
-import codecs
 from contextlib import suppress
 
 from kaijutsu.transcripts import claude, codex, export, markdown
@@ -14,9 +13,9 @@ _LINES_TRIED = 200
 
 def read(file: str, raw: bytes) -> Reading:
     """Raises if nothing in it can be read. Otherwise each line that could not be is among the problems."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raw = decode(raw, "replace").encode()
-    lines = raw.removeprefix(codecs.BOM_UTF8).split(b"\n" if b"\n" in raw else b"\r")
+    # A line that is damaged stays so, and is reported by itself.
+    raw = decode(raw, "surrogateescape").encode(errors="surrogateescape")
+    lines = raw.split(b"\n" if b"\n" in raw else b"\r")
     reading = Reading(file)
     try:
         if raw.strip() and not any(_read_if_known(reading, line, lines) for line in lines[:_LINES_TRIED]):

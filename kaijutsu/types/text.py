@@ -1,7 +1,11 @@
-"""Text on its way into Postgres, and on its way out to a terminal."""
+"""Text on its way in from a file, into Postgres, and out to a terminal."""
 
+import codecs
 import json
+import math
 import re
+from collections.abc import Mapping
+from typing import NamedTuple
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Controls, and the invisible characters that hide or reorder what is around them.
@@ -10,6 +14,12 @@ _INVISIBLE = re.compile(
 )
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+# Candidate encodings, the likeliest first, each with the most "chaos" that charset-normalizer may find in its reading.
+# Unicode has no limit, since a line of arrows or emoji is chaotic, and valid UTF-8 is almost never an accident.
+UNICODE = {"utf_8": math.inf, "utf_16": math.inf}
+UNICODE_OR_WINDOWS = UNICODE | {"cp1252": 0.2}
+_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def storable(text: str) -> str:
@@ -20,9 +30,33 @@ def storable(text: str) -> str:
     return paired.replace("\0", "\ufffd")
 
 
-def decode(raw: bytes, errors: str = "strict") -> str:
-    """The text of a file that a person saved: UTF-8, or UTF-16 where it begins with that mark."""
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
+class Recognised(NamedTuple):
+    """`mark + text.encode(encoding)` gives back the very bytes, whether or not the guess was right."""
+
+    text: str
+    encoding: str
+    mark: bytes
+
+
+def recognise(raw: bytes, candidates: Mapping[str, float]) -> Recognised | None:
+    """The one place that tells which encoding bytes are in. None if they are in none of the candidates."""
+    # Imported here, since most commands read no file.
+    from charset_normalizer import from_bytes
+
+    # A file that merely mentions a charset is not thereby in it.
+    matches = from_bytes(raw, cp_isolation=[*candidates], threshold=math.inf, preemptive_behaviour=False)
+    fitting = [match for match in matches if match.chaos <= candidates[match.encoding]]
+    if not fitting:
+        return None
+    best = min(fitting, key=lambda match: [*candidates].index(match.encoding))
+    mark = raw[: 2 if best.encoding == "utf_16" else 3] if best.bom else b""
+    return Recognised(str(best), _BYTE_ORDERS.get(mark, codecs.lookup(best.encoding).name), mark)
+
+
+def decode(raw: bytes, errors: str = "strict", candidates: Mapping[str, float] = UNICODE) -> str:
+    """The text of a file that a person saved. Bytes in no candidate count as damaged UTF-8, and `errors` applies."""
+    found = recognise(raw, candidates)
+    return found.text if found else raw.decode("utf-8-sig", errors)
 
 
 def visible(text: str) -> str:

@@ -24,6 +24,22 @@ def test_an_edit_leaves_every_other_byte_as_it_was(text, encoding):
     assert file.spliced(f"2:{tag('old')}", f"2:{tag('old')}", "new\n") == expected
 
 
+@given(st.binary(max_size=6), st.binary(max_size=6))
+def test_an_edit_leaves_other_bytes_even_where_a_short_file_is_guessed_wrong(before, after):
+    before, after = (b"#" + part.replace(b"\0", b"") for part in (before, after))
+    file = TextFile.of(before + b"<old one>" + after)
+    assert file.replaced("<old one>", "new", every=False) == before + b"new" + after
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("padding", [0, 5000])
+def test_a_new_accent_is_written_in_the_files_own_encoding(encoding, padding):
+    text = "\ufeff" * encoding.startswith("utf-16") + "x = 1\n" * padding + "# It\u2019s old\n" + "y = 2\n" * padding
+    assert TextFile.of(text.encode(encoding)).replaced("old", "naïve", every=False) == text.replace(
+        "old", "naïve"
+    ).encode(encoding)
+
+
 def test_new_lines_take_the_files_own_endings():
     file = TextFile.of(b"a\r\nb\r\nc\r\n")
     assert file.replaced("a\nb", "x\ny\nz", every=False) == b"x\r\ny\r\nz\r\nc\r\n"
@@ -37,6 +53,7 @@ def test_new_lines_take_the_files_own_endings():
         ("café".encode("cp1252"), "caf", "会", "cp1252, which cannot hold '会'"),
         ("名前を書く a".encode("shift_jis"), "a", "é", "only ASCII is known"),
         (b"caf\xc3\xa9 ok \xff", "ok", "é", "only ASCII is known"),
+        ("Привет, мир a".encode("cp1251"), "a", "é", "only ASCII is known"),
         (b"aaa", "aa", "b", "more than once"),
         (b"abc", "x", "y", "not in the file"),
     ],

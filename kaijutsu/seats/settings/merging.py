@@ -7,13 +7,14 @@ from pathlib import Path
 from kaijutsu.seats.settings import jsonc, toml
 from kaijutsu.seats.settings.programs import Need
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.text import decode
 
 
 def merged(path: Path, raw: bytes, needs: list[Need]) -> bytes:
     load, edited = (toml.load, toml.edited) if path.suffix == ".toml" else (jsonc.load, jsonc.edited)
     mark = codecs.BOM_UTF8 * raw.startswith(codecs.BOM_UTF8)
     # A comment in another encoding keeps its bytes.
-    text = raw.removeprefix(mark).decode(errors="surrogateescape")
+    text = decode(raw, "surrogateescape")
     newline = "\r\n" if "\r\n" in text else "\n"
     try:
         if b"\0" in raw:
