@@ -19,11 +19,16 @@ test: install
 test-slow: install
 	$(BIN)/pytest -q -n 2 -m slow
 
-lint: .venv/.lint-installed
+lint: .venv/.lint-installed .ci/javascript/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+	.ci/javascript/check
+
+.ci/javascript/node_modules/.package-lock.json: .ci/javascript/package-lock.json
+	@command -v npm >/dev/null || { echo "make lint needs npm, and Node 18.18 or newer" >&2; exit 1; }
+	cd .ci/javascript && npm ci --loglevel error --ignore-scripts --no-audit --no-fund
 
 # A long fault run: make faults ARGS="--seed 7 --layout pooled"
 faults: install
