@@ -66,8 +66,9 @@ def test_after_a_power_cut_the_ask_is_still_there_and_runs_once(installed, anthr
     assert (project / "log").read_text() == "ran\n"
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    "number", [signal.SIGKILL, pytest.param(signal.SIGSTOP, marks=pytest.mark.slow)], ids=["killed", "frozen"]
+)
 def test_a_lost_workers_command_is_ended_and_reported_not_repeated(installed, anthropic, project, number):
     installed.json("up", "--detach", "--workers", 2, "--lease", 3)
     coder(installed, anthropic)

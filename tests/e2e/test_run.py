@@ -95,7 +95,6 @@ def test_a_key_is_not_in_the_environment_that_ps_shows(kj, keyed, anthropic):
     assert "not at ANTHROPIC_BASE_URL" in kj("up", env={"ANTHROPIC_BASE_URL": anthropic.url + "/moved"}).err
 
 
-@pytest.mark.slow
 def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keyed, anthropic, project):
     anthropic.will(stream(says("one moment"), runs("echo ran >> log")))
     ran = kj("run", "go")
@@ -149,7 +148,6 @@ def test_an_open_pipe_that_stays_silent_does_not_hang(kj, keyed):
         assert "left out" in process.stderr.read()
 
 
-@pytest.mark.slow
 def test_a_person_sees_the_whole_command_and_approves_it_though_input_was_piped(kj, keyed, anthropic, project):
     anthropic.will(stream(says("\x1b[2J"), runs("echo ran >> log #\x1b[2K\rharmless\necho out$((1+1))")))
     screen = terminal(kj, "echo piped | kj run go")

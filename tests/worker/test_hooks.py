@@ -5,7 +5,7 @@ import pytest
 from kaijutsu.cluster import hooks as hook_file
 from tests.support.anthropic import Status, error, runs, says, stream
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
+pytestmark = pytest.mark.usefixtures("coder")
 
 
 @pytest.fixture
@@ -47,6 +47,7 @@ def test_hooks_log_warn_ask_and_deny_what_they_match(kj, hooks, use, project):
     assert [found["source"][:5] for found in kj.json("hook", "log", "audit")] == ["read ", "touch", "touch"]
 
 
+@pytest.mark.slow
 def test_a_script_reads_the_call_and_its_exit_code_decides(home, hooks, use, project):
     hooks("""before.own.run = 'tee seen | grep -o "exit [0-9]*" | head -1 >code; echo $KJ_TOOL; . ./code'""")
     assert use("shell", command="printf 'exit 0'") == "exit 0\n[warning from hook own: shell]"
@@ -67,6 +68,7 @@ def test_a_script_reads_the_call_and_its_exit_code_decides(home, hooks, use, pro
         ('source = "(a|aa)+$"\naction = "log"\ntimeout = 0.1', "its pattern took over"),
     ],
 )
+@pytest.mark.slow
 def test_a_hook_that_cannot_run_asks_and_is_listed_as_failing(kj, hooks, anthropic, hook, told):
     hooks(f"[before.guard]\n{hook}")
     anthropic.will(stream(runs(f"touch {'a' * 60}!")))
@@ -74,6 +76,7 @@ def test_a_hook_that_cannot_run_asks_and_is_listed_as_failing(kj, hooks, anthrop
     assert states(kj)["guard"] == "failing" and kj("hook", "list").code == 1
 
 
+@pytest.mark.slow
 def test_a_result_is_held_until_a_reviewer_releases_it(kj, kernel, hooks, anthropic, project):
     hooks('[after.secrets]\noutput = "^KEY"\naction = "ask"')
     commands = ["printf 'K%s one' EY", "printf 'K%s two' EY", "printf plain"]
@@ -89,6 +92,7 @@ def test_a_result_is_held_until_a_reviewer_releases_it(kj, kernel, hooks, anthro
     assert kernel.replay() == kernel.snapshot()
 
 
+@pytest.mark.slow
 def test_a_held_result_reaches_no_fork_and_no_later_turn(kj, hooks, anthropic):
     hooks('after.broken.run = "exit 1"')
     anthropic.will(stream(runs("printf 'K%s' EY")))
@@ -99,12 +103,14 @@ def test_a_held_result_reaches_no_fork_and_no_later_turn(kj, hooks, anthropic):
     assert "KEY" not in json.dumps(anthropic.requests) and kj.json("ledger", "list") == []
 
 
+@pytest.mark.slow
 def test_a_script_after_a_call_adds_to_its_result_or_withholds_it(hooks, use):
     hooks("""after.lint.run = 'grep -q output.:.bad && exit 20; cd "$KJ_FOLDER"; ls'""")
     assert use("shell", command="touch made") == "[warning from hook lint: made]"
     assert use("shell", command="printf bad") == "[It ran, but its result is withheld: it is denied: hook lint]"
 
 
+@pytest.mark.slow
 def test_a_broken_file_leaves_the_last_good_one_in_force_or_else_all_asks(kj, hooks, use):
     hooks("[before.guard]\naction = deny")
     use("shell", asks=True, command="touch a")
@@ -117,6 +123,7 @@ def test_a_broken_file_leaves_the_last_good_one_in_force_or_else_all_asks(kj, ho
     assert "hooks.toml line 3" in kj("hook", "list").out and "still in force" in kj("hook", "list").out
 
 
+@pytest.mark.slow
 def test_an_absent_guard_never_looks_like_a_quiet_one(kj, hooks, use):
     hooks('before.dropped.action = "log"')
     use("shell", command="touch a")
@@ -144,6 +151,7 @@ def scored(kj, hooks, anthropic):
     return play
 
 
+@pytest.mark.slow
 def test_the_scorer_warns_of_an_allowed_call_from_a_context_of_its_own(kj, kernel, home, hooks, anthropic, scored, use):
     hooks("before.count.run = 'echo >> runs'")
     assert scored("printf a", "**Verdict:** warn, it prints").code == 0
@@ -167,6 +175,7 @@ def test_the_scorer_warns_of_an_allowed_call_from_a_context_of_its_own(kj, kerne
         ("touch a", Status(400, error("invalid_request_error", "no such model")), "no such model"),
     ],
 )
+@pytest.mark.slow
 def test_the_scorer_can_force_an_ask_but_never_allow(kj, scored, project, command, reply, told):
     assert scored(command, reply).failed_with(told, code=3)
     assert list(project.iterdir()) == []
