@@ -6,7 +6,7 @@ from kaijutsu.cli import launch
 from kaijutsu.client.base import Client
 from kaijutsu.cluster.home import Home
 from kaijutsu.types.errors import KjError, UsageError
-from kaijutsu.types.records import Worker
+from kaijutsu.verbs import worker as worker_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
 from kaijutsu.verbs.dispatch import as_words
@@ -48,6 +48,6 @@ def _is_stream(descriptor: int) -> bool:
 
 async def _has_workers(caller: Caller) -> bool:
     try:
-        return bool(await (await caller.client()).run(list[Worker], "worker", "list"))
+        return bool(await (await caller.client()).call(worker_verbs.list_workers))
     except KjError:
         return False  # Bringing the kernel up either mends that or says what is wrong.

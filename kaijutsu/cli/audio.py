@@ -14,7 +14,7 @@ from msgspec import Struct
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.nodes import NONE, SPEAKERS, NodeSettings, Said
 from kaijutsu.types.text import storable
-from kaijutsu.verbs.audio import Devices
+from kaijutsu.verbs import audio as audio_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 
@@ -57,7 +57,7 @@ async def node(
 @asynccontextmanager
 async def local_node(caller: Caller) -> AsyncIterator[None]:
     """Have this machine play, unless a node already runs here. If it cannot, that is said and the rest goes on."""
-    devices = await (await caller.client()).run(Devices, "audio", "devices")
+    devices = await (await caller.client()).call(audio_verbs.devices)
     up = [each for each in devices.nodes if each.is_up]
     settings = NodeSettings(socket.gethostname(), soundfont=caller.environ.get("KJ_SOUNDFONT"))
 

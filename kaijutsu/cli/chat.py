@@ -9,8 +9,11 @@ from kaijutsu.client.base import Client
 from kaijutsu.cluster.home import Home
 from kaijutsu.types.calls import Verbatim
 from kaijutsu.types.errors import UsageError
-from kaijutsu.types.records import Backend, Character, Context
-from kaijutsu.types.unsaved import Unsaved
+from kaijutsu.verbs import backend as backend_verbs
+from kaijutsu.verbs import character as character_verbs
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import start as start_verbs
+from kaijutsu.verbs import unsaved as unsaved_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
 from kaijutsu.verbs.dispatch import as_words
@@ -50,19 +53,19 @@ async def chat(
 
     home.create()
     client = await launch.reach(caller)
-    me = await client.run(Character, "whoami")
+    me = await client.call(character_verbs.whoami)
     folder = cwd if caller.url and Path(cwd).is_absolute() else caller.folder(cwd)
     if resume:
-        context = (await client.run(Context, "context", "latest", f"--cwd={folder}")).id
+        context = (await client.call(start_verbs.latest, cwd=folder)).id
     if context and (model or sandbox):
-        await client.run(Context, "context", "set", *as_words({"model": model, "sandbox": sandbox}), "--", context)
+        await client.call(context_verbs.change, context, model=model, sandbox=sandbox)
 
     default = model or await _default_model(client)
     where = "" if context else f" in {folder}"
     greeting = [ink(("Kaijutsu", "bold"), (f" {__version__}{where}", QUIET))]
     if not (default or context):
         greeting.append(ink(("No model is configured: export ANTHROPIC_API_KEY, or see `kj tour`.", URGENT)))
-    unsaved = await client.run(list[Unsaved], "unsaved", "list")
+    unsaved = await client.call(unsaved_verbs.list_edits)
     greeting += [ink((edit.announcement, URGENT)) for edit in unsaved if edit.content is not None]
 
     flags = as_words({"cwd": cwd != "." and folder, "model": model, "sandbox": sandbox})
@@ -77,5 +80,5 @@ async def chat(
 
 
 async def _default_model(client: Client) -> str | None:
-    backends = await client.run(list[Backend], "backend", "list")
+    backends = await client.call(backend_verbs.list_backends)
     return next((f"{backend.name}/{backend.default_model}" for backend in backends if backend.default_model), None)

@@ -28,6 +28,7 @@ from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.records import Block, Context, Revised
 from kaijutsu.types.text import decode, storable
 from kaijutsu.types.unsaved import Unsaved
+from kaijutsu.verbs import unsaved as unsaved_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 from kaijutsu.verbs.unsaved import EditRef, Force
@@ -58,7 +59,7 @@ async def edit(
     client = await caller.client()
     work, name, opened = await _open(caller, client, target, context)
     earlier = None
-    for other in await client.run(list[Unsaved], "unsaved", "list"):
+    for other in await client.call(unsaved_verbs.list_edits):
         if earlier is None and _place(other) == _place(work):
             earlier = other
         elif other.content is not None:

@@ -14,7 +14,10 @@ from kaijutsu.cluster.control import Settings
 from kaijutsu.kernel import backends, ledger, turns
 from kaijutsu.kernel.database import without_password
 from kaijutsu.types.errors import Refusal, UsageError
-from kaijutsu.types.records import Ask, Character, Worker
+from kaijutsu.types.records import Worker
+from kaijutsu.verbs import character as character_verbs
+from kaijutsu.verbs import ledger as ledger_verbs
+from kaijutsu.verbs import worker as worker_verbs
 from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
@@ -130,9 +133,9 @@ async def status(caller: Caller) -> Status | RemoteStatus:
     client = await caller.client()
     return RemoteStatus(
         api_url=caller.url,
-        character=(await client.run(Character, "whoami")).name,
-        workers=await client.run(list[Worker], "worker", "list"),
-        pending_asks=len(await client.run(list[Ask], "ledger", "list")),
+        character=(await client.call(character_verbs.whoami)).name,
+        workers=await client.call(worker_verbs.list_workers),
+        pending_asks=len(await client.call(ledger_verbs.list_asks)),
     )
 
 

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster import control
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.wire import LoginCode
+from kaijutsu.verbs import presence as presence_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Effect, Side, verb
 from kaijutsu.verbs.presence import Visitor
@@ -35,5 +35,5 @@ async def login(caller: Caller, *, visitor: Visitor = None) -> Login:
     url = caller.url or (running and running.settings.api_url)
     if not url:
         raise KjError("this kernel serves no API", "start it afresh with `kj down`, then `kj up`")
-    made = await client.run(LoginCode, "key", "login", *[f"--as={visitor}"] * (visitor is not None))
+    made = await client.call(presence_verbs.add_login, visitor=visitor)
     return Login(made.character, f"{url.removesuffix('/')}/login/{made.code}", made.expires_at)

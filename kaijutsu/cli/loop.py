@@ -6,12 +6,11 @@ from kaijutsu.cli import launch
 from kaijutsu.cluster.home import expanded
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
-from kaijutsu.verbs.dispatch import as_words
 from kaijutsu.verbs.start import Folder
 from kaijutsu.workflows import loop as loops
 from kaijutsu.workflows.loops.follow import follow
 from kaijutsu.workflows.loops.plan import read_file, read_plan
-from kaijutsu.workflows.loops.records import Loop, Progress
+from kaijutsu.workflows.loops.records import Progress
 
 
 @verb("loop", Effect.WRITE, side=Side.CALLER, show=lambda progress: loops.summary(progress.loop), judge=loops.judge)
@@ -45,12 +44,25 @@ async def loop(
     read_plan(text)
     loops.read_budget(budget)
     client = await launch.reach(caller)
-    flags: dict[str, object] = {"check": check, "name": path.resolve(), "max-passes": max_passes, "budget": budget}
-    flags |= {"patience": patience, "check-timeout": check_timeout, "cwd": cwd, "model": model, "type": type}
-    flags |= {"sandbox": sandbox, "no-commit": no_commit, "afresh": afresh, "workspace": workspace}
-    started = await client.run(Loop, "loop", "start", *as_words(flags), "-", input=text)
+    started = await client.call(
+        loops.start,
+        text,
+        check=check,
+        name=str(path.resolve()),
+        max_passes=max_passes,
+        budget=budget,
+        patience=patience,
+        check_timeout=check_timeout,
+        cwd=cwd,
+        model=model,
+        type=type,
+        sandbox=sandbox,
+        no_commit=no_commit,
+        afresh=afresh,
+        workspace=workspace,
+    )
     if detach:
-        return await client.run(Progress, "loop", "show", started.id)
+        return await client.call(loops.show, started.id)
     caller.notify(f"loop {started.label} · {started.tasks - started.tasks_done} of {started.tasks} tasks to do")
     try:
         return await follow(client, started.id, caller.notify)

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import KjError, Refusal
-from kaijutsu.types.records import Character, Context, Credential, NewKey
+from kaijutsu.verbs import character as character_verbs
+from kaijutsu.verbs import guest as guest_verbs
+from kaijutsu.verbs import key as key_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.clients import connect
 from kaijutsu.verbs.declare import Arg, Effect, Sandbox, Side, verb
@@ -29,7 +31,7 @@ async def mcp(
     async with _own_token(await caller.client(), character) as token:
         environ = {**caller.environ, **token}
         async with connect(environ) as client:
-            home = await client.run(Context, "guest", "enter", *[f"--cwd={cwd}"] * bool(cwd), *["--sandbox"] * sandbox)
+            home = await client.call(guest_verbs.enter, cwd=cwd or None, sandbox=sandbox)
         # Imported late, since listing the verbs imports this module and the SDK takes a second.
         from kaijutsu.seats.mcp.stdio import serve
 
@@ -41,18 +43,16 @@ async def mcp(
 @asynccontextmanager
 async def _own_token(client: Client, name: str | None) -> AsyncIterator[dict[str, str]]:
     """Unless the caller already is the agent, a token that is held only in memory and ends with this."""
-    me = await client.run(Character, "whoami")
+    me = await client.call(character_verbs.whoami)
     if me.kind == "model" and name in (None, me.name):
         yield {}
         return
     name = name or "mcp"
-    known = {found.name: found for found in await client.run(list[Character], "character", "list")}
+    known = {found.name: found for found in await client.call(character_verbs.list_characters)}
     if name in known and known[name].kind != "model":
         raise KjError(f"{name} is a person, and an agent never acts as one", "give it its own name with --character")
     try:
-        key = await client.run(
-            NewKey, "key", "add", f"--as={name}", "--note=kj mcp", *["--create"] * (name not in known)
-        )
+        key = await client.call(key_verbs.add_key, owner=name, note="kj mcp", create=name not in known)
     except Refusal as refusal:
         hint = f"{refusal.hint}, for a token from `kj key add --as {name}`, and put that in KJ_TOKEN"
         raise KjError(f"no token can be made for the agent: {refusal.message}", hint) from refusal
@@ -61,4 +61,4 @@ async def _own_token(client: Client, name: str | None) -> AsyncIterator[dict[str
     finally:
         with suppress(KjError, TimeoutError):
             async with asyncio.timeout(2):
-                await client.run(Credential, "key", "revoke", str(key.id))
+                await client.call(key_verbs.revoke, str(key.id))

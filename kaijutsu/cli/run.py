@@ -7,11 +7,11 @@ from typing import Annotated
 
 from kaijutsu.cli import attachments, launch
 from kaijutsu.seats.watch import watch
-from kaijutsu.types.records import Turn
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import start as start_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import model_of
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
-from kaijutsu.verbs.dispatch import as_words
 from kaijutsu.verbs.start import Chosen, Edit, Folder, Money, Plan, Resume, check_choice, require_prompt
 from kaijutsu.verbs.start import start_coder as start_coder
 from kaijutsu.verbs.turn import Outcome, judge
@@ -48,11 +48,20 @@ async def run(
     client = await launch.reach(caller)
     # Only what was typed: piped text may come from anyone, and must not pull in files.
     attached, pictures = await attachments.gather(caller, " ".join(prompt))
-    flags: dict[str, object] = {"continue": resume, "context": context, "cwd": cwd, "model": model, "sandbox": sandbox}
-    flags |= {"plan": plan, "edit": edit, "money": dollars}
-    words = as_words({**flags, "attach": pictures})
-    turn = await client.run(Turn, "start", *words, "-", input="\n\n".join([text, *attached]))
-    playing = await client.context(turn.context_id)
+    turn = await client.call(
+        start_verbs.start,
+        "\n\n".join([text, *attached]),
+        resume=resume,
+        context=context,
+        cwd=cwd,
+        model=model,
+        sandbox=sandbox,
+        plan=plan,
+        edit=edit,
+        dollars=dollars,
+        attach=pictures,
+    )
+    playing = await client.call(context_verbs.info, turn.context_id)
     caller.notify(f"context {turn.context} · {model_of(playing)}" + " · plan mode" * playing.planning)
     outcome = await watch(caller, turn)
     if playing.planning and outcome.state == "completed":

@@ -37,7 +37,7 @@ async def worker(
     It then takes no more work, finishes each model call and command under way, and hands their turns on.
     A second signal stops it at once. It reads API keys from its own environment.
     """
-    from kaijutsu.cli.chores import CHORES
+    from kaijutsu.cli.worker_parts import CHORES, SHELL_WRAPPERS
     from kaijutsu.worker.loop import serve
 
     await _prepare(caller)
@@ -55,7 +55,7 @@ async def worker(
         asyncio.get_running_loop().add_signal_handler(number, signalled)
     await caller.aclose()
     log.info("worker %s is starting on %s", worker_id, socket.gethostname())
-    await serve(caller.home, worker_id, lease, stop, slots, drain, hurry, CHORES)
+    await serve(caller.home, worker_id, lease, stop, slots, drain, hurry, CHORES, shell_wrappers=SHELL_WRAPPERS)
 
 
 @verb("api", Effect.WRITE, side=Side.CALLER)

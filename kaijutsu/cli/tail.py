@@ -5,8 +5,9 @@ from contextlib import aclosing
 from typing import Annotated
 
 from kaijutsu.types.records import Change
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import recent as recent_verbs
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.context import Described
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Side, verb
 from kaijutsu.verbs.dispatch import as_json
 from kaijutsu.verbs.recent import Recent
@@ -29,9 +30,9 @@ async def tail(
     With -f and --json, it prints a line for the last blocks, and then one for each change.
     """
     client = await caller.client()
-    info = await client.run(Described, "context", "info", "--", context)
+    info = await client.call(context_verbs.info, context)
     if caller.wants_json:
-        recent = await client.run(Recent, "block", "recent", info.id, f"--last={last}")
+        recent = await client.call(recent_verbs.recent, info.id, last=last)
         if follow:
             _print_json(recent)
             async with client.attached("tail", info.id), aclosing(client.follow(info.id, recent.version)) as changes:

@@ -11,8 +11,8 @@ from functools import partial
 import msgspec
 
 from kaijutsu.cli import console, watchdog
-from kaijutsu.cli.chores import CHORES
 from kaijutsu.cli.supervisor import start_logging
+from kaijutsu.cli.worker_parts import CHORES, SHELL_WRAPPERS
 from kaijutsu.cluster.control import Greeting
 from kaijutsu.cluster.home import Home
 from kaijutsu.types.errors import KjError
@@ -37,7 +37,8 @@ async def _work(worker_id: str, lease: str, pipe: str) -> None:
     hearing = asyncio.create_task(_hear_supervisor(greeted, stop))
     await greeted.wait()
     pulse = partial(watchdog.pulse, int(pipe))
-    await serve(Home.from_environment(os.environ), worker_id, float(lease), stop, chores=CHORES, pulse=pulse)
+    home = Home.from_environment(os.environ)
+    await serve(home, worker_id, float(lease), stop, chores=CHORES, pulse=pulse, shell_wrappers=SHELL_WRAPPERS)
     hearing.cancel()
 
 

@@ -6,7 +6,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
-from typing import TypeVar
+from typing import ParamSpec, Protocol, TypeVar
 
 import msgspec
 
@@ -17,10 +17,28 @@ from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.presence import Attachment, Draft, News, SentDraft, Snapshot
 from kaijutsu.types.records import Change, Context, StoredObject
 
+P = ParamSpec("P")
 T = TypeVar("T")
+R_co = TypeVar("R_co", covariant=True)
 
 # A third of the roster's lease.
 _RENEW_SECONDS = 10
+
+
+class BoundVerb(Protocol[R_co]):
+    """A verb with its arguments. The verbs stand above this package, in `kaijutsu.verbs.declare`."""
+
+    @property
+    def result_type(self) -> type[R_co]: ...
+
+    def as_command(self) -> tuple[list[str], str]:
+        """Its words and its input."""
+
+
+class DeclaredVerb(Protocol[P, R_co]):
+    """Any function that is declared with `@verb`."""
+
+    def bind(self, /, *args: P.args, **kwargs: P.kwargs) -> BoundVerb[R_co]: ...
 
 
 class Client(AsyncExitStack, ABC):
@@ -36,8 +54,19 @@ class Client(AsyncExitStack, ABC):
     async def answer(self, argv: Sequence[str], input: str = "") -> Answer:
         """Run a verb for what a terminal would show. If the verb fails, that is in the answer."""
 
+    async def call(self, verb: DeclaredVerb[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a verb for its result, with the arguments that its function takes after the caller.
+
+        Text is passed as it is, so "-" is only a dash. A verb that destroys is refused: `run` it with --confirm.
+        """
+        return await self._call(verb.bind(*args, **kwargs))
+
+    async def _call(self, bound: BoundVerb[T]) -> T:
+        words, input = bound.as_command()
+        return await self.run(bound.result_type, *words, input=input)
+
     async def run(self, result_type: type[T], *argv: str, input: str = "") -> T:
-        """Run a verb for its result. Pass anyone's text as `input`, with "-" in its place."""
+        """Run a command line for its result. Pass anyone's text as `input`, with "-" in its place."""
         answer = await self.answer(["--json", *argv], input)
         for notice in answer.notices:
             self.notify(notice)

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
+from typing import Any, TypeVar
 
-from kaijutsu.client.base import Client
+from kaijutsu.client.base import BoundVerb, Client
 from kaijutsu.kernel import blocks, contexts, feed, objects, presence
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import Doorbell, pause
@@ -12,6 +13,8 @@ from kaijutsu.kernel.newsroom import Newsroom
 from kaijutsu.types.calls import Answer
 from kaijutsu.types.presence import Attachment, News, Snapshot
 from kaijutsu.types.records import Change, StoredObject
+
+T = TypeVar("T")
 
 
 class PostgresClient(Client):
@@ -21,15 +24,24 @@ class PostgresClient(Client):
         doorbell: Callable[[], Awaitable[Doorbell]],
         answer: Callable[[Sequence[str], str], Awaitable[Answer]],
         notify: Callable[[str], None],
+        call: Callable[[Any], Awaitable[Any]] | None = None,
     ) -> None:
-        """The verbs stand above this package, so `answer` is handed in. See `kaijutsu.verbs.clients.connect`."""
+        """The verbs stand above this package, so `kaijutsu.verbs.caller.client_of` hands in what runs them.
+
+        `answer` runs a command line, and `call` a bound verb, which is otherwise written as a command line.
+        """
         super().__init__(notify)
         self._db = db
         self._doorbell = doorbell
         self._answer = answer
+        self._call_here = call
 
     async def answer(self, argv: Sequence[str], input: str = "") -> Answer:
         return await self._answer(argv, input)
+
+    async def _call(self, bound: BoundVerb[T]) -> T:
+        result: T = await (self._call_here or super()._call)(bound)
+        return result
 
     async def put(self, read: Callable[[int], bytes], content_type: str, name: str | None = None) -> StoredObject:
         return await objects.put(self._db, read, content_type, name)

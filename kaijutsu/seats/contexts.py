@@ -3,6 +3,8 @@
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import Code, ignoring
 from kaijutsu.types.records import Context, Turn
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.start import fresh_label
 
 
@@ -16,7 +18,7 @@ async def create(client: Client, name: str, *flags: str) -> Context:
 async def interrupt(client: Client, context_id: str, soft: bool = False) -> Turn | None:
     """None if its turn had already ended."""
     with ignoring(Code.NO_LIVE_TURN):
-        return await client.run(Turn, "interrupt", context_id, *["--soft"] * soft)
+        return await client.call(turn_verbs.interrupt, context_id, soft=soft)
     return None
 
 
@@ -25,7 +27,7 @@ async def toggle_seat(client: Client, context: Context) -> Context:
     flags = []
     if context.placement == "horizon":
         # Naming a seat gets there in one step, so the context stays where it is if none is free.
-        taken = {other.seat for other in await client.run(list[Context], "context", "list")}
+        taken = {other.seat for other in await client.call(context_verbs.list_contexts)}
         flags = [f"--seat={min(set(range(10)) - taken, default=0)}"]
     verb = "demote" if context.placement == "active" else "promote"
     return await client.run(Context, "context", verb, *flags, context.id)

@@ -15,6 +15,7 @@ from kaijutsu.cluster.home import Home, locked
 from kaijutsu.types.errors import Refusal, UsageError
 from kaijutsu.types.mirrors import Event, Mirrored
 from kaijutsu.types.transcripts import Transcript
+from kaijutsu.verbs import mirroring as mirroring_verbs
 
 _MOST_BYTES = 128 * 1024 * 1024
 # So that the number of files is bounded too.
@@ -60,7 +61,7 @@ class Outbox:
             try:
                 raw = path.read_text("utf-8")
                 sent = msgspec.json.decode(raw, type=Event).transcript
-                done = await client.run(Mirrored, "mirror-event", "-", input=raw)
+                done = await client.call(mirroring_verbs.mirror_event, raw)
             except (ValueError, UsageError, Refusal) as error:
                 if isinstance(error, Refusal) and not error.code.startswith(_ITS_OWN_FAULT):
                     raise

@@ -8,18 +8,19 @@ from msgspec import Struct
 from kaijutsu.client.base import Client
 from kaijutsu.seats.keyboard import Keyboard
 from kaijutsu.seats.transcript import DIM, YELLOW, styled
+from kaijutsu.types.plans import Scope
 from kaijutsu.types.records import Ask
 from kaijutsu.types.text import visible
-from kaijutsu.verbs.dispatch import as_words
+from kaijutsu.verbs import ledger as ledger_verbs
 from kaijutsu.verbs.ledger import families
 
-_SCOPES = {"s": "session", "p": "project", "a": "always"}
+_SCOPES: dict[str, Scope] = {"s": "session", "p": "project", "a": "always"}
 _WORDS = {word: word[0] for word in ("yes", "no", "later", "family", *_SCOPES.values())}
 
 
 class Choice(Struct, frozen=True):
     answer: Literal["allow", "deny", "later"]
-    remember: str | None = None
+    remember: Scope | None = None
     family: bool = False
     reason: str | None = None
 
@@ -52,8 +53,13 @@ async def earlier_words(keyboard: Keyboard) -> str:
 
 async def decide(client: Client, ask: Ask, choice: Choice) -> None:
     """Enter an allow or a deny in the ledger."""
-    flags = as_words({"remember": choice.remember, "family": choice.family, "reason": choice.reason})
-    await client.run(Ask, "ledger", choice.answer, ask.id, *flags)
+    match choice.answer:
+        case "allow":
+            await client.call(ledger_verbs.allow, ask.id, remember=choice.remember, family=choice.family)
+        case "deny":
+            await client.call(ledger_verbs.deny, ask.id, reason=choice.reason)
+        case "later":
+            raise ValueError("putting an ask off is no decision")
 
 
 def read_choice(line: str) -> Choice | None:

@@ -13,8 +13,11 @@ from kaijutsu.seats.question import Choice, choose, decide, earlier_words, read_
 from kaijutsu.seats.transcript import BOLD, YELLOW, Transcript
 from kaijutsu.types.errors import Refusal
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import LIVE_STATES, Ask, Character, Turn
+from kaijutsu.types.records import LIVE_STATES, Ask, Turn
+from kaijutsu.verbs import character as character_verbs
+from kaijutsu.verbs import ledger as ledger_verbs
 from kaijutsu.verbs import stakes
+from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.ledger import consequences, passed_on
 from kaijutsu.verbs.turn import Outcome
@@ -25,7 +28,7 @@ _STYLES = {"source": BOLD, "destroys": "1;7;31", "added": "32", "removed": "31",
 async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool] = lambda _: False) -> Outcome:
     """Returns when the turn has ended or is left waiting. With no terminal, `answers_itself` may approve an ask."""
     client = await caller.client()
-    me = await client.run(Character, "whoami")
+    me = await client.call(character_verbs.whoami)
     transcript = Transcript(sys.stderr if caller.wants_json else sys.stdout, me.name)
     seat = _Seat(client, transcript, me.name, answers_itself)
     try:
@@ -51,10 +54,10 @@ class _Seat:
         self._keyboard = Keyboard.find()
 
     async def outcome(self, turn: Turn) -> Outcome:
-        return await self._client.run(Outcome, "turn", "show", str(turn.id))
+        return await self._client.call(turn_verbs.show, turn.id)
 
     async def _ask(self, id: str) -> Ask:
-        return await self._client.run(Ask, "ledger", "show", id)
+        return await self._client.call(ledger_verbs.show, id)
 
     async def follow(self, turn: Turn) -> Outcome:
         async with aclosing(self._client.follow(turn.context_id, turn.start_version)) as changes:
@@ -113,7 +116,7 @@ class _Seat:
     async def _answer(self, ask: Ask, is_ours: bool) -> bool:
         if self._keyboard is None:
             self._transcript.note("There is no terminal to ask at, so the tour approves this harmless command itself.")
-            await self._client.run(Ask, "ledger", "allow", ask.id)
+            await self._client.call(ledger_verbs.allow, ask.id)
             return True
         if not is_ours:
             self._transcript.note(f"Waiting for {ask.reviewer}; Ctrl+C leaves it with them.", YELLOW)
@@ -142,7 +145,7 @@ class _Seat:
             if (choice := read_choice(typed)) and not choice.reason:
                 self._transcript.note(f'"{typed}" was typed before the question, so it answers nothing.', YELLOW)
             else:
-                await asyncio.shield(self._client.run(Turn, "drive", ask.context_id, f"--prompt={typed}"))
+                await asyncio.shield(self._client.call(turn_verbs.drive, ask.context_id, prompt=typed))
                 self._transcript.note(f"Sent as a message, which answers nothing: {typed}", YELLOW)
         return await choose(keyboard, ask)
 

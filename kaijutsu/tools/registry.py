@@ -1,5 +1,7 @@
 """Finds the tool behind a name. Whether a context may use it is for the gate to say."""
 
+from collections.abc import Sequence
+
 from kaijutsu.kernel import servers
 from kaijutsu.kernel.database import Database
 from kaijutsu.tools import TOOLS, commands, external
@@ -18,10 +20,10 @@ async def named(db: Database, broker: Broker, name: str) -> Tool | None:
     return external.served(offered, broker) if offered else None
 
 
-def allowed(broker: Broker, step: RunStep) -> Tool:
+def allowed(broker: Broker, step: RunStep, wrappers: Sequence[commands.ShellWrapper] = ()) -> Tool:
     """An allowed call runs from what its ask holds, whatever its server has listed since."""
     if step.tool == "shell":
-        return commands.wrapped_shell()
+        return commands.wrapped_shell(wrappers)
     return _BUILT_IN.get(step.tool) or external.served(
         ServerTool(step.tool, step.options["server"], step.options["tool"], "unknown", "", {}, "peer" in step.options),
         broker,

@@ -62,6 +62,9 @@ class Result(Struct, frozen=True):
     detail: dict[str, Any] = {}
 
 
+Run = Callable[[RunStep, Site, Begin], Awaitable[Result]]
+
+
 def outcome_unknown(cause: str) -> Result:
     told = f"[Outcome unknown: {cause}. It may have done some, all or none of the work, and is not sent again.]"
     return Result(told, None, {"outcome": "unknown"})
@@ -79,7 +82,7 @@ class Tool(Struct, frozen=True):
     # Raises KjError if the call cannot be planned. It may block, since it runs on a thread, or be async.
     plan: Callable[[Intent, Site], Plan | Awaitable[Plan]]
     # A KjError or OSError that it raises goes to the model as the result.
-    run: Callable[[RunStep, Site, Begin], Awaitable[Result]]
+    run: Run
     # The turn that must come to rest before it runs. No worker is held meanwhile.
     awaits: Callable[[RunStep, Site], Awaited | None] = lambda _step, _site: None
     # Says why a call could only fail, if so, and then no reviewer is troubled with it.

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+# Where a learned rule holds.
+Scope = Literal["session", "project", "always"]
 Consequence = Literal["read", "write", "destroy", "unknown"]
 Waiver = Literal["read", "edit", "teamwork", "trusted"]
 Verdict = Literal["allow", "ask", "deny"]
@@ -73,7 +75,7 @@ class Judgement(Struct, frozen=True):
 class RuleOffer(Struct, frozen=True):
     """One way to remember an ask, and what that would allow."""
 
-    remember: str
+    remember: Scope
     family: bool
     allows: str
     # Set if the rule would not cover the very call that it is learned from.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from kaijutsu.client.base import Client
@@ -11,7 +12,9 @@ from kaijutsu.kernel import release
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import CONTEXT_CHANNEL, Doorbell
 from kaijutsu.types.errors import KjError, Unreachable
+from kaijutsu.types.text import storable
 from kaijutsu.types.work import Setting
+from kaijutsu.verbs import dispatch
 from kaijutsu.verbs.nouns import Nouns
 
 
@@ -74,9 +77,6 @@ class Caller(AsyncExitStack):
     async def client(self) -> Client:
         """The kernel, near or far. A caller-side verb that uses only this works through KJ_URL too."""
         if self._client is None:
-            # Imported late: it runs verbs, which import this module.
-            from kaijutsu.verbs.clients import client_of
-
             self._client = await self.enter_async_context(await client_of(self))
         return self._client
 
@@ -135,3 +135,28 @@ class Caller(AsyncExitStack):
         if not os.access(found, os.X_OK):
             raise KjError(f"cannot enter the folder {path}", "change its permissions, or name another")
         return str(found)
+
+
+async def client_of(caller: Caller) -> Client:
+    """Through KJ_URL if that is set, and otherwise through the database. A command imports only the one it uses."""
+    if caller.url:
+        from kaijutsu.client.http import HttpClient
+        from kaijutsu.host.environment import toolchain
+
+        try:
+            cwd = caller.folder()
+        except KjError:
+            cwd = None  # Most verbs need none, and those that do will say so.
+        return HttpClient(
+            caller.url,
+            caller.environ.get("KJ_TOKEN", "").strip(),
+            context=storable(caller.environ.get("KJ_CONTEXT", "")) or None,
+            cwd=cwd,
+            environment=toolchain(caller.environ),
+            notify=caller.notify,
+        )
+
+    from kaijutsu.client.postgres import PostgresClient
+
+    answer, call = partial(dispatch.answer, caller=caller), partial(dispatch.call, caller=caller)
+    return PostgresClient(await caller.db(), caller.doorbell, answer, caller.notify, call)

@@ -7,19 +7,21 @@ import inspect
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Concatenate, Generic, ParamSpec, TypeVar, get_origin
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kaijutsu.types.calls import Display
-from kaijutsu.types.errors import Exit, KjError
+from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.verbs.display import fields
+from kaijutsu.verbs.parameters import Arg as Arg
+from kaijutsu.verbs.parameters import as_command, name_of, objection_to, type_of
 
+P = ParamSpec("P")
 R = TypeVar("R")
 
 LARGEST_ID = 2**63 - 1
-_LARGEST_COUNT = 2**31 - 1
 
 
 class Effect(StrEnum):
@@ -33,28 +35,6 @@ class Side(StrEnum):
     KERNEL = "kernel"
     # Needs the caller's own machine or terminal.
     CALLER = "caller"
-
-
-class Arg(Struct, frozen=True):
-    help: str
-    metavar: str | None = None
-    # The flag, where that is not the parameter's name.
-    flag: str | None = None
-    # "." and ".parent" start from the caller's context.
-    is_context: bool = False
-    # "-" stands for standard input.
-    reads_input: bool = False
-    # Every later word is its value, flags included.
-    takes_rest: bool = False
-    least: float = 0
-    most: float = _LARGEST_COUNT
-    # Other spellings of its flag.
-    also: tuple[str, ...] = ()
-
-    @property
-    def has_ceiling(self) -> bool:
-        """Whether `most` means something to a person, beyond what a column holds."""
-        return self.most < _LARGEST_COUNT
 
 
 ContextRef = Annotated[
@@ -122,6 +102,42 @@ class Verb(Struct, Generic[R], frozen=True):
         return list(inspect.signature(self.run).parameters.values())[1:]
 
 
+class TypedVerb(Verb[R], Generic[P, R], frozen=True):
+    """What `@verb` makes. It keeps the function's parameters, so that mypy checks each `client.call` of it."""
+
+    def bind(self, /, *args: P.args, **kwargs: P.kwargs) -> "Bound[R]":
+        """Refuses what the command line would refuse, such as a number out of range."""
+        given = inspect.signature(self.run).bind(None, *args, **kwargs)
+        given.apply_defaults()
+        arguments = {}
+        for parameter in self.parameters:
+            value = given.arguments[parameter.name]
+            if get_origin(type_of(parameter)) is Sequence:
+                if isinstance(value, str):
+                    raise TypeError(f"{parameter.name} takes a list of strings, not one string")
+                value = list(value)
+            if objection := objection_to(parameter, value):
+                raise UsageError(f"argument {name_of(parameter)}: {objection}", f"see `kj {self.name} --help`")
+            arguments[parameter.name] = value
+        return Bound(self, arguments)
+
+
+class Bound(Struct, Generic[R], frozen=True):
+    """A verb, with a value for each of its parameters."""
+
+    verb: Verb[R]
+    arguments: dict[str, Any]
+
+    @property
+    def result_type(self) -> type[R]:
+        declared: type[R] = inspect.signature(self.verb.run).return_annotation
+        return declared
+
+    def as_command(self) -> tuple[list[str], str]:
+        words, input = as_command(self.verb.parameters, self.arguments)
+        return [*self.verb.name.split(), *words], input
+
+
 def alias(name: str, declared: Verb[R]) -> Verb[R]:
     return replace(declared, name=name, stands_for=declared.name)
 
@@ -134,7 +150,7 @@ def verb(
     show: Callable[[Any], Display] = fields,
     judge: Callable[[Any], Unfinished | None] = lambda _: None,
     teamwork: Teamwork | None = None,
-) -> Callable[[Callable[..., Awaitable[R]]], Verb[R]]:
+) -> Callable[[Callable[Concatenate[Any, P], Awaitable[R]]], TypedVerb[P, R]]:
     """`effect` may depend on the parsed arguments. `show` gives the result's form for people."""
     effect_of = (lambda _: effect) if isinstance(effect, Effect) else effect
-    return lambda run: Verb(name, run, effect_of, side, show, judge, teamwork, callable(effect))
+    return lambda run: TypedVerb(name, run, effect_of, side, show, judge, teamwork, callable(effect))

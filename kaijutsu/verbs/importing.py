@@ -97,7 +97,7 @@ async def _send(client: Client, reading: Reading, done: dict[str, Imported]) -> 
         for transcript in reading.transcripts:
             for blocks in _batches(transcript.blocks):
                 batch = msgspec.json.encode(Transcript(transcript.tool, transcript.heading, blocks)).decode()
-                added = await client.run(Imported, "import-batch", "-", input=batch)
+                added = await client.call(import_batch, batch)
                 if earlier := done.get(added.context_id):
                     added = msgspec.structs.replace(
                         added,

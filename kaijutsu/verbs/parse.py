@@ -17,6 +17,12 @@ from kaijutsu.types.text import one_line
 from kaijutsu.verbs import manual
 from kaijutsu.verbs.declare import Arg, Verb
 from kaijutsu.verbs.nouns import Nouns
+from kaijutsu.verbs.parameters import arg_of as arg_of
+from kaijutsu.verbs.parameters import flag_of as flag_of
+from kaijutsu.verbs.parameters import is_never_empty, wrong_number
+from kaijutsu.verbs.parameters import metavar_of as metavar_of
+from kaijutsu.verbs.parameters import name_of as name_of
+from kaijutsu.verbs.parameters import type_of as type_of
 
 _HELP = ("-h", "--help", "help")
 _QUOTED = re.compile(r"""\\(.)|'([^']*+)'|"((?:[^"\\]++|\\.)*+)\"""", re.S)
@@ -24,9 +30,6 @@ _WORD = re.compile(r"""((?:[^ \t\r\n'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++
 # argparse takes quadratic time over them.
 _MOST_FLAGS = 1000
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-# Where one of these is needed, or is among several, an empty one is an unset shell variable and not this folder.
-# An optional one is its verb's to read, since scripts pass --context "$MAYBE".
-_NEVER_EMPTY = {"DIR", "FILE", "PATH", "URL", "VAR", "BLOCK|PATH"}
 
 
 class Help(Struct, frozen=True):
@@ -191,23 +194,10 @@ def parse_flags(found: Verb[Any], words: list[str]) -> dict[str, Any]:
     return {flag_of(p)[2:]: value for p in flags if (value := given[p.name]) is not False and value not in (None, [])}
 
 
-def flag_of(parameter: inspect.Parameter) -> str:
-    return arg_of(parameter).flag or "--" + parameter.name.replace("_", "-")
-
-
 def flags_of(found: Verb[Any]) -> dict[str, inspect.Parameter]:
     """By every spelling."""
     flags = [parameter for parameter in found.parameters if parameter.kind is parameter.KEYWORD_ONLY]
     return {spelling: parameter for parameter in flags for spelling in (flag_of(parameter), *arg_of(parameter).also)}
-
-
-def name_of(parameter: inspect.Parameter) -> str:
-    """As help shows it."""
-    return flag_of(parameter) if parameter.kind is parameter.KEYWORD_ONLY else metavar_of(parameter)
-
-
-def metavar_of(parameter: inspect.Parameter) -> str:
-    return arg_of(parameter).metavar or parameter.name.upper()
 
 
 def _parser(found: Verb[Any]) -> _Parser:
@@ -221,17 +211,6 @@ def _parser(found: Verb[Any]) -> _Parser:
     for parameter in found.parameters:
         _add(parser, parameter)
     return parser
-
-
-def arg_of(parameter: inspect.Parameter) -> Arg:
-    arg: Arg = get_args(parameter.annotation)[1]
-    return arg
-
-
-def type_of(parameter: inspect.Parameter) -> Any:
-    """Its declared type, without None."""
-    declared = get_args(parameter.annotation)[0]
-    return get_args(declared)[0] if type(None) in get_args(declared) else declared
 
 
 def _about(parameter: inspect.Parameter) -> str:
@@ -261,7 +240,7 @@ def _add(parser: _Parser, parameter: inspect.Parameter) -> None:
         options["choices"] = get_args(declared)
     elif declared in (int, float):
         options["type"] = _number(declared, arg)
-    elif (arg.is_context or metavar_of(parameter) in _NEVER_EMPTY) and (is_required or is_list):
+    elif is_never_empty(parameter):
         options["type"] = _not_empty
 
     if parameter.kind is parameter.KEYWORD_ONLY:
@@ -290,14 +269,8 @@ def _number(kind: Callable[[str], float], arg: Arg) -> Callable[[str], float]:
             number = kind(f"{float(span[1]) * _SECONDS_IN[span[2]]:.15g}" if span else word)
         except ValueError:
             number = math.nan
-        if arg.least <= number <= arg.most:
-            return number
-        wanted = ("a whole number" if kind is int else "a number") + " of seconds" * is_duration
-        bounds = (
-            f" from {arg.least} to {arg.most}" if arg.has_ceiling or number > arg.most else f", {arg.least} or more"
-        )
-        raise argparse.ArgumentTypeError(
-            f'"{word}" is not {wanted}{bounds}' + "; 90s, 5m and 2h work too" * is_duration
-        )
+        if objection := wrong_number(word, number, kind, arg):
+            raise argparse.ArgumentTypeError(objection)
+        return number
 
     return read

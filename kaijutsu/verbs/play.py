@@ -9,7 +9,7 @@ from kaijutsu.music.perform import perform
 from kaijutsu.music.score import Score
 from kaijutsu.types.cues import NOTES, STOP, Cue, Notes, Placing
 from kaijutsu.types.errors import KjError, UsageError
-from kaijutsu.verbs.audio import Devices
+from kaijutsu.verbs import audio as audio_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.cue import Gain, Length, Offset, show_cue
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, verb
@@ -62,7 +62,7 @@ async def play(
 
     if file is None:
         return await send(STOP, {})
-    if not any(node.is_up for node in (await client.run(Devices, "audio", "devices")).nodes):
+    if not any(node.is_up for node in (await client.call(audio_verbs.devices)).nodes):
         caller.notify("No audio node is running, so only a listening console will sound this. See `kj audio node`.")
     with open_file(file) as opened:
         start = opened.peek(12)

@@ -11,10 +11,10 @@ from kaijutsu.music.midi import write_midi
 from kaijutsu.music.transcribe import write_abc
 from kaijutsu.types.audio import PlacedClip
 from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.verbs import track as track_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
-from kaijutsu.verbs.dispatch import as_words
-from kaijutsu.verbs.track import First, Last, Played
+from kaijutsu.verbs.track import First, Last
 from kaijutsu.verbs.transport import TrackName
 
 _LONG_SILENCE_PHRASES = 16
@@ -46,7 +46,7 @@ async def export(
     path, client = expanded(file), await caller.client()
     if (ending := path.suffix.lower()) not in (".mid", ".midi", ".abc", ".wav"):
         raise UsageError(f"cannot tell what to write from the name {file}", "end it with .mid, .abc or .wav")
-    played = await client.run(Played, "track", "score", *as_words({"first": first, "last": last}), "--", track)
+    played = await client.call(track_verbs.score, track, first=first, last=last)
     found, cells, clips = played.track, played.cells, played.clips
     if clips and ending != ".wav":
         caller.notify(f"Clips are left out of a {ending} file; a .wav has them.")

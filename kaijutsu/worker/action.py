@@ -33,7 +33,7 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
         tool = await registry.named(stage.db, stage.broker, name)
         if tool is not None:
             arguments = await asyncio.to_thread(tool.understand, arguments)
-        if stand_in := commands.standing_in(name, arguments):
+        if stand_in := commands.standing_in(name, arguments, stage.shell_wrappers):
             name, tool = stand_in.definition.name, stand_in
         if step.cwd is None or tool is None:
             await holder.reject_call(step.block, f"this context has no tool named {name!r}")
@@ -74,7 +74,7 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
 
     # A confined script that nobody read must not reach through kj what would have asked.
     desk = Desk(stage.home, setting, str(step.block), step.sandboxed and not step.is_reviewed, holder.lease.fence)
-    tool = registry.allowed(stage.broker, step)
+    tool = registry.allowed(stage.broker, step, stage.shell_wrappers)
     site = _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
     try:
         if (awaited := tool.awaits(step, site)) and await holder.await_turn(awaited.context, awaited.seconds):

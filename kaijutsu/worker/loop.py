@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -14,6 +14,7 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import WORK_CHANNEL, Doorbell, pause, until_next_poll
 from kaijutsu.tools import TOOLS
 from kaijutsu.tools.broker import Broker
+from kaijutsu.tools.commands import ShellWrapper
 from kaijutsu.types.errors import KjError, Refusal, Unreachable
 from kaijutsu.types.work import Job, Lease, PhraseJob, RcJob, SummaryJob, TurnJob
 from kaijutsu.worker import events
@@ -46,6 +47,7 @@ async def serve(
     hurry: asyncio.Event | None = None,
     chores: Mapping[str, Chore] = CORE,
     pulse: Callable[[], None] = lambda: None,
+    shell_wrappers: Sequence[ShellWrapper] = (),
 ) -> None:
     """After `stop`, steps under way have until `drain_seconds` have passed or `hurry` is set.
 
@@ -61,14 +63,24 @@ async def serve(
         await release.require_match(leases)
         await work.offer_tools(leases, [tool.definition for tool in TOOLS.values()])
         async with Broker(home, db) as broker:
-            worker = _Worker(home, db, leases, broker, worker_id, timedelta(seconds=lease_seconds), slots)
+            worker = _Worker(
+                home, db, leases, broker, worker_id, timedelta(seconds=lease_seconds), slots, shell_wrappers
+            )
             with telemetry.exporting("kaijutsu-worker"):
                 await worker.serve(doorbell, stop, drain_seconds, hurry or asyncio.Event(), chores, pulse)
 
 
 class _Worker:
     def __init__(
-        self, home: Home, db: Database, leases: Database, broker: Broker, worker_id: str, lease: timedelta, slots: int
+        self,
+        home: Home,
+        db: Database,
+        leases: Database,
+        broker: Broker,
+        worker_id: str,
+        lease: timedelta,
+        slots: int,
+        shell_wrappers: Sequence[ShellWrapper],
     ) -> None:
         self._home = home
         self._db = db
@@ -81,7 +93,9 @@ class _Worker:
         self._beat_due = 0.0
         self._ringer = Ringer(db)
         deltas = DeltaWriter(db, self._ringer.changed)
-        self._stage = Stage(home, db, deltas, Conversations(db), self._wake_in, broker, worker_id)
+        self._stage = Stage(
+            home, db, deltas, Conversations(db), self._wake_in, broker, worker_id, shell_wrappers=shell_wrappers
+        )
 
     async def serve(
         self,

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from msgspec import Struct, field
@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel.database import Database
 from kaijutsu.tools.broker import Broker
+from kaijutsu.tools.commands import ShellWrapper
 from kaijutsu.worker.conversations import Conversations
 from kaijutsu.worker.deltas import DeltaWriter
 
@@ -24,6 +25,7 @@ class Stage(Struct, frozen=True):
     detached: set[asyncio.Task[None]] = set()
     # Once this is set, no job is claimed and no turn begins another step.
     draining: asyncio.Event = field(default_factory=asyncio.Event)
+    shell_wrappers: Sequence[ShellWrapper] = ()
 
     def detach(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self.detached.add(task := asyncio.create_task(work))

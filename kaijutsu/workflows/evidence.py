@@ -17,11 +17,13 @@ from msgspec import Struct
 
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host import bash
+from kaijutsu.host.meter import Meter
 from kaijutsu.host.output import Output
 from kaijutsu.kernel import contexts, evidence, metrics
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Code, Exit, KjError, Refusal, UsageError
+from kaijutsu.types.metrics import Point
 from kaijutsu.types.text import storable, uncoloured
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, Unfinished, verb
@@ -29,7 +31,6 @@ from kaijutsu.verbs.display import table
 from kaijutsu.workflows import git
 from kaijutsu.workflows.proof import records
 from kaijutsu.workflows.proof.folder import write_folder
-from kaijutsu.workflows.proof.meter import Meter, Point
 from kaijutsu.workflows.proof.records import Evidence, Name, Where
 from kaijutsu.workflows.proof.transcript import Transcript
 
@@ -88,21 +89,21 @@ async def log(
     """
     client, folder, source = await caller.client(), caller.folder(), shlex.join(command)
 
-    async def report(event: Begin | Measure | Renew | End) -> Evidence:
-        return await client.run(Evidence, "evidence", "report", "-", input=msgspec.json.encode(event).decode())
+    async def tell(event: Begin | Measure | Renew | End) -> Evidence:
+        return await client.call(report, msgspec.json.encode(event).decode())
 
     async def renew() -> None:
         while True:
             await asyncio.sleep(_RENEWAL_SECONDS)
             # The command goes on without the kernel, and its end says if that is still away.
             with suppress(KjError):
-                await report(Renew(begun.id))
+                await tell(Renew(begun.id))
 
     named, standing = records.named_context(caller, context), await asyncio.to_thread(git.standing, folder)
     where = storable(named or records.folders_context(caller))
-    begun = await report(Begin(where, storable(name), storable(source), *standing, makes_context=not named))
-    await report(Renew(begun.id))
-    meter, excerpt, code = Meter(lambda points: report(Measure(begun.id, points))), Output(lambda _: None), None
+    begun = await tell(Begin(where, storable(name), storable(source), *standing, makes_context=not named))
+    await tell(Renew(begun.id))
+    meter, excerpt, code = Meter(lambda points: tell(Measure(begun.id, points))), Output(lambda _: None), None
     shown = (sys.stderr if caller.wants_json else sys.stdout).buffer
     stop = asyncio.Event()
     with Transcript() as whole, nullcontext() if caller.is_aside else _signals_setting(stop):
@@ -130,7 +131,7 @@ async def log(
             await asyncio.wait(tasks)
             await meter.finish()
             stored = await client.put(whole.reader(), "text/plain")
-            ended = await report(End(begun.id, code, stored.hash, storable(uncoloured(excerpt.text()))))
+            ended = await tell(End(begun.id, code, stored.hash, storable(uncoloured(excerpt.text()))))
     if meter.problem:
         caller.notify(f"Some metrics were not kept: {meter.problem}")
     caller.notify(f"Recorded {name} in {ended.context}: {ended.outcome}.")
@@ -200,7 +201,7 @@ async def export(
         raise KjError(f"{folder} is {'a file' if target.is_file() else 'not empty'}", "name a new or empty folder")
     named = records.named_context(caller, context)
     try:
-        pieces = await client.run(list[Evidence], "evidence", "list", "--", named or records.folders_context(caller))
+        pieces = await client.call(list_evidence, named or records.folders_context(caller))
     except Refusal as refusal:
         if named or refusal.code != Code.NO_SUCH_CONTEXT:
             raise

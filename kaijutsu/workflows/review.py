@@ -62,9 +62,9 @@ async def review(
     started = await client.run(Review, "review", "patch", *flags)
     if started.turns:
         caller.notify(f"A model is reading it. If you leave, `kj review show {started.context}` has the result.")
-        for turn in (await client.run(Brief, "review", "show", started.context_id)).parts:
+        for turn in (await client.call(show, started.context_id)).parts:
             await client.answer(["wait", turn.context_id])
-    return await client.run(Brief, "review", "show", started.context_id)
+    return await client.call(show, started.context_id)
 
 
 def _require_small(size: int) -> None:

@@ -34,3 +34,5 @@ def test_the_recipes_for_contributors_work_as_written(kernel, environ):
         finally:
             reader.type("kj down")
     assert kernel.value("select kj.count_words('match')") > 7
+    logs = Path(environ["HOME"], "kj-trial").rglob("*.log")
+    assert any("census: " in log.read_text() for log in logs)

@@ -2,7 +2,7 @@ import asyncio
 import threading
 import uuid
 
-from kaijutsu.cli.chores import CHORES
+from kaijutsu.cli.worker_parts import CHORES, SHELL_WRAPPERS
 from kaijutsu.worker.loop import serve
 
 
@@ -11,6 +11,7 @@ class Worker:
 
     def __init__(self, home, **options):
         options.setdefault("chores", CHORES)
+        options.setdefault("shell_wrappers", SHELL_WRAPPERS)
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(serve(home, str(uuid.uuid4()), 15, asyncio.Event(), **options))
         self._thread = threading.Thread(target=self._loop.run_until_complete, args=[asyncio.wait([self._task])])

@@ -7,7 +7,7 @@ import pytest
 
 from kaijutsu import worker as core
 from kaijutsu import workflows
-from kaijutsu.cli.chores import CHORES
+from kaijutsu.cli.worker_parts import CHORES
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.worker import chore_runner
 from tests.support.waiting import eventually

@@ -17,9 +17,10 @@ from kaijutsu.seats import contexts
 from kaijutsu.seats.editor import prompts, servers
 from kaijutsu.seats.editor.session import Session, mode_of
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
-from kaijutsu.types.records import LIVE_STATES, Character, Context
+from kaijutsu.types.records import LIVE_STATES, Context
 from kaijutsu.types.text import one_line
-from kaijutsu.verbs.context import Described
+from kaijutsu.verbs import character as character_verbs
+from kaijutsu.verbs import context as context_verbs
 
 _PAGE = 100
 _MODES = [
@@ -118,7 +119,7 @@ class Agent:
             places = folder and (folder, str(Path(folder).resolve()))
             found = [
                 context
-                for context in await (await self._client()).run(list[Context], "context", "list")
+                for context in await (await self._client()).call(context_verbs.list_contexts)
                 if context.cwd and context.type != "scribe" and (not places or context.cwd in places)
             ]
             if cursor is not None and not (cursor[:1].isdigit() and " " in cursor):
@@ -148,8 +149,8 @@ class Agent:
         with _told():
             if mode_id not in ("edit", "plan"):
                 raise UsageError(f"there is no mode {mode_id}", "use edit or plan")
-            off = ["--off"] * (mode_id == "edit")
-            await (await self._client()).run(Context, "context", "plan", self._session(session_id).info.id, *off)
+            context_id = self._session(session_id).info.id
+            await (await self._client()).call(context_verbs.plan, context_id, off=mode_id == "edit")
             return schema.SetSessionModeResponse()
 
     async def _client(self) -> Client:
@@ -182,8 +183,8 @@ class Agent:
     async def _open(
         self, client: Client, id: str, cwd: str, given: Sequence[servers.Given] | None, replays: bool
     ) -> Session:
-        info = await client.run(Described, "context", "info", "--", id)
-        me = (await client.run(Character, "whoami")).name
+        info = await client.call(context_verbs.info, id)
+        me = (await client.call(character_verbs.whoami)).name
         session = Session(id, self._editor, client, me, info)
         if earlier := self._sessions.pop(id, None):
             await earlier.aclose()

@@ -14,6 +14,7 @@ from kaijutsu.cluster.home import Home
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Context
 from kaijutsu.types.servers import Launch, ServerConfig
+from kaijutsu.verbs import binding as binding_verbs
 
 if TYPE_CHECKING:
     from kaijutsu.seats.editor.loan import Loan
@@ -37,7 +38,7 @@ class Lender:
         async def attempt(server: Given) -> str | None:
             try:
                 name = await self._offer(client, me, cwd, server)
-                await client.run(object, "binding", "add", context.id, f"mcp__{name}")
+                await client.call(binding_verbs.add, context.id, f"mcp__{name}")
             except KjError as error:
                 return f"The editor's server {server.name} is left out: {error.message}"
             return None

@@ -17,9 +17,12 @@ from kaijutsu.seats.question import decide
 from kaijutsu.seats.transcript import remark
 from kaijutsu.types.errors import Code, KjError, Refusal
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import LIVE_STATES, Ask, Change, Task, Turn
+from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import ledger as ledger_verbs
+from kaijutsu.verbs import task as task_verbs
+from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.context import Described
-from kaijutsu.verbs.turn import Outcome
 
 _TASKS: dict[str, schema.PlanEntryStatus] = {"open": "pending", "in_progress": "in_progress", "done": "completed"}
 
@@ -93,7 +96,7 @@ class Session(AsyncExitStack):
 
     async def refresh(self) -> None:
         """Tell the editor of any change in the context's use, mode or label."""
-        before, info = self.info, await self._client.run(Described, "context", "info", self.info.id)
+        before, info = self.info, await self._client.call(context_verbs.info, self.info.id)
         self.info, self._thread.cwd = info, info.cwd
         if info.planning != before.planning:
             await self._send([schema.CurrentModeUpdate(current_mode_id=mode_of(info))])
@@ -111,8 +114,7 @@ class Session(AsyncExitStack):
         hashes = [(await self._client.put(io.BytesIO(raw).read, kind)).hash for raw, kind in pictures]
         self._thread.echoes += [*hashes, text]
         try:
-            attached = [f"--attach={hash}" for hash in hashes]
-            return await self._client.run(Turn, "drive", self.info.id, *attached, "--prompt", "-", input=text)
+            return await self._client.call(turn_verbs.drive, self.info.id, prompt=text, attach=hashes)
         except Refusal:
             for echo in (*hashes, text):
                 self._thread.echoes.remove(echo)
@@ -121,7 +123,7 @@ class Session(AsyncExitStack):
     async def _see_out(self, turn: Turn, cancels: int, woken: asyncio.Event) -> schema.StopReason:
         while True:
             woken.clear()
-            now = await self._client.run(Outcome, "turn", "show", str(turn.id))
+            now = await self._client.call(turn_verbs.show, turn.id)
             is_cancelled = self._cancels > cancels
             # The turn's row can be ahead of the feed, whose last words must reach the editor first.
             if now.end_version is not None and now.end_version <= (self._delivered or 0):
@@ -166,7 +168,7 @@ class Session(AsyncExitStack):
         if self._has_plan or any(block.kind == "task" for block in snapshot.blocks):
             await self._send_plan()
         await self.refresh()
-        pending = await self._client.run(list[Ask], "ledger", "list", f"--context={self.info.id}")
+        pending = await self._client.call(ledger_verbs.list_asks, context=self.info.id)
         for id in {ask.id for ask in (*pending, self._ask) if ask}:
             await self._asked(id)
         self._delivered = snapshot.version
@@ -191,7 +193,7 @@ class Session(AsyncExitStack):
     async def _send_plan(self) -> None:
         entries = [
             schema.PlanEntry(content="↳ " * task.depth + task.title, priority="medium", status=_TASKS[task.status])
-            for task in await self._client.run(list[Task], "task", "list", self.info.id)
+            for task in await self._client.call(task_verbs.list_tasks, self.info.id)
             if task.status in _TASKS
         ]
         self._has_plan = True
@@ -199,7 +201,7 @@ class Session(AsyncExitStack):
 
     async def _asked(self, id: str) -> None:
         """An ask was raised, passed on or answered."""
-        ask, known = await self._client.run(Ask, "ledger", "show", id), self._ask
+        ask, known = await self._client.call(ledger_verbs.show, id), self._ask
         if ask.state == "pending":
             if not (known and (known.id, known.reviewer) == (ask.id, ask.reviewer)):
                 self._put(ask)
@@ -245,7 +247,7 @@ class Session(AsyncExitStack):
     async def _answer(self, ask: Ask, chosen: str) -> None:
         if chosen != permission.STOP:
             await decide(self._client, ask, permission.CHOICES[chosen])
-        elif (await self._client.run(Ask, "ledger", "show", ask.id)).state == "pending":
+        elif (await self._client.call(ledger_verbs.show, ask.id)).state == "pending":
             await contexts.interrupt(self._client, self.info.id)
 
     async def _send(self, updates: Iterable[Any]) -> None:

@@ -9,6 +9,9 @@ from msgspec import Struct
 from kaijutsu.client.base import Client
 from kaijutsu.types.guests import GuestCall
 from kaijutsu.types.records import Ask, Context
+from kaijutsu.verbs import guest as guest_verbs
+from kaijutsu.verbs import ledger as ledger_verbs
+from kaijutsu.verbs import worker as worker_verbs
 
 # Clients commonly give up on a request after a minute.
 WAIT_SECONDS = 45.0
@@ -32,19 +35,18 @@ class Guest(Struct, frozen=True):
 
     async def call(self, tool: str, arguments: str, again: bool = False) -> Told:
         """Returns once the call has ended or asked, or has run for WAIT_SECONDS."""
-        flags = [f"--process={self.process}", *["--again"] * again]
-        began = call = await self.client.run(
-            GuestCall, "guest", "call", *flags, self.home.id, tool, "-", input=arguments
+        began = call = await self.client.call(
+            guest_verbs.call, self.home.id, tool, arguments, process=self.process, again=again
         )
         if call.state == "running":
-            call = await self.client.run(GuestCall, "guest", "wait", str(call.id), f"--timeout={WAIT_SECONDS}")
+            call = await self.client.call(guest_verbs.wait, call.id, timeout=WAIT_SECONDS)
         facts = {"state": call.state, "ask": call.ask_id}
         if call.state == "running":
             return Told(await self._unfinished(call), facts)
         if call.state == "pending":
-            ask = await self.client.run(Ask, "ledger", "show", str(call.ask_id))
+            ask = await self.client.call(ledger_verbs.show, str(call.ask_id))
             return Told(_pending(ask), facts | {"reviewer": ask.reviewer})
-        await self.client.run(GuestCall, "guest", "ack", str(call.id))
+        await self.client.call(guest_verbs.acknowledge, call.id)
         output = call.output or "[No output.]"
         if began.state == "done":
             how = "pass again=true to run it anew" if call.delivered_at else "this call started nothing new"
@@ -52,7 +54,7 @@ class Guest(Struct, frozen=True):
         return Told(output, facts, call.is_error)
 
     async def _unfinished(self, call: GuestCall) -> str:
-        has_workers = await self.client.run(list[object], "worker", "list")
+        has_workers = await self.client.call(worker_verbs.list_workers)
         return (
             f"{'It is still running' if has_workers else 'No worker is running, so it waits for `kj up`'}. "
             "Make the identical call to go on waiting, which will not start it twice. "

@@ -9,8 +9,9 @@ from mcp import types
 
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import KjError, UsageError
-from kaijutsu.types.records import Block, Context
-from kaijutsu.verbs.recent import Recent
+from kaijutsu.types.records import Block
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import recent as recent_verbs
 
 _URI = re.compile(r"kj://contexts/([^/]+)(?:/blocks/([0-9]{1,18}))?")
 _PAGE = 200
@@ -42,7 +43,7 @@ def parse(uri: str) -> tuple[str, str | None]:
 
 async def page(client: Client, cursor: str | None) -> types.ListResourcesResult:
     """In order of id, so that activity between two pages moves nothing."""
-    contexts = await client.run(list[Context], "context", "list")
+    contexts = await client.call(context_verbs.list_contexts)
     rest = sorted((context for context in contexts if context.id > (cursor or "")), key=lambda context: context.id)
     listed = [
         types.Resource(
@@ -60,7 +61,7 @@ async def read(client: Client, uri: str) -> types.TextResourceContents | types.B
     ref, block_id = parse(uri)
     context = await client.context(ref)
     if block_id is None:
-        recent = await client.run(Recent, "block", "recent", context.id, f"--last={_BLOCKS}")
+        recent = await client.call(recent_verbs.recent, context.id, last=_BLOCKS)
         text = f"# {context.label}, at version {recent.version}\n\n"
         text += transcript(context.id, recent.blocks, recent.has_earlier)
         return types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)
@@ -75,7 +76,7 @@ async def read(client: Client, uri: str) -> types.TextResourceContents | types.B
 
 
 async def labels(client: Client, prefix: str) -> types.Completion:
-    found = [c.label for c in await client.run(list[Context], "context", "list") if c.label.startswith(prefix)]
+    found = [c.label for c in await client.call(context_verbs.list_contexts) if c.label.startswith(prefix)]
     return types.Completion(values=found[:100], total=len(found), has_more=len(found) > 100)
 
 

@@ -17,9 +17,9 @@ from kaijutsu.seats.mcp.resources import quoted, transcript
 from kaijutsu.tools.kj import told
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.text import storable
+from kaijutsu.verbs import recent as recent_verbs
 from kaijutsu.verbs.parse import split_line
 from kaijutsu.verbs.planner import kj_verb
-from kaijutsu.verbs.recent import Recent
 
 Words = Annotated[str, Meta(min_length=1)]
 ContextName = Annotated[Words, Meta(description='a label or an id; "." is your own')]
@@ -50,7 +50,7 @@ class Join(_Tool):
     async def run(self, guest: Guest) -> Told:
         found = await guest.client.context(self.context)
         await guest.sit(found.id)
-        recent = await guest.client.run(Recent, "block", "recent", found.id, f"--last={self.last}")
+        recent = await guest.client.call(recent_verbs.recent, found.id, last=self.last)
         fresh = [block for block in recent.blocks if block.version > self.after]
         asks = await guest.client.run(list[dict[str, Any]], "ledger", "list")
         lines = [

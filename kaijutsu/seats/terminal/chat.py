@@ -26,9 +26,10 @@ from kaijutsu.seats.terminal.overview import seat_of
 from kaijutsu.seats.terminal.screen import Screen
 from kaijutsu.seats.terminal.session import NewContext, Session
 from kaijutsu.types.errors import KjError, UsageError
-from kaijutsu.types.records import Ask, Context, Turn
+from kaijutsu.types.records import Ask, Turn
+from kaijutsu.verbs import block as block_verbs
 from kaijutsu.verbs import completion, stakes
-from kaijutsu.verbs.block import Added
+from kaijutsu.verbs import fork as fork_verbs
 from kaijutsu.verbs.caller import Caller
 
 Attach = Callable[[str], Awaitable[tuple[list[str], list[str]]]]
@@ -334,7 +335,7 @@ class Chat:
     async def _fork(self) -> str:
         if self.session.here is None:
             raise UsageError("there is nothing to fork yet", "send a prompt first")
-        return (await self._client.run(Context, "fork", self.session.here)).id
+        return (await self._client.call(fork_verbs.fork, self.session.here)).id
 
     async def _toggle_seat(self) -> None:
         context = await self._client.context((await self.session.opened()).id)
@@ -383,8 +384,7 @@ class Chat:
         environ = {**self._caller.environ, "KJ_CONTEXT": visit.id}
         session = await commands.run_shell(command, commands.folder_for(visit.info.cwd), environ, show)
         try:
-            flags = ["--content=-", f"--content-type={SHELL_SESSION}"]
-            await self._client.run(Added, "block", "create", visit.id, *flags, input=session)
+            await self._client.call(block_verbs.create, visit.id, content=session, content_type=SHELL_SESSION)
         except KjError:
             self.print(commands.displayed(session, self.width()))
             raise

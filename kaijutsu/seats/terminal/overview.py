@@ -7,6 +7,7 @@ from contextlib import aclosing
 from kaijutsu.client.base import Client
 from kaijutsu.types.presence import Attachment, News
 from kaijutsu.types.records import Ask, Context, Turn
+from kaijutsu.verbs import turn as turn_verbs
 
 
 class Overview:
@@ -48,7 +49,7 @@ class Overview:
         ended = self._ended.pop(context_id, None)
         if turn_id := turn_id or (ended.id if ended else None):
             self._seen.add(turn_id)
-            await self._client.run(Turn, "turn", "show", str(turn_id))
+            await self._client.call(turn_verbs.show, turn_id)
 
     async def seated(self, seat: int) -> str | None:
         await self._has_news.wait()
@@ -93,7 +94,7 @@ class Overview:
             near = {context.id for context in self._ring() if context.type != "musician"}
             self._ended = {
                 turn.context_id: turn
-                for turn in await self._client.run(list[Turn], "ps")
+                for turn in await self._client.call(turn_verbs.ps)
                 if turn.ended_at
                 and turn.requester == self._me
                 and turn.context_id in near

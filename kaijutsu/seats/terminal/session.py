@@ -17,6 +17,7 @@ from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.seats.terminal.visit import Visit
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.records import Ask, Change, Context, Turn
+from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs.context import Described
 
 _RECENT_BLOCKS = 60
@@ -78,7 +79,7 @@ class Session:
         """To the context that `choose` names, or with None to a new one. The draft stays with the one that is left."""
         async with self._holding(draft):
             ref = await choose()
-            info = await self._client.run(Described, "context", "info", "--", ref) if ref else None
+            info = await self._client.call(context_verbs.info, ref) if ref else None
             if (info and info.id) == self.here:
                 self._compose.put_back(draft)
                 return
@@ -137,7 +138,7 @@ class Session:
         while self.visit is None:
             made = await contexts.create(self._client, self.new.name, "--type=coder", *self.new.flags)
             self._prompted.add(made.id)
-            await self._enter(await self._client.run(Described, "context", "info", made.id), is_new=True)
+            await self._enter(await self._client.call(context_verbs.info, made.id), is_new=True)
         return self.visit
 
     async def _enter(self, info: Described | None, is_new: bool = False) -> None:

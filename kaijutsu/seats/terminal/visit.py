@@ -8,7 +8,11 @@ from datetime import UTC, datetime
 from kaijutsu.client.base import Client
 from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
+from kaijutsu.types.records import LIVE_STATES, Ask, Change
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import ledger as ledger_verbs
+from kaijutsu.verbs import recent as recent_verbs
+from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.context import Described
 from kaijutsu.verbs.ledger import passed_on
 from kaijutsu.verbs.recent import Recent
@@ -36,7 +40,7 @@ class Visit:
 
     async def catch_up(self, most: int, says_more: bool = True) -> Recent:
         """Take up the newest blocks. What happened before them is passed over."""
-        recent = await self._client.run(Recent, "block", "recent", self.id, f"--last={most}")
+        recent = await self._client.call(recent_verbs.recent, self.id, last=most)
         if says_more and recent.has_earlier and not self.scroll.has(recent.blocks[0]):
             self.scroll.note("Earlier blocks are left out; `kj tail -n N` shows more.")
         await self._load(recent)
@@ -60,11 +64,11 @@ class Visit:
                 heard(change)
 
     async def refresh(self) -> None:
-        self.info = await self._client.run(Described, "context", "info", self.id)
+        self.info = await self._client.call(context_verbs.info, self.id)
 
     async def _load(self, snapshot: Snapshot) -> None:
         self.scroll.load(snapshot)
-        turn = next((t for t in await self._client.run(list[Turn], "ps") if t.context_id == self.id), None)
+        turn = next((t for t in await self._client.call(turn_verbs.ps) if t.context_id == self.id), None)
         if self.ask and self.ask.id != (turn and turn.ask_id):
             await self._asked(self.ask.id, "answered")
         if turn is None or turn.state not in LIVE_STATES:
@@ -79,13 +83,13 @@ class Visit:
     async def _asked(self, id: str, state: str) -> None:
         is_known = self.ask is not None and self.ask.id == id
         if state == "pending":
-            self.ask, self.asked_at = await self._client.run(Ask, "ledger", "show", id), time.monotonic()
+            self.ask, self.asked_at = await self._client.call(ledger_verbs.show, id), time.monotonic()
             if not is_known:
                 self.scroll.show_ask(self.ask)
             elif self.ask.referrals:
                 self.scroll.note(passed_on(self.ask.referrals[-1]))
         elif is_known:
-            self.scroll.show_verdict(await self._client.run(Ask, "ledger", "show", id))
+            self.scroll.show_verdict(await self._client.call(ledger_verbs.show, id))
             self.ask = None
 
     def _moved(self, turn: int, state: str) -> None:

@@ -17,7 +17,7 @@ from kaijutsu.worker.chores import (
 )
 from kaijutsu.worker.stage import Stage
 
-# `kaijutsu.cli.chores` adds those of the layers above.
+# `kaijutsu.cli.worker_parts` adds those of the layers above.
 CORE: dict[str, Chore] = {
     "conductor": conductor.rounds,
     "context_types": context_types.rounds,

@@ -1,1 +1,1 @@
-"""What a worker does for the workflows. `kaijutsu.cli.chores` lists them."""
+"""What a worker does for the workflows. `kaijutsu.cli.worker_parts` lists them."""

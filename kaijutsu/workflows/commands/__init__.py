@@ -1,1 +1,1 @@
-"""What the workflows add to a model's shell. `kaijutsu/tools/commands.py` says what a module here holds."""
+"""What the workflows add to a model's shell. `kaijutsu.cli.worker_parts` lists each module's `WRAPPER`."""

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kaijutsu.kernel.database import Database
-from kaijutsu.tools.commands import Run
+from kaijutsu.tools.commands import Run, ShellWrapper
 from kaijutsu.tools.tool import Begin, Result, Show, Site
 from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep
 from kaijutsu.workflows import desktop
@@ -35,3 +35,6 @@ async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
 
         step = replace(step, options=step.options | {"timeout": screen.seconds_left})
         return await run(step, replace(site, environment=site.environment | screen.variables), begin_launch)
+
+
+WRAPPER = ShellWrapper(VERB, call, "desktop", around)

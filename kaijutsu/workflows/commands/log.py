@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kaijutsu.kernel import evidence, objects
-from kaijutsu.tools.commands import Run
+from kaijutsu.tools.commands import Run, ShellWrapper
 from kaijutsu.tools.tool import Begin, Result, Show, Site
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep
@@ -45,3 +45,6 @@ async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
             # The command cannot be run again, so its result must not be lost with the copy.
             said = f"It could not be kept as evidence: {error.message}"
     return replace(result, output=f"{result.output.rstrip()}\n[{said}]".lstrip("\n"))
+
+
+WRAPPER = ShellWrapper(VERB, call, "evidence", around)

@@ -1,21 +1,5 @@
-"""Keeps the metrics that any command prints."""
+"""The released path of `kaijutsu.tools.metrics`."""
 
-from msgspec.structs import replace
+from kaijutsu.tools.metrics import around
 
-from kaijutsu.kernel import metrics
-from kaijutsu.tools.commands import Run
-from kaijutsu.tools.tool import Begin, Result, Site
-from kaijutsu.types.work import RunStep
-from kaijutsu.workflows.proof.meter import Meter
-
-
-async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
-    meter = Meter(lambda points: metrics.measure_action(site.db, step.ask, points), site.detach)
-    site = replace(site, listeners=(*site.listeners, meter.hear), job_endings=(*site.job_endings, meter.finish))
-    result = await run(step, site, begin)
-    if step.options.get("background"):
-        return result
-    await meter.finish()
-    if meter.problem:
-        result = replace(result, output=f"{result.output}\n[Some metrics were not kept: {meter.problem}]")
-    return replace(result, detail=result.detail | {"metrics": meter.count}) if meter.count else result
+__all__ = ["around"]

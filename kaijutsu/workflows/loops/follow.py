@@ -7,8 +7,8 @@ from collections.abc import Callable
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import Unreachable
 from kaijutsu.types.loops import Pass, Progress
-from kaijutsu.types.records import Ask
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import ledger as ledger_verbs
 from kaijutsu.verbs import stakes
 from kaijutsu.verbs.ledger import consequences
 from kaijutsu.workflows.loop import verdict
@@ -43,7 +43,7 @@ async def _news(client: Client, progress: Progress, made: Pass, is_new: bool) ->
     title = one_line(progress.tasks[made.task - 1].title, 100)
     lines = [f"pass {made.number}, task {made.task} of {progress.loop.tasks}: {title}"] * is_new
     if made.state == "asking" and made.ask_id:
-        ask = await client.run(Ask, "ledger", "show", made.ask_id)
+        ask = await client.call(ledger_verbs.show, made.ask_id)
         lines += [f"  waiting for {ask.reviewer} to approve:", textwrap.indent(stakes.plain(ask), "    ")]
         lines += [f"    {line}" for line in consequences(ask)]
         lines.append(f"  answer in the console, or with `kj ledger allow {ask.short_id}` or `kj ledger deny`")

@@ -11,7 +11,7 @@ from kaijutsu.kernel.evidence import read as read
 from kaijutsu.types.errors import Code, Refusal, ignoring
 from kaijutsu.types.evidence import Action as Action
 from kaijutsu.types.evidence import Evidence as Evidence
-from kaijutsu.types.records import Context
+from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg
 
@@ -33,7 +33,7 @@ async def context_for(caller: Caller, given: str | None) -> str:
         return named
     label = folders_context(caller)
     try:
-        await (await caller.client()).run(Context, "context", "create", label)
+        await (await caller.client()).call(context_verbs.create, label)
     except Refusal as refusal:
         if refusal.code != Code.LABEL_TAKEN:
             raise
