@@ -1,5 +1,6 @@
 """The statements planned so far, and what is known of the shell's folder and variables at that point."""
 
+import math
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -49,6 +50,7 @@ class Planning:
         self._depth = 0
 
     def count_step(self, steps: int = 1) -> None:
+        self._world.spend(0)
         self._steps += steps
         if self._steps > _MOST_STEPS or len(self.statements) > _MOST_STATEMENTS:
             raise TooComplex("has too many parts")
@@ -76,6 +78,7 @@ class Planning:
 
     def variable(self, name: str) -> str | None:
         value = self._value_of(name)
+        self._world.spend(len(value or ""))
         # Forty assignments that each double a variable would otherwise fill any memory.
         self.count_step(len(value or "") // 100)
         return value
@@ -136,6 +139,8 @@ class Planning:
         elif basename(program) == "kj":
             self._kj(text, words)
         else:
+            # Even a short query can keep its parser busy, or crash it.
+            self._world.spend(math.inf if programs.takes_sql(program) else 0)
             finding = programs.examine(program, words[1:], fed, listing if self._trusts_listings else None)
             self._found(text, words, finding)
             self._descend(finding, fed)
@@ -188,6 +193,7 @@ class Planning:
             for script in finding.scripts:
                 # Another shell sees none of this one's variables.
                 outer, self._assigned = self._assigned, dict.fromkeys(self._assigned)
+                self._world.spend(len(script))
                 self.count_step(len(script) // 100)
                 self._plan_script(script)
                 self._assigned = outer

@@ -60,6 +60,10 @@ def is_harmless_setting(name: str, value: str | None) -> bool:
     )
 
 
+def takes_sql(program: str) -> bool:
+    return basename(program) in _DIALECTS
+
+
 def examine(program: str, arguments: Sequence[Word], fed: str | None, listing: list[str] | None) -> Finding:
     """`fed` is its input where that is known text, and `listing` the paths that a command piped into it has listed."""
     name = basename(program)

@@ -51,3 +51,5 @@ class World(Struct, frozen=True):
     files: Files
     environment: Mapping[str, str]
     kj_verb: Callable[[Sequence[str]], KjVerb | None]
+    # Called before each step, with how many more characters it has to read. It may raise, to give the planning up.
+    spend: Callable[[float], None] = lambda _: None

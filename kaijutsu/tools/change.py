@@ -3,8 +3,8 @@
 import asyncio
 import difflib
 import itertools
+import operator
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,19 +21,25 @@ from kaijutsu.types.records import Preview
 from kaijutsu.types.work import PlannedChange, RunStep
 
 T = TypeVar("T")
+# It is given None where there is no file yet.
+Transform = Callable[[TextFile | None], bytes]
 
 LIMIT_SECONDS = 20.0
 _MEMORY = 2**30
 _DIFF_LINES = 120
+# Within these, the work takes less time than sending it to a child would, or at worst a moment.
+_QUICK_PASSES = 4000
+_QUICK_BYTES = 2**17
+_QUICK_LINES = 100
 # difflib is quadratic at worst.
 _LONGEST_COMPARED = 2000
 _NOT_COMPARED = "[The rest was not compared.]"
 
 
 async def change_file(
-    step: RunStep, site: Site, begin: Begin, transform: Callable[[TextFile | None], bytes], needs_reading: bool
+    step: RunStep, site: Site, begin: Begin, transform: Transform, needs_reading: bool, passes: int = 1
 ) -> Result:
-    """`transform` is given None where there is no file yet. A `partial` is run in a child process, with limits."""
+    """`transform` may take as long as `passes` readings of the file. With more than one, it must be fit to pickle."""
     if is_shared := shares.is_shared(step.options["located"], site):
         path = Path(step.options["located"])
         before = await shares.load(str(path), site)
@@ -46,7 +52,7 @@ async def change_file(
         raise KjError(
             f"{name} has {'changed since you read it' if seen else 'not been read'}", "read it, then try again"
         )
-    after = await _transformed(name, before, transform)
+    after = await _transformed(name, before, transform, passes)
     if after == before:
         raise KjError(f"{name} already reads like that")
     if is_shared:
@@ -63,7 +69,7 @@ async def change_file(
     # An edit to a file that was never read is no licence to overwrite the rest of it.
     detail = {"path": str(path), "sha256": files.digest(after)} if seen or before is None else {}
     try:
-        return Result(await _in_child("comparing the two", _told, name, before, after), 0, detail)
+        return Result(await _compared(_told, name, before, after), 0, detail)
     except child.TooCostly as error:
         return Result(f"Changed {name}. There is no diff, since {error.message}.", 0, detail)
 
@@ -72,14 +78,21 @@ async def _in_child(doing: str, function: Callable[..., T], *arguments: object) 
     return await child.run(doing, function, *arguments, seconds=LIMIT_SECONDS, memory=_MEMORY)
 
 
-async def _transformed(name: str, before: bytes | None, transform: Callable[[TextFile | None], bytes]) -> bytes:
-    # A closure cannot be sent to another process.
-    if isinstance(transform, partial):
-        return await _in_child("the change", _transform, name, before, transform)
-    return await asyncio.to_thread(_transform, name, before, transform)
+async def _transformed(name: str, before: bytes | None, transform: Transform, passes: int) -> bytes:
+    if passes <= _QUICK_PASSES and passes * len(before or b"") <= files.LARGEST:
+        return await asyncio.to_thread(_transform, name, before, transform)
+    return await _in_child("the change", _transform, name, before, transform)
 
 
-def _transform(name: str, before: bytes | None, transform: Callable[[TextFile | None], bytes]) -> bytes:
+async def _compared(describe: Callable[..., T], name: str, before: bytes | None, after: bytes, *more: object) -> T:
+    if max(len(before or b""), len(after)) <= _QUICK_BYTES:
+        old, new = (before or b"").split(b"\n"), after.split(b"\n")
+        if not before or max(len(old), len(new)) - sum(_same_ends(old, new)) <= _QUICK_LINES:
+            return describe(name, before, after, *more)
+    return await _in_child("comparing the two", describe, name, before, after, *more)
+
+
+def _transform(name: str, before: bytes | None, transform: Transform) -> bytes:
     old = None if before is None else TextFile.of(before)
     if before is not None and old is None:
         raise KjError(f"{name} is binary", "change it with a command")
@@ -97,16 +110,14 @@ def _told(name: str, before: bytes | None, after: bytes) -> str:
     return "\n".join([line[:500] for line in diff[:_DIFF_LINES]] + more)
 
 
-async def preview_change(
-    intent: Intent, site: Site, transform: Callable[[TextFile | None], bytes], verb: str
-) -> Preview:
+async def preview_change(intent: Intent, site: Site, transform: Transform, verb: str, passes: int = 1) -> Preview:
     """`verb` is what the tool does to a file that exists and keeps some text."""
     path = intent.options["located"]
     try:
         is_shared = shares.is_shared(path, site)
         before = await (shares.load(path, site) if is_shared else asyncio.to_thread(files.load, Path(path)))
-        after = await _transformed(path, before, transform)
-        return await _in_child("comparing the two", _preview, path, before, after, verb)
+        after = await _transformed(path, before, transform, passes)
+        return await _compared(_preview, path, before, after, verb)
     except child.TooCostly as error:
         return Preview(f"there is no diff, since {error.message}", is_whole=False)
     except (KjError, OSError) as error:
@@ -132,9 +143,15 @@ def _preview(path: str, before: bytes | None, raw: bytes, verb: str) -> Preview:
     return bounded(summary, diff, _NOT_COMPARED not in diff, is_emptied or (bool(old) and verb == "replaces"))
 
 
+def _same_ends(old: list[T], new: list[T]) -> tuple[int, int]:
+    """How many lines the two share at their start, and how many of the rest at their end."""
+    first = sum(itertools.takewhile(bool, map(operator.eq, old, new)))
+    return first, sum(itertools.takewhile(bool, map(operator.eq, reversed(old[first:]), reversed(new[first:]))))
+
+
 def _diff(name: str, old: list[str], new: list[str]) -> list[str]:
-    same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
-    start = max(0, same - 2)
+    start, unneeded = (max(0, same - 2) for same in _same_ends(old, new))
+    old, new = old[: len(old) - unneeded], new[: len(new) - unneeded]
     is_quick = (len(old) - start) * (len(new) - start) <= _LONGEST_COMPARED**2
     end = max(len(old), len(new)) if is_quick else start + _LONGEST_COMPARED
     shown, is_cut = [f"--- {name}", f"+++ {name}"], old[end:] != new[end:]

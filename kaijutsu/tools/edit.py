@@ -24,6 +24,8 @@ _DEFINITION = define(
     start="string: an anchor from read, such as 12:a3f",
     end="string: the last line's anchor, if not the same",
 )
+# Splitting a file into lines is this much slower than comparing it.
+_SPLITTING_PASSES = 50
 
 
 class _Arguments(Struct, omit_defaults=True):
@@ -54,15 +56,20 @@ def _transform(given: _Arguments, file: TextFile | None) -> bytes:
     return file.replaced(given.old_string or "", given.new_string, bool(given.replace_all))
 
 
+def _passes(given: _Arguments) -> int:
+    """At worst, all of old_string is compared at each place in the file, and new_string is put there."""
+    return _SPLITTING_PASSES + len(given.old_string or "") + (len(given.new_string) if given.replace_all else 0)
+
+
 async def _preview(intent: Intent, site: Site) -> Preview:
     given = msgspec.convert(intent.options, _Arguments)
-    return await preview_change(intent, site, partial(_transform, given), "changes")
+    return await preview_change(intent, site, partial(_transform, given), "changes", _passes(given))
 
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     given = msgspec.convert(step.options, _Arguments)
     # Anchors prove only their own two lines, whereas old_string proves all that it replaces.
-    return await change_file(step, site, begin, partial(_transform, given), needs_reading=bool(given.start))
+    return await change_file(step, site, begin, partial(_transform, given), bool(given.start), _passes(given))
 
 
 TOOL = Tool(

@@ -1,6 +1,7 @@
 """The verb tree as a tool. Unlike `kj` in the shell, its `wait` holds no worker."""
 
 import shlex
+from collections.abc import Awaitable
 from typing import Any
 
 import msgspec
@@ -15,7 +16,7 @@ from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import needs_own_machine
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, split_line, take_presets, without_switches
-from kaijutsu.verbs.planner import plan_in_child
+from kaijutsu.verbs.planner import plan_if_quick, plan_in_child
 
 _MOST_CHARACTERS = 32_000
 
@@ -51,8 +52,9 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
     return Intent(shlex.join(["kj", *words]), waits)
 
 
-async def _plan(intent: Intent, site: Site) -> Plan:
-    return await plan_in_child(site.home, intent.source, site.cwd, site.environment)
+def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
+    command = (site.home, intent.source, site.cwd, site.environment)
+    return plan_if_quick(*command) or plan_in_child(*command)
 
 
 def _awaits(step: RunStep, site: Site) -> Awaited | None:

@@ -1,7 +1,7 @@
-import asyncio
 import os
 import shlex
 import tempfile
+from collections.abc import Awaitable
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -19,7 +19,7 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import RunStep
-from kaijutsu.verbs.planner import plan_in_child
+from kaijutsu.verbs.planner import plan_if_quick, plan_in_child
 
 _DEFAULT_SECONDS = 10 * 60
 _MOST_SECONDS = 4 * 3600
@@ -68,10 +68,11 @@ def _entered(workdir: str, site: Site) -> str:
     return f"./{os.path.relpath(folder, root)}" if within(folder, root) else folder
 
 
-async def _plan(intent: Intent, site: Site) -> Plan:
+def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
     if site.is_sandboxed and not intent.options.get("outside_sandbox"):
-        await asyncio.to_thread(sandbox.require_confinement, site.cwd, site.environment)
-    return await plan_in_child(site.home, intent.source, site.cwd, site.environment, site.folders)
+        sandbox.require_confinement(site.cwd, site.environment)
+    command = (site.home, intent.source, site.cwd, site.environment, site.folders)
+    return plan_if_quick(*command) or plan_in_child(*command)
 
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:

@@ -1,6 +1,8 @@
 """Hands the gate what it needs from this machine: the files, the policy, and what each `kj` verb does."""
 
+import glob
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
@@ -17,6 +19,9 @@ from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets, without_switches
 
 PLANNING_SECONDS = 10.0
+# The clock is read only between steps, so it is the length of the text that keeps each step short.
+_QUICK_SECONDS = 0.1
+_QUICK_CHARACTERS = 1000
 
 _read_policy = lru_cache(maxsize=4)(read_policy)
 
@@ -37,6 +42,39 @@ def plan_command(
     return plan_shell(source, World(Workspace(cwd, environment, home.private, folders), environment, kj_verb))
 
 
+class _NotQuick(Exception):
+    pass
+
+
+class _ShallowWorkspace(Workspace):
+    def matches(self, folder: str, pattern: str) -> list[str] | None:
+        # Each level with a wildcard multiplies the folders to list, and links can make them endless.
+        if sum(map(glob.has_magic, pattern.split("/"))) > 1:
+            raise _NotQuick
+        return super().matches(folder, pattern)
+
+
+def plan_if_quick(
+    home: Home, source: str, cwd: str, environment: Mapping[str, str], folders: Iterable[str] = ()
+) -> Plan | None:
+    """An everyday command takes less time to plan than to send to a child. Any other gives None."""
+    deadline = time.thread_time() + _QUICK_SECONDS
+    characters = 0.0
+
+    def spend(more: float) -> None:
+        nonlocal characters
+        characters += more
+        if characters > _QUICK_CHARACTERS or time.thread_time() > deadline:
+            raise _NotQuick
+
+    try:
+        spend(len(source))
+        files = _ShallowWorkspace(cwd, environment, home.private, folders)
+        return plan_shell(source, World(files, environment, kj_verb, spend))
+    except _NotQuick:
+        return None
+
+
 async def plan_in_child(
     home: Home, source: str, cwd: str, environment: Mapping[str, str], folders: Iterable[str] = ()
 ) -> Plan:
@@ -45,6 +83,10 @@ async def plan_in_child(
 
     arguments = (home, source, cwd, dict(environment), list(folders))
     return await child.run("planning the command", plan_command, *arguments, seconds=PLANNING_SECONDS)
+
+
+async def plan_with_limits(home: Home, source: str, cwd: str, environment: Mapping[str, str]) -> Plan:
+    return plan_if_quick(home, source, cwd, environment) or await plan_in_child(home, source, cwd, environment)
 
 
 def kj_verb(argv: Sequence[str]) -> KjVerb | None:

@@ -25,7 +25,7 @@ from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.dispatch import dispatch, failure
 from kaijutsu.verbs.parse import take_flag
-from kaijutsu.verbs.planner import kj_verb, load_policy, plan_in_child
+from kaijutsu.verbs.planner import kj_verb, load_policy, plan_with_limits
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +140,7 @@ class Desk:
         if verb and verb.effect == "read":
             return
         source = shlex.join(["kj", *words])
-        plan = await plan_in_child(self._home, source, self._setting.cwd or "/", self.environment)
+        plan = await plan_with_limits(self._home, source, self._setting.cwd or "/", self.environment)
         judged = await ledger.check(await caller.db(), source, plan, load_policy(self._home), self._setting.id)
         if judged.verdict != "allow":
             raise KjError(

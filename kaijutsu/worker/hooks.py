@@ -3,6 +3,7 @@
 import secrets
 import shlex
 import tempfile
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -21,6 +22,8 @@ from kaijutsu.worker.desk import Desk
 # Not 1, 2, 126 or 127: a script that is missing or mistyped exits with those, and must not pass for a verdict.
 _EXITS: dict[int | None, Outcome] = {0: "passed", 10: "asked", 20: "denied"}
 _LONGEST_MESSAGE = 2000
+_QUICK_SECONDS = 0.005
+_QUICK_CHARACTERS = 10_000
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -109,8 +112,11 @@ class Hooks:
 
 async def _applies(hook: Hook, event: Event) -> bool:
     pairs = [(hook.source, event.source), (hook.output, event.output or "")]
+    if sum(len(text) for pattern, text in pairs if pattern) <= _QUICK_CHARACTERS:
+        with suppress(TimeoutError):
+            return _all_match(pairs, _QUICK_SECONDS)
     return await child.run("its pattern", _all_match, pairs, seconds=hook.seconds)
 
 
-def _all_match(pairs: list[tuple[str | None, str]]) -> bool:
-    return all(regex.search(pattern, text, regex.MULTILINE) for pattern, text in pairs if pattern)
+def _all_match(pairs: list[tuple[str | None, str]], seconds: float | None = None) -> bool:
+    return all(regex.search(pattern, text, regex.MULTILINE, timeout=seconds) for pattern, text in pairs if pattern)

@@ -9,7 +9,7 @@ from kaijutsu.kernel import backends, contexts, ledger, turns, work
 from kaijutsu.tools import TOOLS
 from kaijutsu.types.messages import Usage
 from kaijutsu.types.work import RcJob, ReplyPart
-from kaijutsu.verbs.planner import load_policy, plan_command, plan_in_child
+from kaijutsu.verbs.planner import load_policy, plan_command, plan_with_limits
 from tests.bench.harness import fresh_kernel, medians, report
 from tests.support.nowhere import NOWHERE
 
@@ -67,7 +67,7 @@ async def measure():
 
         def decide(command):
             async def once(_):
-                plan = await plan_in_child(home, command, str(project), environment)
+                plan = await plan_with_limits(home, command, str(project), environment)
                 await ledger.check(short, command, plan, load_policy(home), None, cwd=str(project))
 
             return once

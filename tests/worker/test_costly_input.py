@@ -60,6 +60,43 @@ def test_a_command_that_is_slow_to_plan_is_not_run(use, project, monkeypatch):
     assert "planning the command took over 0.3 seconds" in use("shell", command="ls */*/*/*/z*")
 
 
+def test_everyday_calls_start_no_child(use, project, home, monkeypatch):
+    monkeypatch.delattr(child, "run")
+    (home.policy.parent / "hooks.toml").write_text('[before.note]\nsource = "^git push"\naction = "log"')
+    (project / "long.py").write_text("".join(f"line_{number} = {number}\n" for number in range(3000)))
+    assert "+seven = 7" in use("edit", path="long.py", old_string="line_7 =", new_string="seven =")
+    assert "Created" in use("write", path="new.py", content="x = 1\n" * 500)
+    assert "long.py:8:seven" in use("shell", command="grep -n seven *.py | head -5")
+    assert "main" in use("kj", command="context list")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo " + "a" * 1000,
+        "ls */*",
+        "env psql -c 'select 1'",
+        "a=aaaaaaaaaa; " + "a=$a$a; " * 8 + 'sed "$a"',
+        "eval eval eval " + "a" * 400,
+    ],
+    ids=["long", "deep glob", "SQL", "growing variable", "read again and again"],
+)
+def test_a_command_that_could_be_slow_to_plan_is_left_to_a_child(home, project, command):
+    assert planner.plan_if_quick(home, command, str(project), {}) is None
+
+
+def test_planning_moves_to_a_child_once_it_has_had_its_moment(home, project, monkeypatch):
+    assert planner.plan_if_quick(home, "ls", str(project), {})
+    monkeypatch.setattr(planner, "_QUICK_SECONDS", -1)
+    assert planner.plan_if_quick(home, "ls", str(project), {}) is None
+
+
+def test_a_diff_of_many_changed_lines_is_made_in_a_child(use, project, monkeypatch):
+    (project / "f").write_text("".join(f"a{number % 150}\n" for number in range(1900)))
+    monkeypatch.setattr(change, "LIMIT_SECONDS", 0.0001)
+    assert "There is no diff" in use("edit", path="f", old_string="a1", new_string="b", replace_all=True)
+
+
 def test_input_that_is_slow_to_check_is_left_to_its_server(monkeypatch):
     monkeypatch.setattr(external, "_CHECK_SECONDS", 0.3)
     schema = {"anyOf": [{"type": "object", "properties": {"a": {"$ref": "#"}}}] * 2}
