@@ -1,5 +1,6 @@
 """Git worktrees for forks. They live inside the parent's folder, which is as far as a model may hand one out."""
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass
@@ -33,6 +34,12 @@ def require_all_trusted(home: Path, folder: Path) -> None:
         if entry.startswith("160000 "):
             inner = folder / entry.partition("\t")[2]
             (require_all_trusted if (inner / ".git").exists() else require_trusted)(home, inner)
+
+
+def fingerprint(diff: str) -> str:
+    """The order of the files does not count, since committing a new file moves it in the diff."""
+    files = sorted(re.split(r"(?m)^(?=diff --git )", diff))
+    return hashlib.sha256("".join(files).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,14 @@
 import shlex
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
+from kaijutsu.host.worktrees import fingerprint
 from kaijutsu.tools.tool import Site
 from kaijutsu.types.calls import Verbatim
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.plans import Plan
-from kaijutsu.types.records import Preview
+from kaijutsu.types.records import Preview, ShownMerge
 from kaijutsu.types.text import storable
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets, without_switches
@@ -47,7 +50,8 @@ async def _of_merge(words: list[str | None], site: Site) -> Preview:
     changed, deleted = (sum(line.startswith(start) for line in lines) for start in ("diff --git ", "deleted file "))
     deletes = f" and deletes {deleted} of them" if deleted else ""
     summary = f"merges {name}, which changes {counted(changed, 'file')}{deletes}"
-    return bounded(summary, lines, is_destructive=deleted > 0)
+    shown = ShownMerge(context, fingerprint(answer.display.text))
+    return replace(bounded(summary, lines, is_destructive=deleted > 0), merge=shown)
 
 
 def _merged_context(words: list[str | None]) -> str | None:

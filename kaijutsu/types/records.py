@@ -227,6 +227,12 @@ class Referral(Struct, frozen=True):
     created_at: datetime
 
 
+class ShownMerge(Struct, frozen=True):
+    # As the command names it.
+    context: str
+    fingerprint: str
+
+
 class Preview(Struct, frozen=True):
     """What a call would do to files, as they were when it asked."""
 
@@ -235,6 +241,7 @@ class Preview(Struct, frozen=True):
     # Whether the diff holds all of the change.
     is_whole: bool = True
     is_destructive: bool = False
+    merge: ShownMerge | None = None
 
 
 class Ask(Struct, frozen=True):

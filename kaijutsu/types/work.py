@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from kaijutsu.types.messages import Entry, Options, PartKind
-from kaijutsu.types.records import Backend
+from kaijutsu.types.records import Backend, ShownMerge
 
 
 class Lease(Struct, frozen=True):
@@ -149,6 +149,8 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     is_reviewed: bool
     key_files: list[str]
     folders: dict[str, bool]
+    # The merges whose diffs its reviewer saw.
+    shown_merges: list[ShownMerge] = []
 
 
 Step = CallStep | CopyStep | LookUpStep | ReviewStep | RunStep

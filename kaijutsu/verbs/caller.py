@@ -1,7 +1,7 @@
 """Who is running a verb, and from where."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from kaijutsu.kernel import release
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.doorbell import CONTEXT_CHANNEL, Doorbell
 from kaijutsu.types.errors import KjError, Unreachable
+from kaijutsu.types.records import ShownMerge
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import Setting
 from kaijutsu.verbs import dispatch
@@ -55,6 +56,8 @@ class Caller(AsyncExitStack):
         self.url = environ.get("KJ_URL", "").strip() or None
         # A verb whose output is a stored object sets this to its hash.
         self.media: str | None = None
+        # Where a reviewer approved the command that runs the verb: the merges whose diffs they saw.
+        self.shown_merges: Sequence[ShownMerge] = ()
         self._cwd = cwd
         self._db: Database | None = visiting[0] if visiting else None
         self._doorbell: Doorbell | None = visiting[1] if visiting else None
@@ -71,6 +74,7 @@ class Caller(AsyncExitStack):
         """The same caller, on the connections that it has, for a verb whose input and output are not its own."""
         other = Caller(self._home, self.nouns, self.environ, notify, read_input, wants_json=wants_json, cwd=self._cwd)
         other.acting, other.is_visiting, other.is_aside = self.acting, self.is_visiting, True
+        other.shown_merges = self.shown_merges
         other._db, other._doorbell = self._db, self._doorbell
         return other
 

@@ -3,10 +3,10 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from kaijutsu.host.worktrees import Worktree
+from kaijutsu.host.worktrees import Worktree, fingerprint
 from kaijutsu.kernel import contexts
 from kaijutsu.types.calls import Verbatim
-from kaijutsu.types.errors import Exit
+from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
 
@@ -36,6 +36,15 @@ def _judge(merged: Merged) -> Unfinished | None:
     )
 
 
+async def _require_as_shown(caller: Caller, context: str, tree: Worktree) -> None:
+    shown = [merge.fingerprint for merge in caller.shown_merges if caller.anchor(merge.context) == context]
+    if shown and fingerprint(await asyncio.to_thread(tree.diff)) not in shown:
+        raise KjError(
+            f"nothing was merged, because {tree.branch} is no longer what the reviewer was shown",
+            "ask for the merge again, as a command of its own",
+        )
+
+
 @verb("worktree diff", Effect.READ, show=lambda found: Verbatim(found.diff))
 async def diff(caller: Caller, context: ContextRef) -> Diff:
     """Show all that a fork has changed in its worktree, committed or not."""
@@ -60,6 +69,7 @@ async def merge(
     """
     async with contexts.held_idle(await caller.db(), context) as found:
         tree = Worktree.at(found.cwd)
+        await _require_as_shown(caller, context, tree)
         conflicts = await asyncio.to_thread(tree.merge, found.performer, message or f"Work of {found.label}")
     return Merged(tree.branch, str(tree.home), conflicts)
 

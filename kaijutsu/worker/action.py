@@ -73,7 +73,8 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
         return lambda text: stage.deltas.append(stream, text)
 
     # A confined script that nobody read must not reach through kj what would have asked.
-    desk = Desk(stage.home, setting, str(step.block), step.sandboxed and not step.is_reviewed, holder.lease.fence)
+    is_gated = step.sandboxed and not step.is_reviewed
+    desk = Desk(stage.home, setting, str(step.block), is_gated, holder.lease.fence, step.shown_merges)
     tool = registry.allowed(stage.broker, step, stage.shell_wrappers)
     site = _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
     try:

@@ -6,7 +6,7 @@ import logging
 import os
 import shlex
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib import metadata
@@ -20,6 +20,7 @@ from kaijutsu.host.environment import command_environment
 from kaijutsu.kernel import ledger
 from kaijutsu.types.calls import Answer, Call
 from kaijutsu.types.errors import Code, KjError, Refusal
+from kaijutsu.types.records import ShownMerge
 from kaijutsu.types.work import Setting
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.caller import Caller
@@ -39,9 +40,18 @@ def _program() -> Path:
 
 
 class Desk:
-    def __init__(self, home: Home, setting: Setting, action: str, is_gated: bool = False, fence: int = 0) -> None:
+    def __init__(
+        self,
+        home: Home,
+        setting: Setting,
+        action: str,
+        is_gated: bool = False,
+        fence: int = 0,
+        shown_merges: Sequence[ShownMerge] = (),
+    ) -> None:
         """With `is_gated`, it runs only the verbs that would have run unasked. It yields to a higher `fence`."""
         self._fence = fence
+        self._shown_merges = shown_merges
         self._home = home
         self._setting = setting
         self._is_gated = is_gated
@@ -131,6 +141,7 @@ class Desk:
             cwd=call.cwd,
             acting=self._setting,
         ) as caller:
+            caller.shown_merges = self._shown_merges
             if self._is_gated:
                 await self._require_unasked(caller, words)
             return msgspec.structs.replace(await dispatch(words, caller), notices=notices)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.anthropic import runs, stream, uses
+from tests.support.anthropic import runs, says, stream, uses
 from tests.support.git import git
 
 pytestmark = pytest.mark.usefixtures("coder")
@@ -110,3 +110,29 @@ def test_a_merge_shows_the_diff_of_its_worktree(kj, asked, project, call, shown)
     (project / ".kj/worktrees/fix/new").write_text("fixed\n")
     told = asked(call)["shown"]
     assert all(part in told for part in shown), told
+
+
+@pytest.mark.parametrize("call", [uses("kj", command="worktree merge fix"), runs("cd . && kj worktree merge fix")])
+@pytest.mark.parametrize(
+    ("later", "is_merged"),
+    [({}, True), ({"a": b"other\n"}, False), ({"extra": b""}, False), ({"binary": b"\0\2"}, False)],
+)
+def test_an_approved_merge_takes_only_the_diff_that_was_shown(kj, asked, anthropic, project, call, later, is_merged):
+    (project / "z").write_text("base\n")
+    for words in (["init"], ["add", "."], ["commit", "-m", "Base"]):
+        git(project, *words)
+    kj.json("fork", "main", "--name", "fix", "--worktree")
+    tree = project / ".kj/worktrees/fix"
+    for name, content in {"a": b"new\n", "binary": b"\0\1", "z": b"fixed\n"}.items():
+        (tree / name).write_bytes(content)
+    ask = asked(call)
+    # Committing what was shown changes nothing that matters.
+    git(tree, "add", ".")
+    git(tree, "commit", "-m", "Work")
+    for name, content in later.items():
+        (tree / name).write_bytes(content)
+    anthropic.will(says("done"))
+    kj.json("ledger", "allow", ask["id"])
+    assert kj("wait", "main").code == 0
+    assert (project / "a").exists() == is_merged
+    assert ("no longer what the reviewer was shown" in kj("block", "list", "main", "--json").out) != is_merged
