@@ -9,7 +9,9 @@ is_own() { [ -f "$1" ] && [[ "$(realpath "$1")" == "$(pwd -P)"/* ]]; }
 
 for guide in AGENTS.md CLAUDE.md; do
   if is_own "$guide"; then
-    { printf "The project's %s says:\n\n" "$guide"; head -c 65536 "$guide" | tr -d '\r'; } | kj block instruct . guide --content -
+    kj block instruct . guide --content "The project's $guide says:"
+    # Nothing may come before the file's own bytes, since kj tells their encoding from how they start.
+    head -c 65536 "$guide" | kj block instruct . guide-text --content -
     break
   fi
 done

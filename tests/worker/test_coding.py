@@ -169,6 +169,14 @@ def test_the_projects_guide_and_skills_become_instructions_once(kj, anthropic, p
     assert "private" not in system and "The steps" not in system
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_guide_that_was_saved_on_windows_is_read_as_it_was_written(kj, anthropic, project, encoding):
+    (project / "AGENTS.md").write_bytes("# Règles\r\nUse tabs.\r\n".encode(encoding))
+    kj.json("rc", "run", "main", "attach")
+    kj.turn("go")
+    assert re.search(r"AGENTS.md says:\s+# Règles\s+Use tabs\.", anthropic.requests[0]["system"][0]["text"])
+
+
 def test_a_coders_first_request_is_small(kj, anthropic):
     kj.turn("hello")
     assert len(json.dumps(anthropic.requests[0])) <= 12_000 and len(anthropic.requests[0]["tools"]) == 8
