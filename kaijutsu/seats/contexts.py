@@ -24,10 +24,11 @@ async def interrupt(client: Client, context_id: str, soft: bool = False) -> Turn
 
 async def toggle_seat(client: Client, context: Context) -> Context:
     """Give a context a numbered seat, or free the one that it has."""
-    flags = []
+    if context.placement == "active":
+        return await client.call(context_verbs.demote, context.id)
+    seat = None
     if context.placement == "horizon":
         # Naming a seat gets there in one step, so the context stays where it is if none is free.
         taken = {other.seat for other in await client.call(context_verbs.list_contexts)}
-        flags = [f"--seat={min(set(range(10)) - taken, default=0)}"]
-    verb = "demote" if context.placement == "active" else "promote"
-    return await client.run(Context, "context", verb, *flags, context.id)
+        seat = min(set(range(10)) - taken, default=0)
+    return await client.call(context_verbs.promote, context.id, seat=seat)
