@@ -13,6 +13,7 @@ from kaijutsu.cluster.home import Home
 from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.cluster.server import reason_to_restart
 from kaijutsu.host import ripgrep_program
+from kaijutsu.host.planner import load_policy
 from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import backends, health, nodes, postgres, release, room, search, turns
 from kaijutsu.kernel import servers as kernel_servers
@@ -26,7 +27,6 @@ from kaijutsu.types.records import Backend
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Effect, Side, Unfinished, verb
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
-from kaijutsu.verbs.planner import load_policy
 
 Findings = AsyncIterator[Finding]
 Check = Callable[[Home, Database], Findings]

@@ -47,9 +47,12 @@ class KjVerb(Struct, frozen=True):
     creates: str | None = None
 
 
+VerbLookUp = Callable[[Sequence[str]], KjVerb | None]
+
+
 class World(Struct, frozen=True):
     files: Files
     environment: Mapping[str, str]
-    kj_verb: Callable[[Sequence[str]], KjVerb | None]
+    kj_verb: VerbLookUp
     # Called before each step, with how many more characters it has to read. It may raise, to give the planning up.
     spend: Callable[[float], None] = lambda _: None

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from kaijutsu.host.planner import plan_if_quick, plan_in_child
 from kaijutsu.tools.tool import Awaited, Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.calls import Answer, Display, Table, Verbatim
 from kaijutsu.types.errors import Exit, UsageError
@@ -15,8 +16,8 @@ from kaijutsu.types.work import RunStep
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import needs_own_machine
+from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, split_line, take_presets, without_switches
-from kaijutsu.verbs.planner import plan_if_quick, plan_in_child
 
 _MOST_CHARACTERS = 32_000
 
@@ -53,7 +54,7 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
 
 
 def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
-    command = (site.home, intent.source, site.cwd, site.environment)
+    command = (kj_verb, site.home, intent.source, site.cwd, site.environment)
     return plan_if_quick(*command) or plan_in_child(*command)
 
 

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.output import Output
+from kaijutsu.host.planner import plan_if_quick, plan_in_child
 from kaijutsu.host.workspace import within
 from kaijutsu.kernel import objects
 from kaijutsu.tools import background
@@ -19,7 +20,7 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import uncoloured
 from kaijutsu.types.work import RunStep
-from kaijutsu.verbs.planner import plan_if_quick, plan_in_child
+from kaijutsu.verbs.effects import kj_verb
 
 _DEFAULT_SECONDS = 10 * 60
 _MOST_SECONDS = 4 * 3600
@@ -71,7 +72,7 @@ def _entered(workdir: str, site: Site) -> str:
 def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
     if site.is_sandboxed and not intent.options.get("outside_sandbox"):
         sandbox.require_confinement(site.cwd, site.environment)
-    command = (site.home, intent.source, site.cwd, site.environment, site.folders)
+    command = (kj_verb, site.home, intent.source, site.cwd, site.environment, site.folders)
     return plan_if_quick(*command) or plan_in_child(*command)
 
 

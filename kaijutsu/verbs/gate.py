@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from kaijutsu.host.environment import command_environment, toolchain
+from kaijutsu.host.planner import load_policy, plan_command
 from kaijutsu.kernel import contexts, ledger
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Judgement
 from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
-from kaijutsu.verbs.planner import load_policy, plan_command
+from kaijutsu.verbs.effects import kj_verb
 
 
 def _explained(judged: Judgement) -> str:
@@ -47,6 +48,6 @@ async def check(
     # As a worker on this machine would make it, for a context of the caller's.
     environment = command_environment(os.environ, toolchain(caller.environ))
     plan = await costly.run(
-        caller, "planning the command", plan_command, caller.home, source, folder, environment, others
+        caller, "planning the command", plan_command, kj_verb, caller.home, source, folder, environment, others
     )
     return await ledger.check(db, source, plan, policy, context, type, folder, sandbox)

@@ -5,6 +5,7 @@ import asyncio
 import msgspec
 
 from kaijutsu.conversation.arguments import read_arguments
+from kaijutsu.host.planner import load_policy
 from kaijutsu.kernel import telemetry
 from kaijutsu.kernel.work import Holder, is_beyond_us
 from kaijutsu.tools import commands, preview, registry
@@ -16,7 +17,6 @@ from kaijutsu.types.hooks import Finding
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting
-from kaijutsu.verbs.planner import load_policy
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.deltas import Stream
 from kaijutsu.worker.desk import Desk

@@ -17,6 +17,7 @@ import msgspec
 from kaijutsu.client.socket import VARIABLE
 from kaijutsu.cluster.home import Home
 from kaijutsu.host.environment import command_environment
+from kaijutsu.host.planner import load_policy, plan_with_limits
 from kaijutsu.kernel import ledger
 from kaijutsu.types.calls import Answer, Call
 from kaijutsu.types.errors import Code, KjError, Refusal
@@ -25,8 +26,8 @@ from kaijutsu.types.work import Setting
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.dispatch import dispatch, failure
+from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.verbs.parse import take_flag
-from kaijutsu.verbs.planner import kj_verb, load_policy, plan_with_limits
 
 log = logging.getLogger(__name__)
 
@@ -151,7 +152,7 @@ class Desk:
         if verb and verb.effect == "read":
             return
         source = shlex.join(["kj", *words])
-        plan = await plan_with_limits(self._home, source, self._setting.cwd or "/", self.environment)
+        plan = await plan_with_limits(kj_verb, self._home, source, self._setting.cwd or "/", self.environment)
         judged = await ledger.check(await caller.db(), source, plan, load_policy(self._home), self._setting.id)
         if judged.verdict != "allow":
             raise KjError(

@@ -5,11 +5,12 @@ import uuid
 from datetime import timedelta
 
 from kaijutsu.host.environment import command_environment
+from kaijutsu.host.planner import load_policy, plan_command, plan_with_limits
 from kaijutsu.kernel import backends, contexts, ledger, turns, work
 from kaijutsu.tools import TOOLS
 from kaijutsu.types.messages import Usage
 from kaijutsu.types.work import RcJob, ReplyPart
-from kaijutsu.verbs.planner import load_policy, plan_command, plan_with_limits
+from kaijutsu.verbs.effects import kj_verb
 from tests.bench.harness import fresh_kernel, medians, report
 from tests.support.nowhere import NOWHERE
 
@@ -53,7 +54,7 @@ async def leave_pending(home, db, count):
             await holder.next_step()
             await holder.finish_call([ReplyPart("tool_call", "{}", {"tool": "shell"})], "tool_use", Usage(), None)
             await holder.review_call(
-                await holder.next_step(), "make", {}, plan_command(home, "make", "/project", {}), [], None
+                await holder.next_step(), "make", {}, plan_command(kj_verb, home, "make", "/project", {}), [], None
             )
 
 
@@ -67,7 +68,7 @@ async def measure():
 
         def decide(command):
             async def once(_):
-                plan = await plan_with_limits(home, command, str(project), environment)
+                plan = await plan_with_limits(kj_verb, home, command, str(project), environment)
                 await ledger.check(short, command, plan, load_policy(home), None, cwd=str(project))
 
             return once

@@ -5,7 +5,7 @@ import pytest
 from kaijutsu.gate.shell import plan_shell
 from kaijutsu.gate.world import World
 from kaijutsu.host.workspace import Workspace
-from kaijutsu.verbs.planner import kj_verb
+from kaijutsu.verbs.effects import kj_verb
 
 
 @pytest.fixture(scope="module")

@@ -80,7 +80,7 @@ def shell():
     from kaijutsu.gate.world import World
     from kaijutsu.host.workspace import Workspace
     from kaijutsu.types.text import storable
-    from kaijutsu.verbs.planner import kj_verb
+    from kaijutsu.verbs.effects import kj_verb
 
     def parse(raw):
         with suppress(TooComplex):

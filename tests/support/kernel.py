@@ -13,7 +13,7 @@ from kaijutsu.gate.policy import read_policy
 from kaijutsu.gate.shell import plan_shell
 from kaijutsu.gate.world import World
 from kaijutsu.host.workspace import Workspace
-from kaijutsu.verbs.planner import kj_verb
+from kaijutsu.verbs.effects import kj_verb
 from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually
 

@@ -10,11 +10,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from kaijutsu.host import child
+from kaijutsu.host import child, planner
 from kaijutsu.tools import change, external, fetch
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.servers import ServerTool
-from kaijutsu.verbs import planner
+from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.worker import phrase
 
 
@@ -82,13 +82,13 @@ def test_everyday_calls_start_no_child(use, project, home, monkeypatch):
     ids=["long", "deep glob", "SQL", "growing variable", "read again and again"],
 )
 def test_a_command_that_could_be_slow_to_plan_is_left_to_a_child(home, project, command):
-    assert planner.plan_if_quick(home, command, str(project), {}) is None
+    assert planner.plan_if_quick(kj_verb, home, command, str(project), {}) is None
 
 
 def test_planning_moves_to_a_child_once_it_has_had_its_moment(home, project, monkeypatch):
-    assert planner.plan_if_quick(home, "ls", str(project), {})
+    assert planner.plan_if_quick(kj_verb, home, "ls", str(project), {})
     monkeypatch.setattr(planner, "_QUICK_SECONDS", -1)
-    assert planner.plan_if_quick(home, "ls", str(project), {}) is None
+    assert planner.plan_if_quick(kj_verb, home, "ls", str(project), {}) is None
 
 
 def test_a_diff_of_many_changed_lines_is_made_in_a_child(use, project, monkeypatch):

@@ -11,7 +11,7 @@ from kaijutsu.kernel import cues
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.cues import SPEECH, Cue
 from kaijutsu.types.errors import KjError
-from kaijutsu.verbs.planner import kj_verb
+from kaijutsu.verbs.effects import kj_verb
 from kaijutsu_audio import kinds
 from kaijutsu_audio.agenda import Tone
 from kaijutsu_audio.mixer import Mixer, StartClip

@@ -18,8 +18,8 @@ from kaijutsu.types.text import one_line
 from kaijutsu.types.wire import Command
 from kaijutsu.verbs import NOUNS, dispatch, display
 from kaijutsu.verbs.declare import Side
+from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.verbs.parse import Help, find_verb, verbs_of
-from kaijutsu.verbs.planner import kj_verb
 from kaijutsu_api.problems import Rejection, problem_of
 from kaijutsu_api.visit import caller_of
 

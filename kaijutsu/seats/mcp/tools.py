@@ -18,8 +18,8 @@ from kaijutsu.tools.kj import told
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.text import storable
 from kaijutsu.verbs import recent as recent_verbs
+from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.verbs.parse import split_line
-from kaijutsu.verbs.planner import kj_verb
 
 Words = Annotated[str, Meta(min_length=1)]
 ContextName = Annotated[Words, Meta(description='a label or an id; "." is your own')]
