@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -190,3 +191,18 @@ def test_a_long_context_draws_few_rows_and_holds_still_while_it_changes(kernel, 
     page.mouse.move(500, 300)
     page.mouse.wheel(0, -(10**6))
     expect(row(page, ids[0])).to_be_in_viewport()
+
+
+def test_a_folded_call_says_which_folder_it_was_given(kernel, visit):
+    inputs = [
+        ("shell", {"command": "make", "workdir": "web"}),
+        ("shell", {"command": "make", "cwd": "<i>api"}),
+        ("grep", {"pattern": "x", "path": "docs"}),
+        ("shell", {"command": "make"}),
+    ]
+    kernel.create()
+    calls = [{"kind": "tool_call", "content": json.dumps(given), "detail": {"tool": tool}} for tool, given in inputs]
+    kernel.calling().finish_call(*calls)
+    page = visit("context/main")
+    expect(page.locator(".call")).to_have_count(4)
+    expect(page.locator(".call .place")).to_have_text(["in web", "in <i>api", "in docs"])

@@ -7,7 +7,7 @@ import { code } from "../text/code.js";
 import { diff, isDiff } from "../text/diff.js";
 import { chart } from "./chart.js";
 import { clipped, remainder } from "./content.js";
-import { inputOf, subjectOf } from "./gist.js";
+import { inputOf, placeOf, subjectOf } from "./gist.js";
 import { picture } from "./media.js";
 
 const TAIL_LINES = 8;
@@ -24,6 +24,7 @@ export function toolCall(row, { card, ...view }) {
 
 function call({ block, result }, { isOpen, toggle }) {
   const tool = block.detail?.tool ?? "tool";
+  const place = placeOf(block);
   const isQuiet = QUIET.has(tool) && result?.status !== "error" && !isOpen;
   const mayMeasure = result && (result.status === "running" || result.detail?.metrics || inputOf(block).background);
   return h(
@@ -34,6 +35,7 @@ function call({ block, result }, { isOpen, toggle }) {
       h("i.lamp", { "data-state": STATES[block.status] }),
       h("span.legend", tool),
       h("code.grows", visible(oneLine(subjectOf(block), 200))),
+      place && h("small.place", visible(place)),
       h("small", result?.excluded ? "result excluded" : isQuiet && result && plural(linesOf(result.content).length, "line")),
     ),
     isOpen && input(block, tool),
