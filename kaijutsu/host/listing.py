@@ -14,6 +14,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from kaijutsu.host.workspace import within
 from kaijutsu.types.text import decode
 
+LARGEST_GITIGNORE = 1024 * 1024
 _MOST_CHOICES = 100
 # In pathspec's translation of a glob: a star, and the fixed text up to the next star in the same name.
 _STAR_TO_STAR = re.compile(r"\[\^/\]\*((?:\\[^/]|\[\^/\](?!\*)|\[(?!\^/\])[^]\\/]+\]|[^][\\/()])+)(?=\[\^/\]\*)")
@@ -103,7 +104,7 @@ def rule_lines(folder: Path) -> list[str]:
     with suppress(OSError):
         if file.is_file() and not file.is_symlink():
             with file.open("rb") as opened:
-                return decode(opened.read(1024 * 1024), "replace").splitlines()
+                return decode(opened.read(LARGEST_GITIGNORE), "replace").splitlines()
     return []
 
 

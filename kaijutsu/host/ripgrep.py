@@ -1,12 +1,15 @@
 """Has ripgrep go through a whole tree, and name the few paths that a search has to look at."""
 
+import codecs
 import math
 import os
 import re
 import resource
 import signal
+import stat
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -34,6 +37,10 @@ _ENTERED = re.compile(rb": whitelisting \./(.+?): Whitelist\(")
 
 class Failed(Exception):
     """ripgrep refused the pattern, or could not run."""
+
+
+class _Misread(Exception):
+    """ripgrep would take a .gitignore to mean something else than the walk does."""
 
 
 class Shortlist:
@@ -66,6 +73,24 @@ def shortlist(
     seconds: float,
 ) -> Shortlist:
     """The wanted files under `top` that `pattern` matches, or all of them. It is called in a child process."""
+    began, task = time.monotonic(), (program, top, root, private, pattern, is_wanted)
+    try:
+        return _shortlist(*task, seconds, reads_ignores=True)
+    except _Misread:
+        # The walk leaves out what is ignored, so a longer list costs only time.
+        return _shortlist(*task, max(seconds - (time.monotonic() - began), 0.001), reads_ignores=False)
+
+
+def _shortlist(
+    program: str,
+    top: Path,
+    root: Path,
+    private: Sequence[str],
+    pattern: str | None,
+    is_wanted: Callable[[str], bool],
+    seconds: float,
+    reads_ignores: bool,
+) -> Shortlist:
     base = root if top.is_relative_to(root) else top
     inner = os.fsencode(f"{top.relative_to(base)}/".removeprefix("./"))
     hidden = [f"--glob=!/{_escaped(os.path.relpath(path, base))}" for path in private if within(path, str(top))]
@@ -77,16 +102,22 @@ def shortlist(
         signal.setitimer(signal.ITIMER_REAL, seconds)
 
     with tempfile.NamedTemporaryFile() as rules, tempfile.TemporaryFile() as names:
-        rules.write(os.fsencode("\n".join([_EVERY_FOLDER, *_rules_above(top, base)])))
+        above = _rules_above(top, base) if reads_ignores else ()
+        rules.write(os.fsencode("\n".join([_EVERY_FOLDER, *above])))
         rules.flush()
         task = ["--files"] if pattern is None else ["--files-with-matches", f"--regexp={pattern}"]
-        command = [program, *_FLAGS, *hidden, f"--ignore-file={rules.name}", *task, f"./{os.fsdecode(inner)}"]
+        ignores = [f"--ignore-file={rules.name}"] + ([] if reads_ignores else ["--no-ignore-vcs"])
+        command = [program, *_FLAGS, *hidden, *ignores, *task, f"./{os.fsdecode(inner)}"]
         try:
             process = subprocess.Popen(command, cwd=base, stdin=DEVNULL, stdout=names, stderr=PIPE, preexec_fn=limit)
         except OSError as error:
             raise Failed(error.strerror) from error
         with process:
-            passed_over, complaint = _follow(process.stderr or (), top, len(inner))
+            try:
+                passed_over, complaint = _follow(process.stderr or (), top, len(inner), reads_ignores)
+            except _Misread:
+                process.kill()
+                raise
         # It also exits with 2 for a folder that it may not read, but is then silent.
         if process.returncode not in (0, 1, -signal.SIGALRM) and (complaint or process.returncode != 2):
             raise Failed(complaint or f"exit {process.returncode}")
@@ -95,12 +126,12 @@ def shortlist(
     return Shortlist(list(filter(is_wanted, map(os.fsdecode, found))), passed_over, process.returncode >= 0)
 
 
-def _follow(log: Iterable[bytes], top: Path, skipped: int) -> tuple[list[str], str]:
+def _follow(log: Iterable[bytes], top: Path, skipped: int, reads_ignores: bool) -> tuple[list[str], str]:
     """What it passed over, and its first complaint. The first `skipped` bytes of each path lead to `top`."""
-    passed_over, complaint = _links_in(top, ""), ""
+    passed_over, complaint = _links_in(top, "", reads_ignores), ""
     for line in log:
         if entered := _ENTERED.search(line):
-            passed_over += _links_in(top, f"{os.fsdecode(entered[1][skipped:])}/")
+            passed_over += _links_in(top, f"{os.fsdecode(entered[1][skipped:])}/", reads_ignores)
         elif left := _PASSED_OVER.search(line):
             passed_over.append(os.fsdecode(left[1][skipped:]))
         elif not complaint and b"DEBUG|" not in line:
@@ -108,10 +139,29 @@ def _follow(log: Iterable[bytes], top: Path, skipped: int) -> tuple[list[str], s
     return passed_over, complaint
 
 
-def _links_in(top: Path, folder: str) -> list[str]:
+def _links_in(top: Path, folder: str, reads_ignores: bool) -> list[str]:
+    links = []
     with suppress(OSError), os.scandir(f"{top}/{folder}") as entries:
-        return [folder + entry.name for entry in entries if entry.is_symlink()]
-    return []
+        for entry in entries:
+            if reads_ignores and entry.name == ".gitignore" and _is_misread(Path(entry.path)):
+                raise _Misread
+            if entry.is_symlink():
+                links.append(folder + entry.name)
+    return links
+
+
+def _is_misread(gitignore: Path) -> bool:
+    """Unlike git, ripgrep follows a link. It also waits on a pipe, and reads only UTF-8 that has no mark."""
+    try:
+        status = gitignore.lstat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > listing.LARGEST_GITIGNORE:
+            return True
+        raw = gitignore.read_bytes()
+        return raw.startswith(codecs.BOM_UTF8) or "\0" in raw.decode()
+    except UnicodeDecodeError:
+        return True
+    except OSError:
+        return False
 
 
 def _rules_above(top: Path, base: Path) -> Iterator[str]:

@@ -246,3 +246,21 @@ def test_a_share_is_searched_only_while_it_is_the_folder_that_was_lent(rg, proje
         (tmp_path / "other").rename(project)
         with pytest.raises(KjError, match="moved or replaced"):
             asyncio.run(search.in_share(Find("", None, "hit"), lent, "/r/a/b"))
+
+
+@pytest.mark.parametrize("folder", ["", "deep/er/"])
+@pytest.mark.parametrize("kind", ["link", "pipe", "utf-16", "utf-8-sig", "cp1252"])
+def test_a_gitignore_that_ripgrep_would_misread_hides_nothing_more(find, project, folder, kind):
+    make(project, {f"{folder}{name}": "x" for name in ("a.log", "in/b.log", "in/keep.log")})
+    inner = project / folder / "in/.gitignore"
+    if kind == "link":
+        (project / "rules").write_text("*.log\n")
+        inner.symlink_to(project / "rules")
+    elif kind == "pipe":
+        os.mkfifo(inner)
+    else:
+        (project / folder / ".gitignore").write_text("*.log\n")
+        inner.write_bytes(("# café crème\n" * (kind == "cp1252") + "!keep.log\n").encode(kind))
+    names = ("a.log", "in/b.log", "in/keep.log") if kind in ("link", "pipe") else ("in/keep.log",)
+    assert find("x", "*.log", files_only=True) == [folder + name for name in names]
+    assert find(None, "*.log", f"{folder}in") == [folder + name for name in names if name.startswith("in/")]
