@@ -142,6 +142,8 @@ class Database:
         self._joined: asyncpg.pool.PoolConnectionProxy[asyncpg.Record] | None = None
         # While this is set, no connection is kept between statements.
         self.crowded = asyncio.Event()
+        # Taken around a statement whose cost its input sets, so that such statements never fill the pool.
+        self.costly = asyncio.Semaphore(max(1, size // 3))
         self._pool = asyncpg.create_pool(
             min_size=0, max_size=size, connect=lambda *_, **__: _connect_when_free(url), reset=_keep_as_is
         )

@@ -1,5 +1,6 @@
 import os
 import socket
+from contextlib import nullcontext
 from datetime import timedelta
 
 import msgspec
@@ -14,7 +15,9 @@ EMBED_CHANNEL = "kj_embed"
 
 async def search(db: Database, query: str, mode: Mode, filters: Filters, limit: int, seconds: float) -> list[Hit]:
     """A function cannot set a limit on the statement that called it, so that is done here."""
-    async with db.connection() as connection, connection.transaction():
+    # These two read every text, and a pattern may take any time over each.
+    turn = db.costly if mode in ("exact", "regex") else nullcontext()
+    async with turn, db.connection() as connection, connection.transaction():
         await connection.execute("select set_config('statement_timeout', $1, true)", f"{seconds * 1000:.0f}")
         texts = [text and storable(text) for text in (query, mode, filters.context, filters.subtree, filters.author)]
         given = (*texts, [storable(kind) for kind in filters.kinds], filters.since, filters.until, limit)

@@ -1,5 +1,10 @@
+import asyncio
 import shlex
 import sys
+
+from kaijutsu.kernel import search
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.search import Filters
 
 
 def test_a_hit_leads_to_its_text_and_a_fork(kj, kernel):
@@ -60,3 +65,22 @@ def test_lists_show_gists(kj, kernel):
     assert "A heron flew." in kj("context", "similar", "main").out
     assert "The heron stands in the river." in kj("context", "list").out
     assert "heron" in kj.json("context", "info", "main")["keywords"]
+
+
+def test_slow_patterns_leave_a_shared_pool_room_for_other_requests(kernel):
+    kernel.say("a heron", kernel.create())
+    kernel.run("select kj.update_index()")
+    everywhere = Filters(None, None, None, [], None, None)
+
+    async def crowd():
+        async with Database(kernel.url, 3) as db, asyncio.timeout(30):
+            searches = asyncio.gather(*(search.search(db, "her.n", "regex", everywhere, 1, 60) for _ in range(6)))
+            await asyncio.sleep(0)
+            while not await db.value(bool, "select exists (select from pg_locks where not granted)"):
+                await asyncio.sleep(0.01)
+            kernel.run("commit")
+            return await searches
+
+    # A lock stands for a pattern that takes its time.
+    kernel.run("begin; lock table kernel.body")
+    assert [len(hits) for hits in asyncio.run(crowd())] == [1] * 6
