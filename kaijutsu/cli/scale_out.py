@@ -1,17 +1,19 @@
 """A worker and an API server as processes of their own, for a service manager to keep running."""
 
 import asyncio
+import faulthandler
 import logging
 import os
 import signal
 import socket
 import sys
 import uuid
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
-from kaijutsu.cli import launch
+from kaijutsu.cli import launch, watchdog
 from kaijutsu.cli.supervisor import start_logging
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.control import Settings
@@ -55,7 +57,10 @@ async def worker(
         asyncio.get_running_loop().add_signal_handler(number, signalled)
     await caller.aclose()
     log.info("worker %s is starting on %s", worker_id, socket.gethostname())
-    await serve(caller.home, worker_id, lease, stop, slots, drain, hurry, CHORES, shell_wrappers=SHELL_WRAPPERS)
+    # systemd ends a hung worker with SIGABRT, and this logs where it stood.
+    faulthandler.enable(2)
+    pulse = partial(watchdog.pulse_to_systemd, caller.environ.get("NOTIFY_SOCKET"))
+    await serve(caller.home, worker_id, lease, stop, slots, drain, hurry, CHORES, pulse, SHELL_WRAPPERS)
 
 
 @verb("api", Effect.WRITE, side=Side.CALLER)

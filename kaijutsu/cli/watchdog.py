@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 from contextlib import suppress
 
 from kaijutsu.kernel import health
@@ -21,6 +22,15 @@ def pulse(pipe: int) -> None:
     """The worker's side. The pipe is full if the supervisor is stopped, and broken if it has died."""
     with suppress(BlockingIOError, BrokenPipeError):
         os.write(pipe, b".")
+
+
+def pulse_to_systemd(address: str | None) -> None:
+    """For a worker with no supervisor. `address` is NOTIFY_SOCKET, which systemd sets if a unit has WatchdogSec."""
+    if address:
+        # As with the pipe, a listener that is busy or gone must not stop the worker.
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+            channel.setblocking(False)
+            channel.sendto(b"WATCHDOG=1", f"\0{address[1:]}" if address.startswith("@") else address)
 
 
 async def until_hung(pipe: int, url: str, worker_id: str, lease: float) -> None:

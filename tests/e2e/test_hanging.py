@@ -3,6 +3,8 @@
 import asyncio
 import os
 import signal
+import socket
+import uuid
 
 import pytest
 
@@ -77,3 +79,19 @@ def test_a_command_survives_three_nights_beside_other_workers(installed, anthrop
         assert set(kernel.column("select pid from kj.workers()")) == {worker["pid"] for worker in status["workers"]}
     (project / "go").touch()
     assert installed.wait().code == 0 and anthropic.last_results()[0].startswith("built\n")
+
+
+@pytest.mark.slow
+def test_a_worker_on_its_own_keeps_systemds_watchdog_fed_and_logs_its_stack_if_aborted(installed, kernel, monkeypatch):
+    name = f"kj-test-{uuid.uuid4()}"
+    monkeypatch.setenv("KJ_DATABASE_URL", kernel.url)
+    monkeypatch.setenv("NOTIFY_SOCKET", f"@{name}")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{name}")
+        systemd.settimeout(60)
+        with installed.start("worker") as worker:
+            try:
+                assert [systemd.recv(99) for _ in range(3)] == [b"WATCHDOG=1"] * 3
+            finally:
+                worker.send_signal(signal.SIGABRT)
+            assert "most recent call first" in worker.stderr.read()
