@@ -14,7 +14,7 @@ from kaijutsu.cluster.home import Home, expanded, last_lines
 from kaijutsu.cluster.llama import LocalModel
 from kaijutsu.kernel import backends, casts
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.errors import KjError, Refusal, Unreachable, UsageError
+from kaijutsu.types.errors import KjError, Unreachable, UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 
@@ -79,27 +79,26 @@ async def local(
     model = LocalModel(
         str(program), name[:100], str(weights), str(projector) if projector else None, window, _free_port()
     )
-    facts = await _start(home, model, before)
+    db = await caller.db()
+    try:
+        facts = await _start(home, model)
+        return await db.atomically(lambda db: _register(db, home, model, facts))
+    except BaseException:
+        # The backend still names the port of the model that ran before.
+        llama.choose(home, before)
+        raise
 
-    db, reference = await caller.db(), f"{BACKEND}/{model.name}"
-    held = min(window, facts["default_generation_settings"]["n_ctx"])
+
+async def _register(db: Database, home: Home, model: LocalModel, facts: dict[str, Any]) -> Serving:
+    reference = f"{BACKEND}/{model.name}"
+    held = min(model.window, facts["default_generation_settings"]["n_ctx"])
     key_file, sees_images = str(llama.key_path(home)), bool(facts.get("modalities", {}).get("vision"))
     was_default = (await backends.default_model(db) or f"{BACKEND}/").startswith(f"{BACKEND}/")
     longest = min(_LONGEST_REPLY, held // 4)
-
-    async def register(db: Database) -> None:
-        await backends.store(db, BACKEND, "openai", base_url=model.url, api_key_file=key_file, max_tokens=longest)
-        await casts.set_model(db, reference, max(held, 1000), None, 0, 0, sees_images=sees_images)
-        if was_default:
-            await backends.set_default(db, reference)
-
-    try:
-        await db.atomically(register)
-    except Refusal as refusal:
-        raise KjError(
-            f"{model.name} is running at {model.url}, but no backend was changed: {refusal.message}",
-            "run this again, or end it with `kj backend local --stop`",
-        ) from refusal
+    await backends.store(db, BACKEND, "openai", base_url=model.url, api_key_file=key_file, max_tokens=longest)
+    await casts.set_model(db, reference, max(held, 1000), None, 0, 0, sees_images=sees_images)
+    if was_default:
+        await backends.set_default(db, reference)
     calls_tools = bool(facts.get("chat_template_caps", {}).get("supports_tools"))
     return Serving(reference, model.url, key_file, held, calls_tools, sees_images, was_default)
 
@@ -129,8 +128,8 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-async def _start(home: Home, model: LocalModel, before: LocalModel | None) -> dict[str, Any]:
-    """What the server says of itself once it is ready. If it never is, the model that ran before runs again."""
+async def _start(home: Home, model: LocalModel) -> dict[str, Any]:
+    """What the server says of itself once it is ready."""
     import httpx2
 
     key = llama.key_path(home)
@@ -140,19 +139,13 @@ async def _start(home: Home, model: LocalModel, before: LocalModel | None) -> di
     log = llama.log_path(home)
     log.unlink(missing_ok=True)
     llama.choose(home, model)
-    try:
-        async with httpx2.AsyncClient(
-            headers={"authorization": f"Bearer {key.read_text()}"}, trust_env=False
-        ) as client:
-            while control.supervisor_pid(home) and not (log.exists() and llama.EXITED in last_lines(log, 1)):
-                try:
-                    if (answer := await client.get(f"{model.url}/props")).is_success:
-                        return dict(answer.json())
-                except httpx2.TransportError:
-                    pass
-                await asyncio.sleep(0.1)
-        said = last_lines(log, 6) if log.exists() else "the kernel was stopped"
-        raise KjError(f"llama.cpp could not serve {model.name}:\n{said}", "try a smaller model, or a smaller --window")
-    except BaseException:
-        llama.choose(home, before)
-        raise
+    async with httpx2.AsyncClient(headers={"authorization": f"Bearer {key.read_text()}"}, trust_env=False) as client:
+        while control.supervisor_pid(home) and not (log.exists() and llama.EXITED in last_lines(log, 1)):
+            try:
+                if (answer := await client.get(f"{model.url}/props")).is_success:
+                    return dict(answer.json())
+            except httpx2.TransportError:
+                pass
+            await asyncio.sleep(0.1)
+    said = last_lines(log, 6) if log.exists() else "the kernel was stopped"
+    raise KjError(f"llama.cpp could not serve {model.name}:\n{said}", "try a smaller model, or a smaller --window")

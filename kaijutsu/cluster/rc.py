@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
@@ -127,18 +127,32 @@ def reseed(root: Path, under: list[str]) -> Reseeded:
     chosen = [path for path in shipped if not under or any(path.is_relative_to(prefix) for prefix in under)]
     linked = {Path(_SHARED, link.name) for path in chosen if (link := _shipped_link(path))}
     backup, installed = None, []
-    # Shared files first, so that a link to one is not taken for a file that differs.
-    for path in dict.fromkeys([*sorted(path for path in linked if not (root / path).exists()), *chosen]):
-        if _describe(root, path, True, os.path.lexists(root / path)).status != "in sync":
+    with ExitStack() as undo:
+        # Shared files first, so that a link to one is not taken for a file that differs.
+        for path in dict.fromkeys([*sorted(path for path in linked if not (root / path).exists()), *chosen]):
+            if _describe(root, path, True, os.path.lexists(root / path)).status == "in sync":
+                continue
             in_the_way = [up for up in path.parents if os.path.lexists(root / up) and not (root / up).is_dir()]
             for old in in_the_way or [path] * os.path.lexists(root / path):
-                stamp = time.strftime("rc-backup-%Y%m%d-%H%M%S-")
-                backup = backup or Path(tempfile.mkdtemp(prefix=stamp, dir=root.parent))
-                (backup / old).parent.mkdir(parents=True, exist_ok=True)
+                if backup is None:
+                    backup = Path(tempfile.mkdtemp(prefix=time.strftime("rc-backup-%Y%m%d-%H%M%S-"), dir=root.parent))
+                    undo.callback(backup.rmdir)
+                _make_folders(backup / old, undo)
                 shutil.move(root / old, backup / old)
+                undo.callback(shutil.move, backup / old, root / old)
+            _make_folders(root / path, undo)
             _install(root, path)
+            undo.callback((root / path).unlink)
             installed.append(str(path))
+        undo.pop_all()
     return Reseeded(installed, str(backup) if backup else None)
+
+
+def _make_folders(file: Path, undo: ExitStack) -> None:
+    for folder in reversed(file.parents):
+        if not folder.is_dir():
+            folder.mkdir()
+            undo.callback(folder.rmdir)
 
 
 def _listed(folder: Path) -> list[Path]:

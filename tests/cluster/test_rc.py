@@ -125,3 +125,23 @@ def test_a_damaged_record_changes_nothing_and_stops_nothing(kj, home, next_relea
     (home.rc / ".shipped.json").write_text("<<<<<<< HEAD")
     ran = kj("db", "migrate")
     assert ran.code == 0 and "is damaged" in ran.err and not (home.rc / "poet").exists()
+
+
+def test_a_reseed_that_fails_part_way_puts_everything_back(kj, home, monkeypatch):
+    def tree():
+        return {path: path.is_file() and path.read_bytes() for path in home.rc.parent.rglob("*")}
+
+    def install_but_for_toolie(root, path, install=rc._install):
+        if path.parts[0] == "toolie":
+            raise PermissionError(13, "Permission denied", str(path))
+        install(root, path)
+
+    (home.rc / "coder/create/S10-stance.md").write_text("my own words")
+    for folder in ("default/create", "toolie"):
+        shutil.rmtree(home.rc / folder)
+    (home.rc / "default/create").write_text("in the way")
+    before = tree()
+    monkeypatch.setattr(rc, "_install", install_but_for_toolie)
+    ran = kj("rc", "reseed")
+    assert ran.code == 1 and "Permission denied" in ran.err and "Traceback" not in ran.err
+    assert tree() == before

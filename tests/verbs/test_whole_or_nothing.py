@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from kaijutsu.cluster import logs
+from kaijutsu.cli import local_model
+from kaijutsu.cluster import llama, logs
 from kaijutsu.host import files
 from kaijutsu.host.worktrees import Worktree
 from kaijutsu.kernel import contexts, database
@@ -201,3 +202,26 @@ def test_a_context_stays_beyond_the_horizon_if_no_seat_is_free(kernel, home):
     assert kernel.value("select placement from kj.context('far')") == "horizon"
     kernel.run("select kj.demote('c4')")
     assert asyncio.run(toggle()).seat == 4
+
+
+def test_a_local_model_whose_backend_is_refused_gives_way_to_the_one_before(kj, kernel, home, monkeypatch):
+    async def nothing(*_):
+        return "llama-server"
+
+    async def start(home, model):
+        llama.choose(home, model)
+        return {"default_generation_settings": {"n_ctx": 4096}}
+
+    monkeypatch.setattr(local_model.binaries, "llama_server", nothing)
+    monkeypatch.setattr(local_model.launch, "bring_up", nothing)
+    monkeypatch.setattr(local_model, "_start", start)
+    for name in ("old.gguf", "new.gguf"):
+        Path(name).write_bytes(b"GGUF")
+    assert kj.json("backend", "local", "old.gguf")["model"] == "local/old"
+    kernel.run(
+        """create function kernel.refuse() returns trigger language plpgsql as $$ begin raise 'full'; end $$;
+        create trigger refuse before insert or update on kernel.backend execute function kernel.refuse()"""
+    )
+    before = everything(kernel)
+    assert "full" in kj("backend", "local", "new.gguf").err
+    assert (llama.chosen(home).name, everything(kernel)) == ("old", before)
