@@ -1,8 +1,9 @@
 import json
 import queue
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.local_server import LocalServer
 
 
 def says(words):
@@ -56,24 +57,16 @@ class Status:
     headers: dict = field(default_factory=dict)
 
 
-class FakeAnthropic(ThreadingHTTPServer):
+class FakeAnthropic(LocalServer):
     """Answers each request with the next thing queued. A stream waits at an Event or Barrier; bytes go as they are."""
 
     request_queue_size = 128
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.headers = []
         self.requests, self.keys, self.paths, self.answers = [], [], [], queue.SimpleQueue()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def will(self, *answers):
         for answer in answers:

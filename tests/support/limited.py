@@ -4,13 +4,13 @@ import base64
 import io
 import json
 import random
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from PIL import Image
 
 from tests.support.anthropic import error, says, stream
+from tests.support.local_server import LocalServer
 
 WORDINGS = [
     "prompt is too long: {tokens} tokens > {window} maximum",
@@ -60,22 +60,14 @@ def images_in(request):
     return [Image.open(io.BytesIO(base64.b64decode(data))) for data in encoded_images(request)]
 
 
-class Limited(ThreadingHTTPServer):
+class Limited(LocalServer):
     """`will` queues replies for the coder. A scribe's summary is "summary N"."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.limits, self.replies = Limits(), []
         self.accepted, self.transcripts, self.refusals = [], [], []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def will(self, *replies):
         self.replies += replies

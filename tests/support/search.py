@@ -2,11 +2,12 @@ import json
 import math
 import random
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import psycopg
 import pytest
+
+from tests.support.local_server import LocalServer
 
 SYNONYMS = {"automobile": "car", "physician": "doctor", "hound": "dog"}
 
@@ -37,22 +38,14 @@ def toy_vector(text, seed=0, width=256):
     return [number / (math.hypot(*summed) or 1) for number in summed]
 
 
-class FakeEmbeddings(ThreadingHTTPServer):
+class FakeEmbeddings(LocalServer):
     """An OpenAI-compatible embedding endpoint. `seed` and `width` are its model, whatever name it is asked for."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seed, self.width, self.reply = 0, 256, None
         self.texts, self.keys = [], set()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01]).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
