@@ -84,11 +84,22 @@ def _last_line(value: object, call: Arguments) -> Arguments:
     return {"limit": count}
 
 
-def _only_edit(value: object, _: Arguments) -> Arguments:
+def _line_range(value: object, _: Arguments) -> Arguments:
+    match unquoted(value):
+        case [first, -1]:
+            return {"offset": _positive(first)}
+        case [first, last]:
+            return {"offset": _positive(first)} | _last_line(last, {"offset": first})
+    raise ValueError("it must be a first and a last line")
+
+
+def _edits(value: object, _: Arguments) -> Arguments:
     match unquoted(value):
         case [dict() as edit] | (dict() as edit):
             return edit
-    raise ValueError("a call makes one replacement; send a call for each")
+        case [_, *_] as edits:
+            return {"replacements": edits}
+    raise ValueError("it must be a list, with an old_string and a new_string in each item")
 
 
 _SEARCH: dict[str, str | _Translate] = {
@@ -109,12 +120,12 @@ _BUILT_IN: dict[str, dict[str, str | _Translate]] = {
         "login": _choice({"false": {}}),
         "tty": _choice({"false": {}}),
     },
-    "read": {"start_line": "offset", "end_line": _last_line},
+    "read": {"start_line": "offset", "end_line": _last_line, "view_range": _line_range},
     "write": {},
     "edit": {
         "allow_multiple": "replace_all",
         "expected_replacements": _choice({"1": {"replace_all": False}}),
-        "edits": _only_edit,
+        "edits": _edits,
         "instruction": _remark,
     },
     "glob": _SEARCH | {"case_sensitive": _choice({"true": {}})},
@@ -126,13 +137,17 @@ _BUILT_IN: dict[str, dict[str, str | _Translate]] = {
         "case_sensitive": lambda value, _: {"ignore_case": not _flag(value)},
         "fixed_strings": "literal",
         "total_max_matches": "limit",
+        "-c": "count",
+        "-l": "files_only",
         "-A": "after",
         "-B": "before",
         "-C": "context",
         "-n": _choice({"true": {}, "false": {}}),
         "multiline": _choice({"false": {}}),
         "names_only": "files_only",
-        "output_mode": _choice({"content": {"files_only": False}, "files_with_matches": {"files_only": True}}),
+        "output_mode": _choice(
+            {"content": {"files_only": False}, "files_with_matches": {"files_only": True}, "count": {"count": True}}
+        ),
     },
     # The model is given the whole page, and so answers its own prompt.
     "fetch": {"prompt": _remark, "format": _choice({"markdown": {}})},

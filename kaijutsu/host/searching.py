@@ -18,7 +18,7 @@ from kaijutsu.host import files, listing, ripgrep
 from kaijutsu.host.child_main import OutOfTime
 from kaijutsu.host.lent import LentFolder
 from kaijutsu.host.loose_pattern import loosened
-from kaijutsu.host.text_file import TextFile
+from kaijutsu.host.text_file import TextFile, folded
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.peers import Find
 
@@ -64,6 +64,14 @@ def in_share(find: Find, lent: LentFolder, mount: str, means: Means) -> str:
 
     with lent:
         return search.told(results())
+
+
+def in_stored(find: Find, raw: bytes, seconds: float) -> str:
+    """Its lines are numbered as the read tool numbers them."""
+    if (file := TextFile.of(raw)) is None:
+        raise KjError(f"{find.path} is not text", "see it with read")
+    search = _Search(find, Means(None, seconds), str)
+    return search.told(search.through(iter([Path(find.path)]), lambda _: folded(file.text).encode(errors="replace")))
 
 
 class _Search:
@@ -118,6 +126,8 @@ class _Search:
                     continue
                 if find.files_only:
                     yield name
+                elif find.count:
+                    yield f"{name}:{1 + sum(1 for _ in results)}"
                 else:
                     yield gap + first
                     yield from results

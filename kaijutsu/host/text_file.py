@@ -4,15 +4,17 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import UNICODE_OR_WINDOWS, recognise
 
+LONGEST_LINE = 2000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _STRIDE = 65536
+_MOST_NAMED = 10
 
 
 def lines_of(text: str) -> list[str]:
@@ -30,6 +32,11 @@ def lines_from(text: str, number: int) -> Iterator[str]:
     while start < len(text) and (skipped := text.count("\n", start, start + _STRIDE)) < to_skip:
         start, to_skip = start + _STRIDE, to_skip - skipped
     return (line[0] for line in itertools.islice(_LINE.finditer(text, start), to_skip, None))
+
+
+def folded(text: str) -> str:
+    """No command reaches stored text, so the tools continue a long line of it on the next instead of cutting it."""
+    return re.sub(rf"([^\n]{{1,{LONGEST_LINE}}})\n?", r"\1\n", text)
 
 
 def tag(line: str) -> str:
@@ -70,15 +77,37 @@ class TextFile:
         return self.encoded(self._with_own_endings(content, self.text))
 
     def replaced(self, old: str, new: str, every: bool) -> bytes:
+        return self.encoded(self.with_replaced(old, new, every).text)
+
+    def with_replaced(self, old: str, new: str, every: bool) -> Self:
         pattern = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))))
         if not (found := pattern.search(self.text)):
-            raise KjError("old_string is not in the file", "read it again, and copy the text without the line tags")
+            raise self._missing(old)
         if not every and pattern.search(self.text, found.start() + 1):
             raise KjError(
-                "old_string is in the file more than once", "give more of the text around it, or set replace_all"
+                f"old_string is in the file more than once, at {self._places(pattern)}",
+                "give more of the text around it, or set replace_all",
             )
         replacement = cache(lambda replaced: self._with_own_endings(new, replaced))
-        return self.encoded(pattern.sub(lambda match: replacement(match[0]), self.text))
+        return replace(self, text=pattern.sub(lambda match: replacement(match[0]), self.text))
+
+    def _missing(self, old: str) -> KjError:
+        if old.strip() and (places := self._places(re.compile(r"\s++".join(map(re.escape, old.split()))))):
+            return KjError(
+                f"old_string is not in the file, but the text at {places} differs from it only in white space",
+                "copy its indentation and line breaks exactly",
+            )
+        return KjError("old_string is not in the file", "read it again, and copy the text without the line tags")
+
+    def _places(self, pattern: re.Pattern[str]) -> str:
+        """Such as "lines 3, 40". Empty if the pattern matches nowhere."""
+        numbers: list[int] = []
+        start = 0
+        while len(numbers) <= _MOST_NAMED and (found := pattern.search(self.text, start)):
+            numbers.append(self.text.count("\n", 0, found.start()) + 1)
+            start = self.text.find("\n", found.start()) + 1 or len(self.text)
+        named = ", ".join(map(str, numbers[:_MOST_NAMED])) + " and more" * (len(numbers) > _MOST_NAMED)
+        return named and f"{'lines' if len(numbers) > 1 else 'line'} {named}"
 
     def spliced(self, start: str, end: str, new: str) -> bytes:
         """Replace the lines from one anchor to another, both included."""

@@ -1,9 +1,10 @@
+import sys
 import textwrap
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from kaijutsu.host.text_file import TextFile
 from kaijutsu.tools import mounts, shares
@@ -24,8 +25,30 @@ _DEFINITION = define(
     start="string: an anchor from read, such as 12:a3f",
     end="string: the last line's anchor, if not the same",
 )
+_REPLACEMENTS = {
+    "type": "array",
+    "items": {
+        "type": "object",
+        "properties": {
+            name: _DEFINITION.schema["properties"][name] for name in ("old_string", "new_string", "replace_all")
+        },
+    },
+}
 # Splitting a file into lines is this much slower than comparing it.
 _SPLITTING_PASSES = 50
+
+
+class _Replacement(Struct, omit_defaults=True):
+    old_string: Annotated[str, Meta(min_length=1)]
+    new_string: str
+    replace_all: bool | None = None
+
+
+class _Several(Struct):
+    """Made in order, and all or none."""
+
+    path: mounts.PathText
+    replacements: Annotated[list[_Replacement], Meta(min_length=1)]
 
 
 class _Arguments(Struct, omit_defaults=True):
@@ -37,41 +60,78 @@ class _Arguments(Struct, omit_defaults=True):
     end: str | None = None
 
 
+def _given(arguments: dict[str, Any]) -> _Arguments | _Several:
+    if arguments.get("replacements") is None:
+        return msgspec.convert(arguments, _Arguments)
+    if beside := [name for name in _Arguments.__struct_fields__ if name != "path" and arguments.get(name)]:
+        raise ValueError(f"{', '.join(beside)} cannot go beside a list of edits")
+    return msgspec.convert(arguments, _Several)
+
+
 def _intent(arguments: dict[str, Any], site: Site) -> Intent:
-    given = msgspec.convert(arguments, _Arguments)
-    if bool(given.old_string) == bool(given.start):
-        raise ValueError("it needs either old_string or start")
+    given = _given(arguments)
     located = mounts.locate(given.path, site)
-    old = given.old_string or f"(lines {given.start} to {given.end or given.start})"
-    sides = [textwrap.indent(text, sign, lambda _: True) for text, sign in ((old, "-"), (given.new_string, "+"))]
-    heading = f"edit {located}" + " everywhere" * bool(given.replace_all)
-    return Intent("\n".join([heading, *sides]), msgspec.to_builtins(given) | {"located": located})
+    if isinstance(given, _Several):
+        shown = [_shown(located, one.old_string, one.new_string, one.replace_all) for one in given.replacements]
+    elif bool(given.old_string) == bool(given.start):
+        raise ValueError("it needs either old_string or start")
+    else:
+        old = given.old_string or f"(lines {given.start} to {given.end or given.start})"
+        shown = [_shown(located, old, given.new_string, given.replace_all)]
+    return Intent("\n".join(shown), msgspec.to_builtins(given) | {"located": located})
 
 
-def _transform(given: _Arguments, file: TextFile | None) -> bytes:
+def _shown(path: str, old: str, new: str, is_everywhere: bool | None) -> str:
+    sides = [textwrap.indent(text, sign, lambda _: True) for text, sign in ((old, "-"), (new, "+"))]
+    return "\n".join([f"edit {path}" + " everywhere" * bool(is_everywhere), *sides])
+
+
+def _transform(given: _Arguments | _Several, file: TextFile | None) -> bytes:
     if file is None:
         raise KjError(f"there is no file {given.path}", "create it with write")
+    if isinstance(given, _Several):
+        return _replaced_in_order(given.replacements, file)
     if given.start:
         return file.spliced(given.start, given.end or given.start, given.new_string)
     return file.replaced(given.old_string or "", given.new_string, bool(given.replace_all))
 
 
-def _passes(given: _Arguments) -> int:
+def _replaced_in_order(replacements: list[_Replacement], file: TextFile) -> bytes:
+    changed = file
+    for number, one in enumerate(replacements, 1):
+        try:
+            changed = changed.with_replaced(one.old_string, one.new_string, bool(one.replace_all))
+        except KjError as error:
+            raise KjError(f"no edit was made, since in edit {number}, {error.message}", error.hint) from error
+    return file.encoded(changed.text)
+
+
+def _passes(given: _Arguments | _Several) -> int:
     """At worst, all of old_string is compared at each place in the file, and new_string is put there."""
+    if isinstance(given, _Several):
+        # Each can multiply the text that the next goes through.
+        return sys.maxsize
     return _SPLITTING_PASSES + len(given.old_string or "") + (len(given.new_string) if given.replace_all else 0)
 
 
 async def _preview(intent: Intent, site: Site) -> Preview:
-    given = msgspec.convert(intent.options, _Arguments)
+    given = _given(intent.options)
     return await preview_change(intent, site, partial(_transform, given), "changes", _passes(given))
 
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
-    given = msgspec.convert(step.options, _Arguments)
+    given = _given(step.options)
     # Anchors prove only their own two lines, whereas old_string proves all that it replaces.
-    return await change_file(step, site, begin, partial(_transform, given), bool(given.start), _passes(given))
+    needs_reading = isinstance(given, _Arguments) and bool(given.start)
+    return await change_file(step, site, begin, partial(_transform, given), needs_reading, _passes(given))
 
 
 TOOL = Tool(
-    _DEFINITION, _intent, partial(mounts.plan_access, "edit", True), _run, vet=shares.vet_write, preview=_preview
+    _DEFINITION,
+    _intent,
+    partial(mounts.plan_access, "edit", True),
+    _run,
+    vet=shares.vet_write,
+    unlisted={"replacements": _REPLACEMENTS},
+    preview=_preview,
 )

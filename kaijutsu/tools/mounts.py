@@ -80,7 +80,7 @@ def planned_path(step: RunStep) -> Path:
     """The path that the gate judged, provided that no link has been put in its way since."""
     path = step.options["located"]
     if is_virtual(path):
-        raise KjError(f"{path} can only be read, with the read tool", "`kj block` and `kj cas` do the rest")
+        raise KjError(f"{path} can only be read, with read or grep", "`kj block` and `kj cas` do the rest")
     if os.path.realpath(path) != path:
         raise KjError(f"{path} has become a link since it was allowed", "try again")
     return Path(path)

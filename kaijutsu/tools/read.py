@@ -1,5 +1,4 @@
 import asyncio
-import re
 from functools import partial
 from typing import Annotated, Any
 
@@ -7,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kaijutsu.host import files, images
-from kaijutsu.host.text_file import TextFile, count_lines, lines_from, tag
+from kaijutsu.host.text_file import LONGEST_LINE, TextFile, count_lines, folded, lines_from, tag
 from kaijutsu.kernel import objects
 from kaijutsu.tools import mounts, shares
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
@@ -15,7 +14,6 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import RunStep
 
 _MOST_CHARACTERS = 50_000
-_LONGEST_LINE = 2000
 
 _DEFINITION = define(
     "read",
@@ -62,22 +60,20 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
         return Result(f"[{picture}, {len(raw)} bytes, stored as {stored.hash}]", 0, seen | {"image": stored.hash})
     if (file := TextFile.of(raw)) is None:
         return Result(f"[{path} is {picture or 'binary'}, {len(raw)} bytes, and is not shown]", 0, seen)
-    # Nothing stored can be edited, and no command reaches it, so a long line has to be readable here.
-    whole = await asyncio.to_thread(_folded, file.text) if path.startswith("/v/") else file.text
-    text = await asyncio.to_thread(_numbered, whole, step.options["offset"], step.options["limit"])
+    is_stored = path.startswith("/v/")
+    whole = await asyncio.to_thread(folded, file.text) if is_stored else file.text
+    # Stored text cannot be edited. If it is an earlier read, a second anchor would be mistaken for the file's own.
+    text = await asyncio.to_thread(_numbered, whole, step.options["offset"], step.options["limit"], not is_stored)
     # Reading past the end shows nothing of the file.
     return Result(text, 0, {} if file.text and text.startswith("[") else seen)
 
 
-def _folded(text: str) -> str:
-    return re.sub(rf"([^\n]{{1,{_LONGEST_LINE}}})\n?", r"\1\n", text)
-
-
-def _numbered(text: str, offset: int, limit: int) -> str:
+def _numbered(text: str, offset: int, limit: int, has_anchors: bool) -> str:
     count, shown, room = count_lines(text), [], _MOST_CHARACTERS
     for number, line in zip(range(offset, offset + limit), lines_from(text, offset), strict=False):
         bare = line.rstrip("\r\n")
-        shown.append(f"{number}:{tag(line)}|{bare[:_LONGEST_LINE]}" + " [line cut]" * (len(bare) > _LONGEST_LINE))
+        label = f"{number}:{tag(line)}" if has_anchors else number
+        shown.append(f"{label}|{bare[:LONGEST_LINE]}" + " [line cut]" * (len(bare) > LONGEST_LINE))
         if (room := room - len(shown[-1])) < 0:
             break
     following = offset + len(shown)

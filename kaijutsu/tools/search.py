@@ -32,6 +32,7 @@ class _Arguments(Struct, omit_defaults=True):
     before: _Lines | None = None
     after: _Lines | None = None
     files_only: bool | None = None
+    count: bool | None = None
     literal: bool | None = None
     # Of lines in the result. 0 is no limit but the search's own.
     limit: Annotated[int, Meta(ge=0)] | None = None
@@ -52,7 +53,7 @@ def _grep(path: str, given: _Arguments) -> Find:
     before, after = (given.context or 0 if lines is None else lines for lines in (given.before, given.after))
     pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", given.pattern) if given.literal else given.pattern
     expression = f"(?i){pattern}" if given.ignore_case else pattern
-    return Find(path, given.glob, expression, before, after, bool(given.files_only))
+    return Find(path, given.glob, expression, before, after, bool(given.files_only), bool(given.count))
 
 
 async def _run(errand: Callable[[str, _Arguments], Find], step: RunStep, site: Site, begin: Begin) -> Result:
@@ -66,8 +67,11 @@ async def _run(errand: Callable[[str, _Arguments], Find], step: RunStep, site: S
 
 async def _found(find: Find, step: RunStep, site: Site) -> str:
     if shares.is_shared(find.path, site):
-        shape = (find.before, find.after, find.files_only)
+        shape = (find.before, find.after, find.files_only, find.count)
         return await shares.find(find.path, find.glob, find.expression, site, *shape)
+    if mounts.is_virtual(find.path) and find.expression is not None:
+        raw = await mounts.load_virtual(find.path, site)
+        return await child.run("the search", searching.in_stored, find, raw, LIMIT_SECONDS, seconds=LIMIT_SECONDS)
     top = str(mounts.planned_path(step))
     private = [path for path in site.home.private if not within(top, path)]
     return await in_project(find, site.cwd, private, list(site.folders))
@@ -114,5 +118,5 @@ GREP = Tool(
     partial(_intent, "grep"),
     partial(mounts.plan_access, "grep", False),
     partial(_run, _grep),
-    unlisted={"limit": {"type": "integer"}, "literal": {"type": "boolean"}},
+    unlisted={"limit": {"type": "integer"}, "literal": {"type": "boolean"}, "count": {"type": "boolean"}},
 )

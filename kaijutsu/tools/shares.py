@@ -48,11 +48,12 @@ async def find(
     before: int = 0,
     after: int = 0,
     files_only: bool = False,
+    count: bool = False,
 ) -> str:
     if path.count("/") < 3:
         return await _index(path, site)
     offer, inner = _split(path)
-    errand = Find(inner, glob and glob.removeprefix(f"{path}/"), expression, before, after, files_only)
+    errand = Find(inner, glob and glob.removeprefix(f"{path}/"), expression, before, after, files_only, count)
     return (await _send(site, offer, errand)).text[:200_000]
 
 

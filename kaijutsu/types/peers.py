@@ -61,6 +61,8 @@ class Find(Struct, frozen=True, tag="find"):
     before: int = 0
     after: int = 0
     files_only: bool = False
+    # How many lines of each file match, in place of the lines.
+    count: bool = False
 
 
 Errand = CallTool | Load | Replace | Find

@@ -55,7 +55,11 @@ def test_new_lines_take_the_files_own_endings():
         (b"caf\xc3\xa9 ok \xff", "ok", "é", "only ASCII is known"),
         ("Привет, мир a".encode("cp1251"), "a", "é", "only ASCII is known"),
         (b"aaa", "aa", "b", "more than once"),
-        (b"abc", "x", "y", "not in the file"),
+        (b"a a\nb\na", "a", "b", "more than once, at lines 1, 3$"),
+        (b"a\n" * 11, "a", "b", "9, 10 and more$"),
+        (b"abc", "x", "y", "not in the file$"),
+        (b"abc", " ", "y", "not in the file$"),
+        (b"x\nif a:\r\n\tb\n", "if a:\n    b", "y", "the text at line 2 differs from it only in white space"),
     ],
 )
 def test_an_edit_that_cannot_be_made_says_why(raw, old, new, cause):

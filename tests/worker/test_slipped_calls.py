@@ -33,3 +33,25 @@ def test_a_search_obeys_other_programs_flags(use, project):
     flags = {"-i": "true", "type": "py", "literal": True, "head_limit": 2, "output_mode": "content"}
     assert use("grep", pattern="f(x)", **flags) == "a.py:1:F(x)\na.py:2:f(x)\n[There are more than the 2 asked for.]"
     assert use("grep", pattern="fx", type="go") == "[Nothing matches.]"
+    assert use("grep", pattern="f.x", output_mode="count", after=1) == "a.py:2\na.txt:1"
+
+
+def test_a_list_of_edits_is_made_in_order_and_all_or_none(kernel, use, project):
+    (file := project / "a.py").write_bytes(b"one\r\ntwo\r\ntwo\r\n")
+    first, every = {"oldText": "one", "newText": "1\nuno"}, {"old_string": "two", "new_string": 2, "replaceAll": "true"}
+    told = use("edit", path="a.py", edits=[first, {"oldText": "two", "newText": "2"}])
+    assert "no edit was made, since in edit 2, old_string is in the file more than once" in told
+    assert "replace_all cannot go beside" in use("edit", path="a.py", edits=[first, every], replace_all=True)
+    assert file.read_bytes() == b"one\r\ntwo\r\ntwo\r\n"
+
+    use("edit", file_path="a.py", edits=[first, every, {"oldText": "uno", "newText": "eins"}])
+    assert file.read_bytes() == b"1\r\neins\r\n2\r\n2\r\n"
+    source = kernel.value("select source from kj.asks order by created_at desc limit 1")
+    assert source == f"edit {file}\n-one\n+1\n+uno\nedit {file} everywhere\n-two\n+2\nedit {file}\n-uno\n+eins"
+
+
+def test_edits_that_multiply_a_file_are_stopped_and_change_nothing(use, project):
+    (project / "a.txt").write_text("a")
+    edits = [{"old_string": "a", "new_string": "a" * 2000, "replace_all": True}] * 4
+    assert "memory" in use("edit", path="a.txt", edits=edits)
+    assert (project / "a.txt").read_text() == "a"
