@@ -109,14 +109,24 @@ def test_a_block_larger_than_the_window_is_sent_as_its_start_and_end_and_can_be_
     play(paste)
     line, block = re.search(r"read on from line (\d+) of /v/blocks/(\d+)", model.last).groups()
     assert all(words in model.last for words in ("early", "行 1 of", f"行 {int(line) - 1} of", "行 20000 of"))
+    assert re.search(rf"行 {int(line) - 1} of the log\\n\[\.\.\. [^]]+\]\\n行 \d+ of the log", model.last)
     assert f"only the start and end of block {block}" in notices(kernel) and paste in kernel.contents()
     assert model.refusals == model.transcripts == []
     assert kernel.value("select count(distinct conversation_id) from kj.model_calls") == 1
 
     model.will(stream(calls(json.dumps({"path": f"/v/blocks/{block}", "offset": 9000, "limit": 1}), name="read")))
     play()
-    assert "行 9000 of" in model.last
+    assert '"9000|行 9000 of' in model.last
     assert kj.json("context", "prompt", "main", "--call", 2)["messages"] == model.accepted[1]["messages"]
+
+
+def test_a_stored_text_is_searched_by_the_line_numbers_that_read_gives_it(kernel, model, play, put):
+    text = "x" * 5000 + "\nthe héron\nlast"
+    block = kernel.value("select kj.create_block('main', %s)", text)
+    for path in (f"/v/blocks/{block}", f"/v/cas/{put('a.txt', text.encode('utf-16'))}"):
+        model.will(stream(calls(json.dumps({"path": path, "pattern": "hé.on", "after": 1}), name="grep")))
+        play()
+        assert model.accepted[-1]["messages"][-1]["content"][0]["content"] == f"{path}:4:the héron\n{path}-5-last"
 
 
 def test_the_rest_of_one_endless_line_can_be_read_too(kj, model, play):
