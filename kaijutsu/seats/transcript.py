@@ -5,7 +5,7 @@ import sys
 from typing import TextIO
 
 from kaijutsu.types.records import Change
-from kaijutsu.types.text import visible
+from kaijutsu.types.text import one_line, visible
 
 DIM, BOLD, YELLOW = "2", "1", "33"
 # The argument that says most about a call of each tool.
@@ -37,6 +37,9 @@ class Transcript:
         self._me = me
         self._kinds: dict[int, str] = {}
         self._shown: dict[int, str] = {}
+        self._calls: dict[int | None, str] = {}
+        # Calls run one at a time, and the seat shows each that reaches the gate.
+        self._is_call_shown = False
         self._last_block: int | None = None
         self._unfinished_line: TextIO | None = None
 
@@ -49,6 +52,7 @@ class Transcript:
             self._write("\n", "", self._unfinished_line)
 
     def show(self, change: Change) -> None:
+        self._is_call_shown |= change.change == "ask" and "outcome" not in (change.detail or {})
         if change.block_id is None:
             if said := remark(change):
                 self.note(said, YELLOW)
@@ -62,7 +66,13 @@ class Transcript:
             self.note(UNFINISHED, YELLOW)
 
     def _created(self, block: int, change: Change) -> None:
-        if change.role in ("model", "tool") and change.kind != "tool_call":
+        if change.kind == "tool_result":
+            if (call := self._calls.pop(change.parent_id, None)) and not self._is_call_shown:
+                self.note(f"  ● {call}", BOLD)
+            self._is_call_shown = False
+        if change.kind == "tool_call":
+            self._calls[block] = one_line(f"{(change.detail or {}).get('tool', '')} {change.text or ''}", 200)
+        elif change.role in ("model", "tool"):
             if change.kind != "thinking" or sys.stderr.isatty():
                 self._kinds[block] = change.kind or ""
         elif {"rc_failed", "aside"} & (change.detail or {}).keys():

@@ -106,6 +106,16 @@ def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keye
 
 
 @pytest.mark.slow
+def test_a_call_that_is_refused_before_the_gate_is_named_above_its_refusal(kj, keyed, anthropic):
+    anthropic.will(stream(runs("echo a", "t1"), calls('{"x": 1}', "t2", "Bash"), runs("echo b", "t3")))
+    assert kj("run", "go").err.splitlines()[-6:] == [
+        *("  $ echo a", "a"),
+        *('  ● Bash {"x": 1}', "[Nothing ran: this context has no tool named 'Bash']"),
+        *("  $ echo b", "b"),
+    ]
+
+
+@pytest.mark.slow
 def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj, keyed, kernel, project):
     first = kj.json("run", "explain", "this", input="piped 会\n")["context"]
     assert "explain this\n\npiped 会\n" in kernel.contents(first)
