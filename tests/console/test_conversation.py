@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import anthropic as wire
 from tests.support.kernel import text
 from tests.support.waiting import eventually
 
@@ -19,6 +20,14 @@ def stream(kernel, held, words, block=None, kind="text"):
 
 def row(page, block):
     return page.locator(f'[data-block="{block}"]')
+
+
+def test_what_sonnet_says_between_calls_is_shown_as_prose(fake_backend, worker, verb, visit, project):
+    verb("context", "create", "main", "--type", "coder", "--model", "fake/claude-sonnet-5-5", "--cwd", project)
+    fake_backend.will(wire.stream(wire.thinks("", "hidden"), wire.thinks("I will **look**.", "said"), wire.runs("pwd")))
+    page = visit("context/main")
+    verb("drive", "main", "--prompt", "go")
+    expect(page.locator(".prose")).to_contain_text(["I will look.", "ok"])
 
 
 def test_two_people_watch_one_stream_and_appear_as_themselves(kernel, visit):

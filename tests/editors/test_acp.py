@@ -30,6 +30,14 @@ def asks(kernel):
     return kernel.column("select state from kj.asks where reviewer is not null order by created_at")
 
 
+def test_what_sonnet_says_between_calls_is_a_message_and_no_thought(model, kj, project):
+    kj.json("cast", "set", "coder", "fake/claude-sonnet-5-5")
+    model.will(stream(thinks("", "hidden"), thinks("Looking.", "update"), runs("pwd")))
+    with Editor() as editor:
+        assert editor.prompt(editor.new(project), "go")() == "end_turn"
+        assert (editor.text(), editor.text("agent_thought_chunk")) == ("Looking.ok", "")
+
+
 def test_a_session_from_its_first_prompt_to_its_reloading(model, kj, kernel, project):
     kj.json("character", "create", "aoi", "--kind", "model")
     (project / "a.py").write_text("one\ntwo\n")

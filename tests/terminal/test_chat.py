@@ -33,6 +33,17 @@ def draft_in(kernel, context="main"):
     return kernel.value("select content from kj.draft(%s)", context)
 
 
+@pytest.mark.slow
+def test_what_sonnet_says_between_calls_is_shown_as_prose(terminal, near, model, worker, kernel):
+    kernel.run("select kj.set_default_model('fake/claude-sonnet-5-5')")
+    model.will(stream(thinks("", "hidden"), thinks("I will **look**.", "update"), runs("pwd")))
+    chat = terminal()
+    chat.until("Say what to do")
+    chat.type("go\r")
+    chat.until("\nok\n")
+    assert chat.everything.count("\nI will look.\n") == 1 and "∴" not in chat.everything
+
+
 def test_a_job_from_bare_kj_to_leaving(terminal, way, model, worker, kernel, project):
     (project / "total.py").write_text("total = 1\n")
     change = json.dumps({"path": "total.py", "old_string": "1", "new_string": "2"})
