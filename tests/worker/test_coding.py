@@ -9,6 +9,7 @@ import venv
 import pytest
 
 from kaijutsu.tools import search
+from tests.support import limited
 from tests.support.anthropic import stream, uses
 
 pytestmark = pytest.mark.usefixtures("coder")
@@ -59,7 +60,7 @@ def test_what_is_not_text_is_described_or_shown_as_a_picture(use, project):
     with (project / "huge").open("wb") as sparse:
         sparse.truncate(2**31)
     (project / "binary").write_bytes(b"a\0b")
-    (project / "a.png").write_bytes(picture := b"\x89PNG\r\n\x1a\n" + bytes(100) + b"IEND")
+    (project / "a.png").write_bytes(picture := limited.picture(40, 30))
     (project / "torn.png").write_bytes(picture[:50])
     assert "is binary" in use("read", path="torn.png")
     os.mkfifo(project / "pipe")
