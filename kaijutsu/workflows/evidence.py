@@ -142,7 +142,8 @@ async def log(
 def _signals_setting(stop: asyncio.Event) -> Iterator[None]:
     """A closed terminal or a `kill` would end this process before the log. Under nohup, SIGHUP stays ignored."""
     loop = asyncio.get_running_loop()
-    fatal = [number for number in (signal.SIGHUP, signal.SIGTERM) if signal.getsignal(number) == signal.SIG_DFL]
+    endings = (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT)
+    fatal = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
     for number in fatal:
         loop.add_signal_handler(number, stop.set)
     try:

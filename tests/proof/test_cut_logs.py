@@ -26,9 +26,9 @@ def logging(*prefix):
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT])
 def test_a_signal_stops_the_command_and_keeps_its_output(kj, kernel, number):
-    with logging("env", "--default-signal=HUP") as recorder:
+    with logging("env", "--default-signal=HUP,QUIT") as recorder:
         pid = int(recorder.stdout.readline())
         assert kernel.value("select alive_until is not null from kernel.evidence")
         recorder.send_signal(number)
