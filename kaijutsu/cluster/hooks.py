@@ -21,6 +21,11 @@ _FORM = 'write [before.NAME] or [after.NAME], then action = "log", "warn", "ask"
 _NAME = re.compile(r"[\w-]{1,64}")
 _MOMENTS: tuple[Moment, ...] = ("before", "after")
 _OUTCOMES: dict[str | None, Outcome] = {"log": "logged", "warn": "warned", "ask": "asked", "deny": "denied"}
+# The regex package writes out each repeat's least count as it compiles, at about 100 bytes a part.
+_MOST_PARTS = 500_000
+_PATTERN_PART = re.compile(
+    r"\{\s*(?P<least>\d{1,12})[\d,\s]*\}\+?|[*?+]\+?|\\.|\[\^?\]?(?:\\.|[^]\\])*+\]|.", re.DOTALL
+)
 
 _Text = Annotated[str, Meta(pattern=r"^[^\0]*[^\0\s][^\0]*$")]
 _Texts = _Text | Annotated[list[_Text], Meta(min_length=1)] | None
@@ -104,6 +109,8 @@ def _hook(moment: Moment, name: str, written: object) -> Hook:
         # In double quotes, TOML reads \b as a backspace, and the guard would silently never match.
         if "\b" in (pattern or ""):
             raise _Wrong(f"put {key} in 'single quotes', where \\b is the edge of a word", key)
+        if _parts(pattern or "") > _MOST_PARTS:
+            raise _Wrong(f"{key} repeats too much: written out, it would have over {_MOST_PARTS:,} parts", key)
         try:
             regex.compile(pattern or "", regex.MULTILINE)
         except Exception as error:  # Beside its own error, regex raises ValueError, KeyError, RecursionError and more.
@@ -123,6 +130,22 @@ def _hook(moment: Moment, name: str, written: object) -> Hook:
         entry.timeout,
         entry.enabled,
     )
+
+
+def _parts(pattern: str) -> int:
+    """About how many it has once its repeats are written out. Compiling cannot be interrupted, so this comes first."""
+    groups, last = [0], 0
+    for part in _PATTERN_PART.finditer(pattern):
+        if part[0] == "(":
+            groups.append(0)
+        elif part[0] == ")" and len(groups) > 1:
+            last = groups.pop()
+            groups[-1] += last
+        elif part["least"] or part[0].startswith("+"):
+            groups[-1] += last * int(part["least"] or 1)
+        elif not part[0].isspace():
+            groups[-1] += (last := 1)
+    return sum(groups)
 
 
 def _line_of(text: str, keys: tuple[str, ...]) -> int:

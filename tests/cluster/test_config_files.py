@@ -62,6 +62,8 @@ def test_a_fault_in_mcp_json_is_named_by_its_line(text, told):
         ('[before.b]\naction = "ask"\nsource = "("', "line 5: .* not a regular expression"),
         ('[before.b]\naction = "ask"\nsource = "(?au)x"', "line 5: .* not a regular expression"),
         ('[before.b]\naction = "ask"\nsource = "(?V0V1)x"', "line 5: .* not a regular expression"),
+        ('[before.b]\naction = "ask"\nsource = "((a{99}[)]){99}){99,}"', "line 5: .* repeats too much"),
+        (f'[before.b]\naction = "ask"\nsource = "{"(" * 20}a{")+" * 20}"', "line 5: .* repeats too much"),
         pytest.param(f'[before.b]\naction = "ask"\nsource = "{"(" * 2000}"', "line 5: .* not a regular", id="deep"),
         pytest.param(f"[before.b]\ntool = {'[' * 2000}", "cannot be read as TOML", id="deep TOML"),
         ('[before.b]\naction = "ask"\nsource = "\\brm\\b"', "line 5: .* 'single quotes'"),
@@ -94,3 +96,9 @@ def test_the_last_good_file_is_kept_on_disk_until_the_file_is_removed(tmp_path):
     assert servers.load(home).entries == []
     servers.path(home).mkdir()
     assert servers.load(home).entries == [] and "no earlier good version" in servers.load(home).complaint().message
+
+
+def test_long_repeats_side_by_side_are_not_taken_for_nested_ones():
+    pattern = r"\({40}[0-9a-f]{64}(\w{200}|x{,9999999})+\){40}" * 20
+    [hook] = hooks.parse(f"[before.a]\naction = 'ask'\nsource = '{pattern}'", "hooks.toml")
+    assert hook.source == pattern
