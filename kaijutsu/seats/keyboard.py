@@ -9,6 +9,9 @@ from typing import Self
 
 from kaijutsu.types.text import uncoloured
 
+# Linux drops what is typed past this in one line, and says nothing.
+_LONGEST_LINE = 4095
+
 
 class Keyboard:
     def __init__(self, descriptor: int) -> None:
@@ -56,9 +59,12 @@ class Keyboard:
         line = b""
         try:
             await typed.wait()
-            line = os.read(self._descriptor, 4096)
+            line = os.read(self._descriptor, _LONGEST_LINE + 1)
         finally:
             loop.remove_reader(self._descriptor)
             if not line.endswith(b"\n"):
                 print(file=sys.stderr)
+        if len(line) > _LONGEST_LINE:
+            kept = f"The terminal keeps only the first {_LONGEST_LINE:,} bytes of a line"
+            print(f"{kept}. Send the rest with `kj run --continue`.", file=sys.stderr)
         return line.decode(errors="replace")

@@ -38,7 +38,8 @@ async def choose(keyboard: Keyboard, ask: Ask) -> Choice:
     while line := await keyboard.read_on(question):
         # The rest of a paste belongs to its first line, which is then no answer by itself.
         if choice := read_choice((line + keyboard.typed_ahead()).strip()):
-            return choice
+            # Ctrl+D hands over a line that Enter has not ended, and whoever presses it is leaving.
+            return Choice("later") if choice.answer == "allow" and not line.endswith("\n") else choice
     return Choice("later")
 
 

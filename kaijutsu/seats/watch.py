@@ -23,6 +23,8 @@ from kaijutsu.verbs.ledger import consequences, passed_on
 from kaijutsu.verbs.turn import Outcome
 
 _STYLES = {"source": BOLD, "destroys": "1;7;31", "added": "32", "removed": "31", "diff": ""}
+# An answer that is typed twice must not reach the next ask, so that one is shown for this long before its question.
+_PAUSE_SECONDS = 1
 
 
 async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool] = lambda _: False) -> Outcome:
@@ -49,6 +51,7 @@ class _Seat:
         self._me = me
         self._client = client
         self._version = 0
+        self._has_asked = False
         self._transcript = transcript
         self._answers_itself = answers_itself
         self._keyboard = Keyboard.find()
@@ -141,6 +144,9 @@ class _Seat:
 
     async def _put(self, ask: Ask, keyboard: Keyboard) -> Choice:
         """What was typed before the question is no answer to it. Prose goes to the model."""
+        if self._has_asked:
+            await asyncio.sleep(_PAUSE_SECONDS)
+        self._has_asked = True
         while typed := await earlier_words(keyboard):
             if (choice := read_choice(typed)) and not choice.reason:
                 self._transcript.note(f'"{typed}" was typed before the question, so it answers nothing.', YELLOW)

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import threading
 
 import pexpect
@@ -213,6 +214,43 @@ def test_prose_at_the_question_or_before_it_reaches_the_model_and_approves_nothi
     sent = json.dumps(anthropic.requests[-1])
     for words in ("be careful\nleave the directory", "yes but not yet", "y\nis the axis", "no need for that"):
         assert json.dumps(words)[1:-1] in sent
+
+
+@pytest.mark.slow
+def test_ctrl_d_after_the_start_of_a_word_approves_nothing(kj, keyed, anthropic):
+    anthropic.will(stream(runs("touch x")))
+    for command, typed in (("kj run go", "y"), ("kj run --continue", "a")):
+        screen = terminal(kj, command)
+        screen.expect("Run it")
+        screen.send(typed)
+        screen.sendeof()
+        assert exit_code(screen) == 3
+    assert len(kj.json("ledger", "list")) == 1 and kj.json("ledger", "rules") == []
+
+
+@pytest.mark.slow
+def test_an_answer_typed_twice_leaves_the_next_ask_waiting(kj, keyed, anthropic, project):
+    anthropic.will(stream(runs("touch first", "t1"), runs("touch second", "t2")))
+    screen = terminal(kj, "kj run go")
+    screen.expect("Run it")
+    screen.sendline("y")
+    screen.expect("touches second")
+    screen.sendline("y")
+    screen.expect("typed before the question.*Run it")
+    screen.sendline("l")
+    assert exit_code(screen) == 3
+    assert (project / "first").exists() and not (project / "second").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="other terminals refuse the keys, and ring")
+def test_a_reason_that_the_terminal_cuts_is_said_to_be_cut(kj, keyed, anthropic):
+    anthropic.will(stream(runs("touch x")))
+    screen = terminal(kj, "stty -echo; kj run go")
+    screen.expect("Run it")
+    screen.sendline("word " * 1000)
+    screen.expect("only the first 4,095 bytes.*denied it: word word")
+    assert exit_code(screen) == 0
 
 
 @pytest.mark.slow
