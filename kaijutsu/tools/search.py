@@ -39,6 +39,8 @@ class _Arguments(Struct, omit_defaults=True):
 
 
 def _intent(name: str, arguments: dict[str, Any], site: Site) -> Intent:
+    if name == "grep" and re.search(r"[\n\r]", str(arguments.get("pattern"))):
+        raise ValueError("a pattern is matched against one line at a time; search for one line, and give context")
     given = msgspec.convert(arguments, _Arguments, strict=False)
     located = mounts.locate(given.path or ".", site)
     options = msgspec.to_builtins(msgspec.structs.replace(given, path=None))

@@ -97,6 +97,7 @@ def test_glob_and_grep_honour_ignore_files_and_follow_no_link(use, project, tmp_
     links = "[Links were passed over: link.py]"
     assert use("grep", pattern="needle") == f"[Nothing matches.]\n{links}"
     assert "the pattern is not valid" in use("grep", pattern="(")
+    assert "one line at a time" in use("grep", pattern="def f():\n    pass")
     monkeypatch.setattr(search, "LIMIT_SECONDS", 0.2)
     (project / "slow").write_text("a" * 5000 + "!")
     assert "Stopped after" in use("grep", pattern=r"^(a|aa)+\1$", path="slow")
