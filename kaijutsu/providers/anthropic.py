@@ -24,8 +24,14 @@ from kaijutsu.types.records import Backend
 # A stream that stalls is ended by `watch`.
 _TIMEOUT = httpx2.Timeout(None, connect=10)
 _UPDATES_BETA = "thinking-display-updates-2026-08-18"
-_READ = ("type", "text", "thinking", "signature", "data", "id", "name", "input")
-_KINDS = ("text", "thinking", "redacted_thinking", "tool_use")
+# The kinds of block and of delta that we read, and which of their fields.
+_READ = {
+    "text": ("text",),
+    "thinking": ("thinking", "signature"),
+    "redacted_thinking": ("data",),
+    "tool_use": ("id", "name", "input"),
+}
+_READ_DELTAS = ("text_delta", "thinking_delta", "input_json_delta", "signature_delta")
 
 T = TypeVar("T")
 
@@ -63,7 +69,7 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
     if thinking.get("display") == "updates":
         headers["anthropic-beta"] = _UPDATES_BETA
     updates = _Updates() if thinking.get("display") == "updates" or thinking.get("type") == "between_tools" else None
-    unknown = _UnknownBlocks()
+    unknown, fields = _UnknownBlocks(), _UnreadFields()
     try:
         events = await client.post(
             "/v1/messages",
@@ -84,6 +90,8 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
                     yield stopped
                 for translated in unknown.take(event) or (updates.take(event) if updates else _translate(event)):
                     yield translated
+                for carried in fields.take(event):
+                    yield carried
         if event is None:
             faults.require_api(backend, events.response.headers.get("content-type"))
     except anthropic.APIStatusError as error:
@@ -104,18 +112,44 @@ class _UnknownBlocks:
     def take(self, event: RawMessageStreamEvent) -> list[StreamEvent]:
         """Empty for an event of any other block."""
         index = getattr(event, "index", -1)
-        if event.type == "content_block_start" and event.content_block.type not in _KINDS:
+        if event.type == "content_block_start" and event.content_block.type not in _READ:
             self._blocks[index] = event.content_block.to_dict(mode="json", warnings=False)
             return [PartStarted(index, "thinking")]
         if (block := self._blocks.get(index)) is None:
             return []
         if event.type == "content_block_delta":
-            for name, more in unread(event.delta.to_dict(mode="json", warnings=False), ["type"]).items():
-                block[name] = (block.get(name) or "") + more if isinstance(more, str) else joined(block.get(name), more)
+            _add_delta(block, event.delta.to_dict(mode="json", warnings=False))
             return [Usage(has_begun=True)]
         if written := block.pop("partial_json", None):
             block["input"] = json.loads(written)
         return [PartGrew(index, detail={"signature": WHOLE_BLOCK + json.dumps(block)})]
+
+
+class _UnreadFields:
+    """What a block of a known kind holds besides what we read, from its start and from deltas of other kinds."""
+
+    def __init__(self) -> None:
+        self._fields: dict[int, dict[str, Any]] = {}
+
+    def take(self, event: RawMessageStreamEvent) -> list[PartGrew]:
+        if event.type == "content_block_start" and (read := _READ.get(event.content_block.type)):
+            block = event.content_block.to_dict(mode="json", warnings=False)
+            self._fields[event.index] = unread(block, ("type", *read))
+        elif event.type == "content_block_delta" and event.index in self._fields:
+            if event.delta.type not in _READ_DELTAS:
+                _add_delta(self._fields[event.index], event.delta.to_dict(mode="json", warnings=False))
+        elif event.type == "content_block_stop":
+            return carry(event.index, self._fields.pop(event.index, {}))
+        return []
+
+
+def _add_delta(block: dict[str, Any], delta: dict[str, Any]) -> None:
+    """A delta's fields extend the block's fields of the same names. Only a citation is named apart from its list."""
+    for name, more in unread(delta, ["type"]).items():
+        if name == "citation":
+            block["citations"] = [*(block.get("citations") or []), more]
+        else:
+            block[name] = (block.get(name) or "") + more if isinstance(more, str) else joined(block.get(name), more)
 
 
 class _Updates:
@@ -166,7 +200,6 @@ def _translate(event: RawMessageStreamEvent) -> Iterator[StreamEvent]:
             yield PartStarted(event.index, "tool_call")
             whole = json.dumps(block.input) if block.input else ""
             yield PartGrew(event.index, whole, {"tool": block.name or "", "call_id": block.id or ""})
-        yield from carry(event.index, unread(block.to_dict(mode="json", warnings=False), _READ))
     elif event.type == "content_block_delta":
         delta = event.delta
         if delta.type == "text_delta":

@@ -62,6 +62,24 @@ def test_a_block_of_an_unknown_kind_goes_back_whole_to_its_maker_alone(talk):
     assert "novel" not in json.dumps(talk(**SONNET, maker="second"))
 
 
+def test_a_field_that_only_another_kind_of_block_has_is_unknown_too(talk):
+    said, call = says("so"), calls("{}")
+    talk(stream((said[0] | {"id": "m1"}, said[1]), (call[0] | {"signature": "novel"}, call[1])), "anthropic")
+    text, use = talk(OK["anthropic"], "anthropic")["messages"][1]["content"]
+    assert (text["id"], use["signature"]) == ("m1", "novel")
+
+
+def test_citations_and_unknown_deltas_go_back_on_their_block(talk):
+    cited = [{"type": "web_search_result_location", "encrypted_index": f"novel{n}", "title": None} for n in (1, 2)]
+    deltas = [{"type": "citations_delta", "citation": each} for each in cited] + [{"type": "d", "trace": "ha"}] * 2
+    start, said = with_field(says("so"))
+    talk(stream((start | {"citations": []}, [*deltas, *said])), "anthropic")
+    assert talk(OK["anthropic"], "anthropic")["messages"][1]["content"] == [
+        {"type": "text", "text": "so", "odd": ODD, "citations": cited, "trace": "haha"}
+    ]
+    assert "novel" not in json.dumps(talk(OK["anthropic"], "anthropic", maker="second"))
+
+
 def test_a_messages_phase_outlasts_an_edit_before_it(talk):
     talk(response(item("message", "m", "so", phase="commentary")), "responses")
     talk.entries[0] = replace(talk.entries[0], content="edited")
