@@ -36,8 +36,20 @@ _SYNONYMS = (
 )
 _FILE_TYPES = {"py": "py,pyi", "python": "py,pyi", "js": "js,jsx,cjs,mjs,vue", "ts": "ts,tsx,cts,mts", "rust": "rs"}
 _FILE_TYPES |= {"go": "go", "java": "java", "c": "c,h", "ruby": "rb", "sql": "sql", "json": "json", "md": "md,markdown"}
+# The tool that a model means by each name, in any spelling.
+_TOOLS = {
+    "shell": ("bash", "shell_command", "run_shell_command", "exec_command"),
+    "read": ("read_file", "view_image"),
+    "write": ("write_file",),
+    "edit": ("multi_edit", "replace", "apply_patch"),
+    "glob": ("find", "ls", "list", "list_directory"),
+    "grep": ("grep_search", "search_file_content"),
+    "fetch": ("web_fetch",),
+}
 # In a list of words these were meant for a shell, yet would reach the program: `rm a && ls b` would remove b.
 _OPERATORS = ("&&", "||", "|", "&", ";", ">", ">>", "<", "2>&1")
+_GLOBS = (("grep", "glob"), ("glob", "pattern"))
+_LONGEST_GLOB_LIST = 1000
 
 
 def unquoted(value: object) -> Any:
@@ -105,6 +117,7 @@ def _edits(value: object, _: Arguments) -> Arguments:
 _SEARCH: dict[str, str | _Translate] = {
     "dir_path": "path",
     "head_limit": "limit",
+    "offset": _choice({"0": {}}),
     "respect_git_ignore": _choice({"true": {}}),
     "no_ignore": _choice({"false": {}}),
 }
@@ -131,8 +144,8 @@ _BUILT_IN: dict[str, dict[str, str | _Translate]] = {
     "glob": _SEARCH | {"case_sensitive": _choice({"true": {}})},
     "grep": _SEARCH
     | {
-        "include": "glob",
-        "include_pattern": "glob",
+        "include": lambda value, _: {"glob": value},
+        "include_pattern": lambda value, _: {"glob": value},
         "type": _choice({name: {"glob": f"*.{{{ends}}}"} for name, ends in _FILE_TYPES.items()}),
         "case_sensitive": lambda value, _: {"ignore_case": not _flag(value)},
         "fixed_strings": "literal",
@@ -165,8 +178,10 @@ def renamed(tool: str | None, arguments: Arguments, names: Collection[str]) -> I
     for written, value in arguments.items():
         alias = own.get(_known_as(written, own, ()) or "")
         if name := _known_as(written, names):
-            is_command = name == "command" and tool in _BUILT_IN
-            yield Argument(written, name, _command_line(value) if is_command else value)
+            if name == "command" and tool in _BUILT_IN:
+                yield Argument(written, name, _command_line(value))
+            else:
+                yield Argument(written, name, _one_glob(value) if (tool, name) in _GLOBS else value)
         elif not callable(alias):
             yield Argument(written, alias if alias is not None and alias in names else written, value)
         elif value is not None:
@@ -175,6 +190,11 @@ def renamed(tool: str | None, arguments: Arguments, names: Collection[str]) -> I
             except ValueError as error:
                 raise ValueError(f"{written} cannot be obeyed: {error}") from None
             yield from (part._replace(written=written if part.name in names else part.written) for part in parts)
+
+
+def tool_meant(written: str) -> str | None:
+    """The built-in tool that does what another program's tool of this name does."""
+    return _known_as(written, _TOOLS, [(name, *others) for name, others in _TOOLS.items()])
 
 
 def as_shown(tool: str, arguments: Arguments) -> Arguments:
@@ -208,3 +228,22 @@ def _command_line(command: object) -> object:
         case [_, *_] if all(isinstance(word, str) and word not in _OPERATORS for word in command):
             return shlex.join(map(str, command))
     return command
+
+
+def _one_glob(globs: object) -> object:
+    """Several globs come as a list, or in one string with commas or spaces between, as in "*.py, *.pyi"."""
+    if isinstance(globs, str) and len(globs) <= _LONGEST_GLOB_LIST:
+        choices = re.split(r"[\s,]++(?![^{}]*\})", globs.strip())
+        # Otherwise the space or comma may be part of a name.
+        if len(choices) < 2 or not all("*." in choice for choice in choices):
+            return globs
+    elif isinstance(globs, list) and globs:
+        choices = globs
+    else:
+        return globs
+    if len(choices) == 1:
+        return choices[0]
+    # These would mean something else between braces.
+    if not all(isinstance(choice, str) and not re.match(r"!|\.*/|[^{]*,", choice) for choice in choices):
+        return globs
+    return "{" + ",".join(choices) + "}"

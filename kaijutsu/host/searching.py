@@ -27,6 +27,7 @@ _MOST_RESULTS = 200
 _MOST_CHARACTERS = 100_000
 _LONGEST_LINE = 300
 _MOST_NAMED = 5
+_NOTHING = "[Nothing matches.]"
 # The rest of the time is for looking at what ripgrep found.
 _RIPGREPS_SHARE = 0.8
 
@@ -49,7 +50,7 @@ def in_project(find: Find, root: Path, private: Sequence[str], means: Means) -> 
         guide = search.guide(top, root, private, glob)
         yield from search.through(listing.walk(top, root, glob, private, guide), files.load)
 
-    return search.told(results())
+    return _explained(search.told(results()), find, lambda listed: in_project(listed, root, private, means))
 
 
 def in_share(find: Find, lent: LentFolder, mount: str, means: Means) -> str:
@@ -63,7 +64,17 @@ def in_share(find: Find, lent: LentFolder, mount: str, means: Means) -> str:
         yield from search.through(paths, lambda path: lent.load(str(path.relative_to(root))))
 
     with lent:
-        return search.told(results())
+        answer = search.told(results())
+    return _explained(answer, find, lambda listed: in_share(listed, lent, mount, means))
+
+
+def _explained(answer: str, find: Find, run: Callable[[Find], str]) -> str:
+    """A glob that fits no file must not pass for proof that the text is nowhere."""
+    if not find.glob or find.expression is None or not answer.startswith(_NOTHING):
+        return answer
+    if not run(Find(find.path, find.glob, None)).startswith(_NOTHING):
+        return answer
+    return f"{answer}\n[No file fits the glob, so none was searched. A glob with a slash starts at path.]"
 
 
 def in_stored(find: Find, raw: bytes, seconds: float) -> str:
@@ -201,4 +212,4 @@ def gathered(results: Iterator[str], seconds: float = LIMIT_SECONDS) -> str:
         raise KjError(f"the pattern is not valid: {error}") from error
     except RecursionError as error:
         raise KjError("the pattern is not valid: it is nested too deeply") from error
-    return "\n".join(found) or "[Nothing matches.]"
+    return "\n".join(found) or _NOTHING

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kaijutsu.conversation.aliases import tool_meant
 from kaijutsu.kernel import servers
 from kaijutsu.kernel.database import Database
 from kaijutsu.tools import TOOLS, commands, external
@@ -14,9 +15,12 @@ _BUILT_IN = TOOLS | {external.SEARCH.definition.name: external.SEARCH}
 
 
 async def named(db: Database, broker: Broker, name: str) -> Tool | None:
+    """Raises ValueError for another program's name of a built-in tool, with the name that it has here."""
     if name in _BUILT_IN:
         return _BUILT_IN[name]
     offered = await servers.tool(db, name)
+    if offered is None and (meant := tool_meant(name)):
+        raise ValueError(f"there is no tool named {name!r}; use {meant}")
     return external.served(offered, broker) if offered else None
 
 

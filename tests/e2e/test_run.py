@@ -108,10 +108,10 @@ def test_with_no_terminal_an_ask_exits_3_with_the_command_that_approves(kj, keye
 
 @pytest.mark.slow
 def test_a_call_that_is_refused_before_the_gate_is_named_above_its_refusal(kj, keyed, anthropic):
-    anthropic.will(stream(runs("echo a", "t1"), calls('{"x": 1}', "t2", "Bash"), runs("echo b", "t3")))
+    anthropic.will(stream(runs("echo a", "t1"), calls('{"x": 1}', "t2", "Roll"), runs("echo b", "t3")))
     assert kj("run", "go").err.splitlines()[-6:] == [
         *("  $ echo a", "a"),
-        *('  ● Bash {"x": 1}', "[Nothing ran: this context has no tool named 'Bash']"),
+        *('  ● Roll {"x": 1}', "[Nothing ran: this context has no tool named 'Roll']"),
         *("  $ echo b", "b"),
     ]
 

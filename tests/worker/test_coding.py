@@ -88,7 +88,7 @@ def test_glob_and_grep_honour_ignore_files_and_follow_no_link(use, project, tmp_
         (project / name).write_text(text)
     assert use("glob", pattern="*.{py,ts}") == "a.py\nsrc/c.ts"
     assert use("grep", pattern="(?i)needle") == "a.py:2:Needle\nsrc/c.ts:2:Needle\nsrc/kept.log:2:Needle"
-    assert use("grep", pattern="Needle", path="src", glob="*.py") == "[Nothing matches.]"
+    assert use("grep", pattern="Needle", path="src", glob="*.py").startswith("[Nothing matches.]\n[No file fits")
     assert use("glob", pattern="{src,lib}/**/*.{py,ts}") == use("glob", pattern=f"{project}/src/*.ts") == "src/c.ts"
     assert use("grep", pattern="Needle", glob="!*.{py,log}") == "src/c.ts:2:Needle"
     assert use("grep", pattern="NEEDLE", ignore_case=True, before=1, glob="a.py") == "a.py-1-x\na.py:2:Needle"

@@ -32,8 +32,17 @@ def test_a_search_obeys_other_programs_flags(use, project):
     (project / "a.txt").write_text("f(x)\n")
     flags = {"-i": "true", "type": "py", "literal": True, "head_limit": 2, "output_mode": "content"}
     assert use("grep", pattern="f(x)", **flags) == "a.py:1:F(x)\na.py:2:f(x)\n[There are more than the 2 asked for.]"
-    assert use("grep", pattern="fx", type="go") == "[Nothing matches.]"
+    assert use("grep", pattern="fx", type="go").startswith("[Nothing matches.]\n[No file fits the glob")
+    assert use("grep", pattern="gx", type="py") == "[Nothing matches.]"
+    assert use("grep", pattern="f.x", glob="*.txt, *.{c,py}", files_only=True, offset=0) == "a.py\na.txt"
     assert use("grep", pattern="f.x", output_mode="count", after=1) == "a.py:2\na.txt:1"
+
+
+def test_another_programs_name_for_a_tool_runs_nothing_and_is_told_ours(use, project):
+    assert "no tool named 'Bash'; use shell" in use("Bash", command="touch f")
+    assert "no tool named 'WriteFile'; use write" in use("WriteFile", path="f", content="")
+    assert "no tool named 'Edit'; use edit" in use("Edit", path="f")
+    assert not (project / "f").exists()
 
 
 def test_a_list_of_edits_is_made_in_order_and_all_or_none(kernel, use, project):
