@@ -29,6 +29,8 @@ async def gather(caller: Caller, typed: str) -> tuple[list[str], list[str]]:
         picture, file = images.image_type(raw), TextFile.of(raw)
         if picture and len(raw) <= images.LARGEST:
             hashes.append((await (await caller.client()).put(io.BytesIO(raw).read, picture, name)).hash)
+        elif images.is_heic(raw):
+            raise KjError(f"{name} is {images.HEIC}", images.CONVERT_HEIC)
         elif file and not picture and len(raw) <= _LONGEST_TEXT:
             texts.append(f'<file path="{name}">\n{file.text}\n</file>')
         else:

@@ -19,6 +19,8 @@ _WIDEST_COPY = 2000
 _LARGEST_COPY = 700_000
 # Pillow reads others by starting other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
+HEIC = "a HEIC photo, which cannot be read"
+CONVERT_HEIC = "convert it to JPEG, as with `sips -s format jpeg IN --out OUT` on macOS or `heif-convert IN OUT`"
 
 
 class Unreadable(Exception):
@@ -33,6 +35,11 @@ def image_type(raw: bytes) -> str | None:
             return "image/jpeg" if picture.format == "MPO" else picture.get_format_mimetype()
     except Unreadable:
         return None
+
+
+def is_heic(raw: bytes) -> bool:
+    """What an iPhone saves. Pillow does not know it."""
+    return raw[4:12] in (b"ftypheic", b"ftypheix", b"ftyphevc") or (raw[4:12] == b"ftypmif1" and b"heic" in raw[16:40])
 
 
 def model_copy(raw: bytes) -> ModelCopy:

@@ -15,6 +15,8 @@ def of(raw: bytes) -> ModelCopy:
             return images.model_copy(raw)
         except images.Unreadable as error:
             return not_shown(f"the image cannot be read: {error}")
+    if images.is_heic(raw):
+        return not_shown(f"it is {images.HEIC}; {images.CONVERT_HEIC}")
     if raw.startswith(b"%PDF-") or (file := TextFile.of(raw)) is None:
         return not_shown(f"it is {len(raw)} bytes, and neither text nor an image")
     if len(raw) > _LONGEST_TEXT:

@@ -58,6 +58,8 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     if (picture := images.image_type(raw)) and len(raw) <= images.LARGEST:
         stored = await objects.put_bytes(site.db, raw, picture)
         return Result(f"[{picture}, {len(raw)} bytes, stored as {stored.hash}]", 0, seen | {"image": stored.hash})
+    if images.is_heic(raw):
+        return Result(f"[{path} is {images.HEIC}; {images.CONVERT_HEIC}]", 0, seen)
     if (file := TextFile.of(raw)) is None:
         return Result(f"[{path} is {picture or 'binary'}, {len(raw)} bytes, and is not shown]", 0, seen)
     is_stored = path.startswith("/v/")

@@ -242,6 +242,7 @@ def test_a_share_is_searched_only_while_it_is_the_folder_that_was_lent(rg, proje
     with LentFolder(str(project), False, [str(project / "kernel")]) as lent:
         told = asyncio.run(search.in_share(Find("", None, "hit"), lent, "/r/a/b"))
         assert told == "/r/a/b/src/f:1:hit\n[Links were passed over: /r/a/b/src/out]"
+        assert "No file fits the glob" in asyncio.run(search.in_share(Find("src", "src/*", "hit"), lent, "/r/a/b"))
         project.rename(tmp_path / "moved")
         (tmp_path / "other").rename(project)
         with pytest.raises(KjError, match="moved or replaced"):

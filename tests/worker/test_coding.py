@@ -62,7 +62,7 @@ def test_what_is_not_text_is_described_or_shown_as_a_picture(use, project):
     (project / "binary").write_bytes(b"a\0b")
     (project / "a.png").write_bytes(picture := limited.picture(40, 30))
     (project / "torn.png").write_bytes(picture[:50])
-    assert "is binary" in use("read", path="torn.png")
+    assert "not shown: the image cannot be read" in use("read", path="torn.png")
     os.mkfifo(project / "pipe")
     assert "2147483648 bytes, too large" in use("read", path="huge")
     assert "is binary, 3 bytes" in use("read", path="binary")

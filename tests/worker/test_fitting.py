@@ -358,6 +358,15 @@ def test_attachments_that_cannot_be_shown_say_why_and_stop_nothing(kernel, model
     assert model.last.count("] lost") == 1
 
 
+def test_a_heic_photo_is_named_with_a_way_to_convert_it(kj, model, play, put, project):
+    photo = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"
+    (project / "a.heic").write_bytes(photo)
+    model.will(reading("a.heic"))
+    play("look", put("b.heic", photo))
+    assert model.last.count("heif-convert") == 2
+    assert kj("run", "--context", "main", f"look @{project}/a.heic").failed_with("heif-convert")
+
+
 def test_a_secret_in_an_attachment_is_redacted_from_what_is_sent(kernel, model, play, put):
     play("look", put("env", "KEY=hunter2hunter2\n".encode("utf-16")))
     kernel.run("select kj.redact('hunter2hunter2')")
