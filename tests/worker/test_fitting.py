@@ -78,6 +78,22 @@ def test_a_refusal_teaches_every_context_the_real_window(kj, kernel, model, play
     assert len(model.refusals) == 1
 
 
+def test_learning_one_limit_forgets_no_other(kj, model, play, put):
+    model.limits.window, model.limits.reply = 20_000, 4096
+    play(prose(200_000))
+    model.limits.images = 0
+    play("look", put("a.png", picture(40, 30)))
+    assert (known(kj)["context_window"], known(kj)["max_tokens"], len(model.refusals)) == (20_000, 4096, 3)
+
+
+def test_the_prompt_outlasts_a_round_of_more_calls_than_the_window_holds(kj, model, play, project):
+    window(kj, model, 6000)
+    (project / "a.txt").write_text(prose(500))
+    model.will(reading(*["a.txt"] * 25))
+    play("the errand")
+    assert all(words in model.last for words in ("the errand", "toolu_24")) and '"toolu_0"' not in model.last
+
+
 def test_a_learned_limit_ends_with_the_day_or_the_operators_word(kj, kernel, model, play):
     model.limits.reply = 4096
     kj.json("cast", "set", "coder", "--max-tokens", 9000)
@@ -208,9 +224,9 @@ def test_the_results_that_overflowed_the_window_are_still_seen(kj, kernel, model
     for n in range(6):
         (project / f"{n}.txt").write_text(f"start of {n}\n{prose(30_000, n)}\nend of {n}")
     model.will(reading(*(f"{n}.txt" for n in range(6))))
-    play("the job")
+    play("the errand")
     assert all(f"{edge} of {n}" in model.last for n in range(6) for edge in ("start", "end"))
-    assert all(words in model.last for words in ("summary 1", "the job", "Today is")) and "ancient" not in model.last
+    assert all(words in model.last for words in ("summary 1", "the errand", "Today is")) and "ancient" not in model.last
     assert model.refusals == [] and kernel.replay() == kernel.snapshot()
 
     kj.json("fork", "main", "--name", "thin", "--exclude", "thinking")
@@ -239,8 +255,8 @@ def test_instructions_larger_than_the_window_are_cut(kj, kernel, model, play):
 def test_more_tasks_than_the_window_holds_lose_the_oldest_and_the_model_is_told(kj, kernel, model, play):
     window(kj, model, 8192)
     kernel.run("select kj.add_task('main', 'task ' || n || '.') from generate_series(1, 400) n")
-    play("the job")
-    assert all(words in model.last for words in ("task 400.", "the job", "earlier blocks are left out"))
+    play("the errand")
+    assert all(words in model.last for words in ("task 400.", "the errand", "earlier blocks are left out"))
     assert "task 1." not in model.last and model.refusals == []
 
 

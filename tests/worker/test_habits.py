@@ -123,10 +123,10 @@ def test_a_fetch_asks_can_be_remembered_by_host_and_never_follows_a_redirect_els
 def test_the_providers_count_outweighs_our_guess_that_a_window_has_room(kj, kernel, anthropic):
     kj.turn("ancient")
     anthropic.will(using(170_000, stream(runs("echo finding"))), stream(says("the story so far")))
-    assert kj.turn("the job").out == "ok\n"
+    assert kj.turn("the errand").out == "ok\n"
     summarising, continued = map(json.dumps, anthropic.requests[-2:])
     assert "ancient" in summarising and "ancient" not in continued
-    assert all(words in continued for words in ("the story so far", "the job", "finding"))
+    assert all(words in continued for words in ("the story so far", "the errand", "finding"))
     eventually(lambda: [c["label"] for c in kj.json("context", "list")] == ["main"])
 
 
