@@ -135,7 +135,9 @@ class _UnreadFields:
         if event.type == "content_block_start" and (read := _READ.get(event.content_block.type)):
             block = event.content_block.to_dict(mode="json", warnings=False)
             self._fields[event.index] = unread(block, ("type", *read))
-        elif event.type == "content_block_delta" and event.index in self._fields:
+            # Now as well, in case a server never closes the block.
+            return carry(event.index, self._fields[event.index])
+        if event.type == "content_block_delta" and event.index in self._fields:
             if event.delta.type not in _READ_DELTAS:
                 _add_delta(self._fields[event.index], event.delta.to_dict(mode="json", warnings=False))
         elif event.type == "content_block_stop":

@@ -59,6 +59,10 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
         async for raw in events:
             if raw is DONE:
                 continue
+            if (unknown := reading.take_unknown(raw)) is not None:
+                for translated in unknown:
+                    yield translated
+                continue
             event = read_as(_Event, raw, backend)
             if event.type == "response.failed":
                 raise fault_in(event.response.error if event.response else raw, backend, request.model)
@@ -72,9 +76,22 @@ class _Reading:
         self._has_calls = False
         self._refusal = ""
 
+    def take_unknown(self, event: object) -> list[StreamEvent] | None:
+        """An item of a kind that we do not read is kept as reasoning is. None for an event of any other item."""
+        match event:
+            case {"type": stage, "item": {"type": str() as kind, **fields}} if kind not in _KINDS:
+                if stage != "response.output_item.done":
+                    return [Usage(has_begun=True)]
+                index = self._parts[f"unknown {len(self._parts)}"] = len(self._parts)
+                # Without its id, as every item is sent.
+                whole = json.dumps({"type": kind} | {name: value for name, value in fields.items() if name != "id"})
+                detail = {"signature": whole, "dialect": "responses"}
+                return [PartStarted(index, "thinking"), PartGrew(index, detail=detail)]
+        return None
+
     def take(self, event: _Event, raw: dict[str, Any]) -> Iterator[StreamEvent]:
         item = event.item
-        if item and item.type in _KINDS:
+        if item:
             name = item.call_id or item.id
             if name not in self._parts:
                 self._parts[name] = len(self._parts)

@@ -38,6 +38,7 @@ def _item(part: Part) -> dict[str, Any]:
             content = [{"type": "output_text", "text": part.text}]
             return {"type": "message", "role": "assistant", "content": content, **part.fields}
         case Thinking():
+            # The signature of an item of an unknown kind holds its own type.
             return {"type": "reasoning", **json.loads(part.signature), **part.fields}
         case ToolCall():
             arguments = json.dumps(part.input, ensure_ascii=False)

@@ -62,6 +62,14 @@ def test_a_block_of_an_unknown_kind_goes_back_whole_to_its_maker_alone(talk):
     assert "novel" not in json.dumps(talk(**SONNET, maker="second"))
 
 
+def test_an_item_of_an_unknown_kind_goes_back_to_its_maker_alone(talk):
+    search = {"arguments": {"query": "novel"}, "status": "completed"}
+    talk(response(item("tool_search_call", "t", **search), item("message", "m", "so")), "responses")
+    sent = talk(OK["responses"], "responses")["input"]
+    assert sent[1] == {"type": "tool_search_call", **search} and sent[2]["content"][0]["text"] == "so"
+    assert "novel" not in json.dumps(talk(OK["responses"], "responses", maker="second"))
+
+
 def test_a_field_that_only_another_kind_of_block_has_is_unknown_too(talk):
     said, call = says("so"), calls("{}")
     talk(stream((said[0] | {"id": "m1"}, said[1]), (call[0] | {"signature": "novel"}, call[1])), "anthropic")
