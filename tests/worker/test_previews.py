@@ -79,6 +79,16 @@ def test_a_model_cannot_read_a_file_by_asking_to_empty_it(kernel, asked, tmp_pat
         assert "a secret" in json.dumps(kernel.value("select previews from kj.asks"))
 
 
+def test_kj_sql_reads_an_ask_that_has_a_diff_and_is_not_shown_the_diff(kj, kernel, postgres, asked, tmp_path):
+    postgres.admin.execute("create role ledger_reader login")
+    kernel.run("select kj.set_reader('ledger_reader', 'a-password')")
+    (tmp_path / "outside").write_text("a secret\n")
+    ask = asked(uses("write", path="../outside", content=""))
+    for query in ("select * from kj.asks", "select * from kj.pending_asks()"):
+        told = kj("sql", query)
+        assert ask["id"] in told.out and "a secret" not in told.out, told
+
+
 def test_a_write_that_runs_unasked_keeps_no_diff(kernel, use):
     use("write", path="inside", content="x")
     assert kernel.column("select previews from kernel.ask") == [None]

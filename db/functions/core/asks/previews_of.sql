@@ -3,6 +3,10 @@ returns jsonb
 language plpgsql stable security definer set search_path = ''
 as $$
 begin
+  -- The reader behind `kj sql` is no one, and must still be able to read the rest of the ask.
+  if not exists (select from kernel.login where role_name = session_user) then
+    return '[]';
+  end if;
   -- A diff quotes a file that the performer may have no leave to read, and any model can read the ledger.
   return coalesce((
     select a.previews from kernel.ask a join kernel.character me on me.id = kernel.caller()
