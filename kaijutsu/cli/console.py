@@ -52,7 +52,9 @@ def read_input() -> str:
 
 def show(display: Display) -> None:
     if isinstance(display, Verbatim):
-        if sys.stdout.isatty():
+        if sys.stdout.isatty() and display.is_diff:
+            _colour(display.text)
+        elif sys.stdout.isatty():
             show(display.text.removesuffix("\n"))
         else:
             sys.stdout.buffer.write(display.text.encode())
@@ -67,6 +69,14 @@ def show(display: Display) -> None:
         for row in (display.columns, *display.rows):
             print("\t".join(visible(value).replace("\t", "\\t").replace("\n", "\\n") for value in row))
     sys.stdout.flush()
+
+
+def _colour(diff: str) -> None:
+    import rich.console
+    from rich.syntax import Syntax
+
+    coloured = Syntax("", "diff", theme="ansi_dark").highlight(visible(diff))
+    rich.console.Console(soft_wrap=True).print(coloured, end="")
 
 
 def _draw(table: Table) -> None:

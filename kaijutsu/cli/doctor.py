@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+from kaijutsu.checkpoints import cache, settings
 from kaijutsu.cluster import control, hooks, rc, servers
 from kaijutsu.cluster.home import Home
 from kaijutsu.cluster.optional import lack_of_midi
@@ -15,7 +16,7 @@ from kaijutsu.cluster.server import reason_to_restart
 from kaijutsu.host import ripgrep_program
 from kaijutsu.host.planner import load_policy
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import backends, health, nodes, postgres, release, room, search, turns
+from kaijutsu.kernel import backends, checkpoints, health, nodes, postgres, release, room, search, turns
 from kaijutsu.kernel import servers as kernel_servers
 from kaijutsu.kernel.database import MAKE_ROOM, Database, without_password
 from kaijutsu.providers.keys import how_to_supply, read_key
@@ -65,7 +66,7 @@ async def doctor(caller: Caller) -> list[Finding]:
             found += await _run("schema", _schema, home, db)
         checks: list[Check] = [_disk, _rc, _policy, _config, _sandbox, _ripgrep, _audio]
         if found[-1].check == "schema" and found[-1].state != "failed":
-            checks[:0] = [_workers, _chores, _backends, _servers, _search, _nodes]
+            checks[:0] = [_workers, _chores, _backends, _servers, _search, _checkpoints, _nodes]
         for check in checks:
             found += await _run(check.__name__[1:], check, home, db)
     return found
@@ -175,6 +176,20 @@ async def _search(_home: Home, db: Database) -> Findings:
         yield Finding("search", "warning", f"by meaning: {status.problem}", status.hint)
     else:
         yield Finding("search", "ok", f"by meaning: {status.meaning}")
+
+
+async def _checkpoints(home: Home, db: Database) -> Findings:
+    if complaint := settings.load(home).complaint():
+        yield Finding("checkpoints", "failed", complaint.message, complaint.hint)
+    kept, used, cached = settings.in_force(home), await checkpoints.usage(db), cache.bytes_used(home)
+    message = (
+        f"{used.changes:,} changes take {used.bytes / 2**20:,.1f} MiB, and are kept for {kept.keep_days} days; "
+        f"the cache has {cached / 2**20:,.1f} of its {kept.cache_mib:,} MiB"
+    )
+    if cached > kept.cache_mib << 20:
+        yield Finding("checkpoints", "warning", message, f"raise cache_mib in {settings.path(home)}")
+    else:
+        yield Finding("checkpoints", "ok", message)
 
 
 async def _nodes(_home: Home, db: Database) -> Findings:

@@ -63,6 +63,10 @@ class Home(Struct, frozen=True):
         return self.path / "run"
 
     @property
+    def checkpoint_cache(self) -> Path:
+        return self.path / "cache" / "checkpoints"
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 
@@ -113,7 +117,7 @@ class Home(Struct, frozen=True):
 
 @cache
 def _private(home: Home) -> tuple[str, ...]:
-    folders = (home.data, home.run, home.sockets, home.config, home.logs)
+    folders = (home.data, home.run, home.sockets, home.config, home.logs, home.checkpoint_cache)
     return tuple({str(folder.resolve()) for folder in folders})
 
 

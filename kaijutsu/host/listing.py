@@ -98,9 +98,9 @@ def _ignores(folder: Path) -> Ignores:
     return _ignores_from(folder, rule_lines(folder))
 
 
-def rule_lines(folder: Path) -> list[str]:
-    """Those of a folder's .gitignore."""
-    file = folder / ".gitignore"
+def rule_lines(folder: Path, name: str = ".gitignore") -> list[str]:
+    """Those of a folder's .gitignore, or of another file in its syntax."""
+    file = folder / name
     with suppress(OSError):
         if file.is_file() and not file.is_symlink():
             with file.open("rb") as opened:

@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.checkpoints import Capture, Opening
 from kaijutsu.types.cues import CueNote
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.hooks import Finding
 from kaijutsu.types.messages import Conversation, Entry, ProviderFault, TooLarge, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
 from kaijutsu.types.records import Preview
-from kaijutsu.types.work import Delta, Job, Lease, PlannedChange, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
+from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
 
 _LOCKED_OUT_SECONDS = 0.5
 
@@ -177,7 +178,7 @@ class Holder:
         timeout = None if seconds is None else timedelta(seconds=seconds)
         return bool(await self._write("select kj_worker.await_turn($1, $2, $3, $4)", ref, timeout))
 
-    async def redeem(self, ask: str, process: ProcessGroup | None, change: PlannedChange | None) -> int:
+    async def redeem(self, ask: str, process: ProcessGroup | None, change: Opening | None) -> int:
         """Use up an approval and return the block for its output. If this raises, nothing may start."""
 
         async def commit() -> int:
@@ -202,11 +203,18 @@ class Holder:
         return int(await self._when_unlocked(commit))
 
     async def finish_action(
-        self, ask: str, exit_code: int | None, output: str, detail: dict[str, Any], findings: Sequence[Finding] = ()
+        self,
+        ask: str,
+        exit_code: int | None,
+        output: str,
+        detail: dict[str, Any],
+        findings: Sequence[Finding] = (),
+        capture: Capture | None = None,
+        contents: Sequence[bytes] = (),
     ) -> bool:
         """Returns whether the turn goes on without waiting."""
-        sql = "select kj_worker.finish_action($1, $2, $3, $4, $5, $6, $7)"
-        return bool(await self._write(sql, ask, exit_code, output, detail, findings))
+        sql = "select kj_worker.finish_action($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+        return bool(await self._write(sql, ask, exit_code, output, detail, findings, capture, contents))
 
     async def _write(self, sql: str, *arguments: object) -> Any:
         [result] = await self._when_unlocked(

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from kaijutsu.host import child, files
 from kaijutsu.host.text_file import TextFile, lines_of
+from kaijutsu.kernel import checkpoints
 from kaijutsu.kernel import files as kernel_files
-from kaijutsu.kernel import objects
 from kaijutsu.kernel.work import is_beyond_us
 from kaijutsu.tools import mounts, peers, shares
 from kaijutsu.tools.preview import bounded, counted
@@ -62,8 +62,8 @@ async def change_file(
         except peers.Unanswered as error:
             return peers.unknown(error)
     else:
-        image = None if before is None else await objects.put_bytes(site.db, before, "application/octet-stream")
-        await begin(change=PlannedChange(str(path), image.hash if image else None, files.digest(after) or ""))
+        await checkpoints.put_contents(site.db, [after] if before is None else [before, after])
+        await begin(change=PlannedChange(str(path), files.digest(before), files.digest(after) or ""))
         await asyncio.to_thread(files.replace, path, before, after)
 
     # An edit to a file that was never read is no licence to overwrite the rest of it.

@@ -13,10 +13,12 @@ class Table(Struct, frozen=True, tag=True):
     if_empty: str
 
 
-class Verbatim(Struct, frozen=True, tag=True):
+class Verbatim(Struct, frozen=True, tag=True, omit_defaults=True):
     """Written to a file or a pipe exactly as it is. Only a terminal gets it escaped."""
 
     text: str
+    # A terminal gets it in colour.
+    is_diff: bool = False
 
 
 # Plain text, which whoever prints it escapes.

@@ -202,7 +202,14 @@ class Change(Struct, frozen=True):
     content_hash: str | None = None
 
 
-class Turn(Struct, frozen=True):
+class _WithChanges(Struct, frozen=True, kw_only=True):
+    """It goes by keyword, so that the fields of a turn's subclasses keep their places."""
+
+    # The line on its files with which a turn ended.
+    changed: str | None = None
+
+
+class Turn(_WithChanges, frozen=True):
     id: int
     context: str
     context_id: str

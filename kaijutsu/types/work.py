@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from kaijutsu.types.checkpoints import TurnFiles
 from kaijutsu.types.messages import Entry, Options, PartKind
 from kaijutsu.types.records import Backend, ShownMerge
 
@@ -61,6 +62,8 @@ class TurnJob(Struct, frozen=True, tag_field="kind", tag="turn"):
     context: Setting
     # Left running by the job's last holder.
     stray: ProcessGroup | None
+    # None where the context has no folder or no tools.
+    files: TurnFiles | None = None
 
 
 class RcJob(Struct, frozen=True, tag_field="kind", tag="rc"):
@@ -151,6 +154,8 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     folders: dict[str, bool]
     # The merges whose diffs its reviewer saw.
     shown_merges: list[ShownMerge] = []
+    # As the gate judged it.
+    effect: str = "write"
 
 
 Step = CallStep | CopyStep | LookUpStep | ReviewStep | RunStep

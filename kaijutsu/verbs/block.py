@@ -187,7 +187,7 @@ async def history(caller: Caller, context: ContextRef, block: BlockId) -> list[R
     return await blocks.history(await caller.db(), context, block)
 
 
-@verb("block diff", Effect.READ, show=lambda found: Verbatim(found.diff))
+@verb("block diff", Effect.READ, show=lambda found: Verbatim(found.diff, is_diff=True))
 async def diff(
     caller: Caller,
     context: ContextRef,

@@ -24,8 +24,9 @@ _FIRST_STEPS = {
 
 # A noun that is under none of these is listed under _OTHER.
 _TOPICS = {
-    "Work": "tour run chat start drive wait interrupt ps tail turn undo job loop task suggest widget notify",
-    "Contexts": "context fork say block stage edit unsaved draft drift handoff worktree workspace",
+    "Work": "tour run chat start drive wait interrupt ps tail turn job loop task suggest widget notify",
+    "Contexts": "context fork say block stage edit unsaved draft drift handoff",
+    "Files": "diff undo rewind blame worktree workspace",
     "Approval": "ledger gate hook binding",
     "History": "search index sql psql export import cas",
     "Proof": "review evidence chart",

@@ -1,19 +1,16 @@
-import os
-from itertools import pairwise
-from pathlib import Path
+import asyncio
 from typing import Annotated
 
 from msgspec import Struct
 
-from kaijutsu.host import files
-from kaijutsu.kernel import contexts, objects
-from kaijutsu.kernel import files as kernel_files
+from kaijutsu.checkpoints import history, outcome, restore
+from kaijutsu.kernel import checkpoints, contexts, turns
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.checkpoints import Change
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.records import FileChange
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, verb
-from kaijutsu.verbs.start import latest
+from kaijutsu.verbs.file_history import Force, MaybeContext, find_context, when_off
 
 
 class Undone(Struct, frozen=True):
@@ -21,61 +18,48 @@ class Undone(Struct, frozen=True):
     turn: int
     restored: list[str]
     removed: list[str]
+    # A sentence on each thing that was not put back.
+    caveats: list[str] = []
 
 
 def _show(undone: Undone) -> str:
-    return "\n".join(
-        [*(f"restored {path}" for path in undone.restored), *(f"removed {path}" for path in undone.removed)]
-    )
+    files = [*(f"restored {path}" for path in undone.restored), *(f"removed {path}" for path in undone.removed)]
+    return "\n".join([*(files or [f"no file of turn {undone.turn} was put back"]), *undone.caveats])
 
 
 @verb("undo", Effect.WRITE, side=Side.CALLER, show=_show)
 async def undo(
     caller: Caller,
-    context: Annotated[str | None, Arg("this folder's latest unless given", is_context=True)] = None,
+    context: MaybeContext = None,
     *,
-    turn: Annotated[int | None, Arg("the latest with edits left unless given", "ID", most=LARGEST_ID)] = None,
+    turn: Annotated[int | None, Arg("the latest with changes left unless given", "ID", most=LARGEST_ID)] = None,
+    force: Force = False,
 ) -> Undone:
-    """Put back the files that a turn wrote or edited. Run it again for the turn before.
+    """Put back the files that a turn changed, by edit or by command. Run it again for the turn before.
 
-    If anyone has changed one of those files since, nothing is undone. What commands did is not undone.
+    If anyone has changed one of those files since, nothing is undone. The conversation stays, and the model is told.
+    `kj rewind --take-back` reverses it.
     """
-    db = await caller.db()
-    found = await contexts.find(db, context) if context else await latest.run(caller)
-
-    async def undo_turn(db: Database) -> Undone:
-        await contexts.hold_idle(db, found.id)
-        changes = await kernel_files.undoable(db, found.id, turn)
-        # The record comes first, since it is easier to take back than the files.
-        await kernel_files.record_undo(db, found.id, changes[0].turn_id)
-        return Undone(found.label, changes[0].turn_id, *await _put_back(db, changes))
-
-    return await db.atomically(undo_turn, is_slow=True)
-
-
-async def _put_back(db: Database, changes: list[FileChange]) -> tuple[list[str], list[str]]:
-    """The paths that were restored, and those that were removed."""
-    by_path: dict[str, list[FileChange]] = {}
-    for change in changes:
-        by_path.setdefault(change.path, []).append(change)
-
-    present = {path: files.load(Path(path)) for path in by_path}
-    if touched := [
-        path
-        for path, own in by_path.items()
-        if os.path.realpath(path) != path or not _is_as_left(files.digest(present[path]), own)
-    ]:
+    db, found = await caller.db(), await find_context(caller, context)
+    await contexts.hold_idle(db, found.id)
+    await history.read(db, found)
+    chosen = await checkpoints.turn_to_undo(db, found.id, turn)
+    past = await checkpoints.history(db, found.id, turn=chosen)
+    changes = [change for change in past.changes if not change.is_undone]
+    plan = await restore.plan_reversal(db, changes, force)
+    outcome.require_no_conflict(plan, found.cwd, "undone")
+    if plan.unsure and not plan.changes:
         raise KjError(
-            f"nothing was undone, because these have changed since: {', '.join(touched)}",
-            "`kj cas get` gives any before_hash in the view kj.file_changes",
+            f"nothing was undone, because someone else may have made the changes of turn {chosen} to "
+            + outcome.named(plan.unsure, found.cwd),
+            f"see `kj diff {found.label} --turn {chosen}`; --force undoes them, and --turn names an earlier turn",
         )
-    originals = {path: own[0].before_hash for path, own in by_path.items()}
-    images = {path: await objects.get_whole(db, before) for path, before in originals.items() if before}
-    files.replace_all({Path(path): (present[path], images.get(path)) for path in by_path})
-    return list(images), [path for path in by_path if path not in images]
+    began = (await turns.find(db, chosen)).created_at
+    caveats = when_off(caller, found) + await asyncio.to_thread(outcome.caveats, plan, past, found.cwd, began)
 
+    async def finish(db: Database, restoring: int, made: list[Change]) -> None:
+        await contexts.hold_idle(db, found.id)
+        await checkpoints.finish_restore(db, restoring, made, plan.settled(changes))
 
-def _is_as_left(now: str | None, own: list[FileChange]) -> bool:
-    """Nobody else wrote between or after the turn's edits. One that an interrupted undo put back counts too."""
-    is_unbroken = all(earlier.after_hash == later.before_hash for earlier, later in pairwise(own))
-    return now == own[0].before_hash or (is_unbroken and now == own[-1].after_hash)
+    await restore.carry_out(db, found, "undo", plan, finish)
+    return Undone(found.label, chosen, outcome.restored(plan), outcome.removed(plan), caveats)

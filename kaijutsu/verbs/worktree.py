@@ -45,7 +45,7 @@ async def _require_as_shown(caller: Caller, context: str, tree: Worktree) -> Non
         )
 
 
-@verb("worktree diff", Effect.READ, show=lambda found: Verbatim(found.diff))
+@verb("worktree diff", Effect.READ, show=lambda found: Verbatim(found.diff, is_diff=True))
 async def diff(caller: Caller, context: ContextRef) -> Diff:
     """Show all that a fork has changed in its worktree, committed or not."""
     return Diff(await asyncio.to_thread(Worktree.at((await contexts.find(await caller.db(), context)).cwd).diff))

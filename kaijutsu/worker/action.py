@@ -1,9 +1,11 @@
 """A tool call's two steps: through the gate, and then, once it is allowed, its single run."""
 
 import asyncio
+from contextlib import suppress
 
 import msgspec
 
+from kaijutsu.checkpoints.recorder import Recorder
 from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.host.planner import load_policy
 from kaijutsu.kernel import telemetry
@@ -16,12 +18,14 @@ from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.hooks import Finding
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import storable
-from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting
+from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.deltas import Stream
 from kaijutsu.worker.desk import Desk
 from kaijutsu.worker.hooks import Event, Hooks
 from kaijutsu.worker.stage import Stage
+
+_SETTLING_SECONDS = 5
 
 
 async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewStep) -> bool:
@@ -62,13 +66,29 @@ async def review(stage: Stage, holder: Holder, setting: Setting, step: ReviewSte
     return await holder.review_call(step, intent.source, intent.options, plan, policy, None, findings, previews)
 
 
-async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunStep) -> bool:
+async def run_action(
+    stage: Stage, holder: Holder, setting: Setting, step: RunStep, recorder: Recorder | None = None
+) -> bool:
     """Returns whether the turn goes on without waiting for another, or for a reviewer to release the result."""
+    recorder = recorder or Recorder(stage.home, stage.db, stage.trackers, TurnJob(holder.lease, setting, None))
+    try:
+        return await _run_recorded(stage, holder, setting, step, recorder)
+    finally:
+        # A call that was interrupted has changed files too.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SETTLING_SECONDS):
+                await recorder.settle(step.ask)
+
+
+async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: RunStep, recorder: Recorder) -> bool:
     stream = Stream(holder.lease, "tool_result")
 
     async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
+        # A server's word that its tool only reads is not relied on.
+        may_write = step.effect != "read" or step.tool.startswith("mcp__")
+        opening = await recorder.open(step.ask, step.cwd, step.folders, change) if may_write else None
         reach(Point.READY)
-        stream.block = await holder.redeem(step.ask, process, change)
+        stream.block = await holder.redeem(step.ask, process, opening)
         reach(Point.REDEEMED)
         return lambda text: stage.deltas.append(stream, text)
 
@@ -77,6 +97,7 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
     desk = Desk(stage.home, setting, str(step.block), is_gated, holder.lease.fence, step.shown_merges)
     tool = registry.allowed(stage.broker, step, stage.shell_wrappers)
     site = _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
+    site = msgspec.structs.replace(site, job_endings=(recorder.catch_up,))
     try:
         if (awaited := tool.awaits(step, site)) and await holder.await_turn(awaited.context, awaited.seconds):
             return False
@@ -91,12 +112,17 @@ async def run_action(stage: Stage, holder: Holder, setting: Setting, step: RunSt
     telemetry.note(exit_code=result.exit_code)
     findings = [] if stream.block is None else await _hooks_after(stage, setting, step, result)
     reach(Point.RAN)
+    report = await recorder.close(step.ask) or ()
     # The action cannot be repeated, so its result is offered for as long as the lease might be ours.
     while True:
         try:
-            return await holder.finish_action(step.ask, result.exit_code, result.output, result.detail, findings)
+            told = (result.exit_code, result.output, result.detail)
+            goes_on = await holder.finish_action(step.ask, *told, findings, *report)
         except Unreachable:
             await asyncio.sleep(1)
+        else:
+            await recorder.forget(step.ask)
+            return goes_on
 
 
 async def _hooks_after(stage: Stage, setting: Setting, step: RunStep, result: Result) -> list[Finding]:

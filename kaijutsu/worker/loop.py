@@ -121,6 +121,7 @@ class _Worker:
                 for task in tasks:
                     task.cancel()
                 await asyncio.wait(tasks)
+                await asyncio.to_thread(self._stage.trackers.close)
         await work.retire(self._leases, self._id)
 
     async def _drain(self) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from kaijutsu.checkpoints.recorder import Trackers
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel.database import Database
 from kaijutsu.tools.broker import Broker
@@ -26,6 +27,7 @@ class Stage(Struct, frozen=True):
     # Once this is set, no job is claimed and no turn begins another step.
     draining: asyncio.Event = field(default_factory=asyncio.Event)
     shell_wrappers: Sequence[ShellWrapper] = ()
+    trackers: Trackers = field(default_factory=Trackers)
 
     def detach(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self.detached.add(task := asyncio.create_task(work))

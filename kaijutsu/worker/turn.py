@@ -6,6 +6,7 @@ from contextlib import aclosing, suppress
 from msgspec.structs import asdict
 
 from kaijutsu import providers
+from kaijutsu.checkpoints.recorder import Recorder
 from kaijutsu.conversation.seals import seal
 from kaijutsu.host.bash import end_stray
 from kaijutsu.kernel import casts, telemetry
@@ -33,12 +34,14 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
     reach(Point.CLAIMED)
     if job.stray:
         end_stray(job.stray)
+    recorder = Recorder(stage.home, stage.db, stage.trackers, job)
+    await recorder.start(stage.detach)
     goes_on = True
     while goes_on and (step := await holder.next_step()):
         with of_step(job.context, step):
             match step:
                 case CallStep():
-                    goes_on = await _call_model(stage, holder, step)
+                    goes_on = await _call_model(stage, holder, step, recorder)
                 case CopyStep():
                     await make_copies(stage.db, step.objects)
                 case LookUpStep():
@@ -46,7 +49,7 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
                 case ReviewStep():
                     goes_on = await review(stage, holder, job.context, step)
                 case RunStep():
-                    goes_on = await run_action(stage, holder, job.context, step)
+                    goes_on = await run_action(stage, holder, job.context, step, recorder)
             telemetry.note(goes_on=goes_on)
         if goes_on and stage.draining.is_set():
             await holder.hand_back()
@@ -60,10 +63,10 @@ async def _look_up(stage: Stage, step: LookUpStep) -> None:
     await casts.note_listing(stage.db, f"{step.backend.name}/{step.model}", *listings)
 
 
-async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
+async def _call_model(stage: Stage, holder: Holder, step: CallStep, recorder: Recorder) -> bool:
     reply = Reply(stage.deltas, holder.lease)
     try:
-        return await _take_reply(stage, holder, step, reply)
+        return await _take_reply(stage, holder, step, reply, recorder)
     except (asyncio.CancelledError, KjError):
         # It was billed all the same. If this fails too, its usage stays unknown, and is shown so.
         if reply.usage.input is not None:
@@ -73,7 +76,7 @@ async def _call_model(stage: Stage, holder: Holder, step: CallStep) -> bool:
         raise
 
 
-async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply) -> bool:
+async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply, recorder: Recorder) -> bool:
     request = with_omissions(step.backend, await stage.conversations.request(step))
     if request.options.omitted:
         await holder.note_omissions(request.options.omitted)
@@ -92,6 +95,8 @@ async def _take_reply(stage: Stage, holder: Holder, step: CallStep, reply: Reply
         return await _recover(stage, holder, _as_meant(fault, step, request), reply.usage)
     telemetry.note(stop=stop_reason, **asdict(reply.usage))
     reach(Point.REPLIED)
+    if all(part.kind != "tool_call" for part in parts):
+        await recorder.end_turn()
     sealed = list(seal(request.digest, parts, request.maker))
     return await holder.finish_call(sealed, stop_reason, reply.usage, error)
 

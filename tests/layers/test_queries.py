@@ -9,6 +9,8 @@ from tests.support.sources import sources
 
 # They make the database and install the schema, so they run before any of its functions exists.
 INSTALLERS = {"kaijutsu.cluster.schema", "kaijutsu.cluster.server"}
+# Its statements are for a SQLite file. The last test holds that it cannot reach the kernel.
+CACHE = "kaijutsu.checkpoints.cache"
 
 STATEMENT = re.compile(r"\s*(select\s.*(\bfrom\s|\()|with\s+\w+.*\bas\s*\(\s*select\s|table\s+\w+\.\w)", re.I | re.S)
 # The methods of a Database or a connection that take SQL. A dictionary's `values` takes no arguments.
@@ -31,7 +33,7 @@ def test_only_the_kernel_package_holds_sql():
     found = {module: lines for module, tree in sources().items() if (lines := lines_with_sql(tree))}
     outside = {module: lines for module, lines in found.items() if not module.startswith("kaijutsu.kernel.")}
     assert outside.keys() >= INSTALLERS
-    strays = {module: lines for module, lines in outside.items() if module not in INSTALLERS}
+    strays = {module: lines for module, lines in outside.items() if module not in {*INSTALLERS, CACHE}}
     assert not strays, "make each a function in kaijutsu/kernel/, with its row's struct in kaijutsu/types/"
 
 
@@ -50,3 +52,10 @@ def test_only_the_kernel_package_holds_sql():
 )
 def test_sql_is_recognised_however_it_is_written(source, is_sql):
     assert bool(lines_with_sql(ast.parse(source))) == is_sql
+
+
+def test_the_cache_of_files_has_no_way_to_the_kernel():
+    imports = [
+        ast.unparse(node) for node in ast.walk(sources()[CACHE]) if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+    assert "import sqlite3" in imports and not [line for line in imports if re.search("kernel|asyncpg|client", line)]

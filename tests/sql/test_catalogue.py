@@ -72,6 +72,8 @@ def test_python_holds_no_table_write():
         node.value
         for package in ("kaijutsu", "api", "audio")
         for path in (SHIPPED / package).rglob("*.py")
+        # Its tables are in a SQLite file.
+        if path != SHIPPED / "kaijutsu/checkpoints/cache.py"
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.Constant)
         and re.match(

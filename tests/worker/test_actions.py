@@ -18,7 +18,7 @@ def test_an_approved_command_runs_once_and_the_model_reads_its_output(kj, kernel
     kj.allow()
     assert kj.wait().code == 0
     assert (project / "log").read_text() == "a\nb\n"
-    assert anthropic.last_results() == ["first\n", "no\n[Exit code 2]"]
+    assert anthropic.last_results() == ["first\n[Changed log (new).]", "no\n[Exit code 2]\n[Changed log.]"]
     assert kernel.column("select outcome from kj.asks order by created_at") == ["succeeded", "failed"]
 
 
@@ -89,4 +89,4 @@ def test_a_result_outlives_the_workers_connections(kj, kernel, anthropic, projec
     )
     (project / "gate").write_text("still here")
     assert kj.wait().code == 0
-    assert anthropic.last_results() == ["still here"]
+    assert anthropic.last_results()[0].startswith("still here\n[Changed gate")

@@ -1,11 +1,13 @@
-"""Drops what has expired: old cues, sessions, kept replies and jobs' output, and the start of a long log."""
+"""Drops what has expired: old cues, sessions, kept replies, jobs' output and checkpoints, and a long log's start."""
 
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
+from datetime import timedelta
 
+from kaijutsu.checkpoints import cache, settings
 from kaijutsu.cluster import logs
-from kaijutsu.kernel import cues, operations
+from kaijutsu.kernel import checkpoints, cues, operations
 from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 
@@ -23,6 +25,10 @@ async def rounds(stage: Stage) -> AsyncGenerator[None]:
         await operations.tidy(stage.db)
         await asyncio.to_thread(logs.rotate, stage.home)
         await asyncio.to_thread(logs.prune_jobs, stage.home)
+        kept = settings.in_force(stage.home)
+        while await checkpoints.expire(stage.db, timedelta(days=kept.keep_days)):
+            pass
+        await asyncio.to_thread(cache.evict, stage.home, kept.cache_mib << 20)
         yield
         await asyncio.sleep(_SWEEP_SECONDS)
 

@@ -1,6 +1,6 @@
 create or replace function kj_worker.finish_action(
   target bigint, token bigint, ask uuid, exit_code integer, output text, detail jsonb default '{}',
-  findings jsonb default '[]'
+  findings jsonb default '[]', capture jsonb default null, contents bytea[] default '{}'
 )
 returns boolean
 language plpgsql security definer set search_path = ''
@@ -21,6 +21,7 @@ begin
   if not exists (select from kernel.redemption where ask_id = ask) then
     perform kj_worker.redeem(target, token, ask, null, null);
   end if;
+  perform kj_worker.close_checkpoint(ask, capture, contents) where capture is not null;
   update kernel.job set process = null where turn_id = turn.id;
   update kernel.context c set shell_folder = nullif(detail ->> 'shell_folder', '')
   where c.id = target and coalesce(c.shell_folder, '') <> detail ->> 'shell_folder';
@@ -41,5 +42,5 @@ begin
 end $$;
 
 comment on function kj_worker.finish_action is
-  'Record the result of an action. A null exit code means that it did not end by itself. False if a hook has made the '
-  'turn wait for a reviewer.';
+  'Record the result of an action, and the files that it changed. A null exit code means that it did not end by '
+  'itself. False if a hook has made the turn wait for a reviewer.';

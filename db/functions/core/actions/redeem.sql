@@ -22,12 +22,10 @@ begin
   insert into kernel.redemption (
     ask_id, result_block_id, worker_id, created_at
   ) values (ask, result, worker, kernel.now());
-  insert into kernel.file_change (ask_id, turn_id, path, before_id, after_hash)
-  select ask, turn.id, change ->> 'path', (select o.id from kernel.object o where o.hash = change ->> 'before'),
-    change ->> 'after'
-  where change is not null;
+  perform kernel.open_checkpoint(turn, ask, change) where change is not null;
   return result;
 end $$;
 
 comment on function kj_worker.redeem is
-  'Use up an approval and return the block for its output. The action starts only after this commits.';
+  'Use up an approval and return the block for its output. The action starts only after this commits. `change` is '
+  'given for a call that may write files.';

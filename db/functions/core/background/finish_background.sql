@@ -13,7 +13,11 @@ begin
   update kernel.background b set exit_code = finish_background.exit_code, ended_at = kernel.now()
   where b.ask_id = finish_background.ask and b.ended_at is null;
   if found and (select state from kernel.context where id = turn.context_id) <> 'archived' then
-    perform kernel.add_block(turn.context_id, turn.performer_id, 'system', 'notification', report);
+    perform kernel.add_block(turn.context_id, turn.performer_id, 'system', 'notification', concat_ws(
+      e'\n', rtrim(report, e'\n'), '[' || kernel.tell_changes(array(
+        select k.id from kernel.checkpoint k where k.context_id = turn.context_id and k.ask_id = ask and k.cause = 'job'
+      )) || ']'
+    ));
   end if;
 end $$;
 

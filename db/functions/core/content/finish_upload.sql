@@ -13,8 +13,11 @@ begin
   -- Two uploads of the same bytes take turns, so that the second finds the first.
   perform pg_advisory_xact_lock(hashtextextended(whole, 0));
   update kernel.object o
-  set touched_at = kernel.now(), name = coalesce((select u.name from kernel.object u where u.id = upload), o.name)
-  where o.hash = whole returning o.id into earlier;
+  set touched_at = kernel.now(), name = coalesce(u.name, o.name),
+    -- A checkpoint saves a file without knowing what it is.
+    content_type = case o.content_type when 'application/x-checkpoint' then u.content_type else o.content_type end
+  from kernel.object u
+  where o.hash = whole and u.id = upload returning o.id into earlier;
   if not found then
     update kernel.object set hash = whole where id = upload;
   else

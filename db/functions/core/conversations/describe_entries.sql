@@ -12,7 +12,9 @@ begin
         when b.kind = 'tool_call'
           then json_build_object('shortened', kernel.shorten(whole.content, e.kept_bytes, b.id))::text
         else kernel.shorten(whole.content, e.kept_bytes, b.id)
-      end,
+      end || case when b.kind = 'tool_result' and r.detail ? 'changed' then format(
+        '%s[%s]', case when right(whole.content, 1) not in ('', e'\n') then e'\n' end, r.detail ->> 'changed'
+      ) else '' end,
       'author', b.author_id, 'speaker', e.speaker, 'parent', b.parent_id, 'call', b.model_call_id,
       'detail', coalesce(r.detail, '{}'), 'image', attached.image
     ) order by e.ordinal), '[]')

@@ -17,6 +17,7 @@ begin
     (
       75 + case when e.attachment is null then 0 else 200 end
         + case when (b).role = 'model' then coalesce(octet_length((r).detail::text), 0) else 0 end
+        + coalesce(octet_length((r).detail ->> 'changed'), 0)
     )::bigint,
     stored.image_bytes, stored.image_tokens, stored.uncopied
   from unnest(entries) e

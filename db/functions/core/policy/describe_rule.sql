@@ -15,7 +15,7 @@ as $$
       else format('any `%s` of %s', prefix[1], prefix[2])
     end,
     case scope when 'session' then format('in the context %s', context)
-      when 'project' then format('in every context that works in %s', cwd)
+      when 'project' then format('in every context that works in %s or a worktree of it', cwd)
       else 'in every context' end,
     case
       when prefix is null or tool = 'fetch' or (tool <> 'shell' and prefix[1] <> 'mcp' and prefix[2] is not null) then ''

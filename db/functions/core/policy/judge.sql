@@ -11,7 +11,7 @@ declare
   exact bigint[] := array(
     select r.id from kernel.remembered r
     where r.source = judge.source and r.tool = judge.tool and plan -> 'variables' = '{}'
-      and (r.scope = 'always' or r.context_id = here.id or r.cwd = here.cwd)
+      and (r.scope = 'always' or r.context_id = here.id or kernel.is_in_project(here.cwd, r.cwd))
   );
   statements jsonb;
   worst jsonb;

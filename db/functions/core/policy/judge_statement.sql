@@ -63,7 +63,8 @@ begin
       r.prefix is not null and r.prefix[1] = spoken ->> 0
       -- The servers' tools count as one here, since the words tell them apart.
       and split_part(r.tool, '__', 1) = split_part(judge_statement.tool, '__', 1)
-      and kernel.begins_with(spoken, r.prefix) and (r.scope = 'always' or r.context_id = here.id or r.cwd = here.cwd)
+      and kernel.begins_with(spoken, r.prefix)
+      and (r.scope = 'always' or r.context_id = here.id or kernel.is_in_project(here.cwd, r.cwd))
     )
     order by b.what is not null, r.prefix is not null, r.id
     limit 1;

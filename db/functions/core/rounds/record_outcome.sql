@@ -7,7 +7,14 @@ as $$
 declare
   action kj.asks := kj.ask(ask::text);
   status kernel.block_status := case outcome when 'succeeded' then 'done' else 'error' end;
+  changed text := (
+    select kernel.tell_model(k) from kernel.checkpoint k
+    where k.key = ask and k.cause = 'call' and k.closed_at is not null
+  );
 begin
+  if changed is not null then
+    detail := coalesce(detail, '{}') || jsonb_build_object('changed', changed);
+  end if;
   insert into kernel.outcome values (ask, outcome, exit_code, kernel.now());
   perform kernel.revise_block(
     turn.context_id, action.result_block_id, turn.performer_id, output, status, more_detail => detail

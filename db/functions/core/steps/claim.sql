@@ -34,7 +34,7 @@ begin
     return next jsonb_build_object(
       'lease', jsonb_build_object('context', due.context_id, 'fence', due.fence),
       'kind', due.kind, 'stray', due.process,
-      'context', kernel.describe_setting(due)
+      'context', kernel.describe_setting(due), 'files', kernel.describe_files(due)
     ) || coalesce(due.argument, '{}');
   end loop;
 end $$;

@@ -41,7 +41,7 @@ begin
       'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed',
       approved.sandboxed,
       'folders', kernel.folders(target), 'is_reviewed', approved.reviewer_id is not null,
-      'key_files', kernel.key_files(),
+      'key_files', kernel.key_files(), 'effect', approved.effect,
       'shown_merges', jsonb_path_query_array(coalesce(approved.previews, '[]'), '$[*].merge ? (@ != null)')
     );
   -- A call that was handed to its turn has yet to pass the gate, though no model will follow it.

@@ -8,6 +8,7 @@ declare
   live bigint := (select id from kernel.turn where context_id = target and ended_at is null);
   requester integer := kernel.actor();
   here record;
+  said bigint;
 begin
   perform kernel.require_prompt(prompt);
   select c.state, c.performer_id, t.is_outside into here
@@ -20,16 +21,17 @@ begin
     perform kj.create_block(context, '', content_hash => hash) from unnest(attachments) hash;
   end if;
   if live is not null then
-    perform kernel.add_block(target, requester, 'user', 'text', prompt);
+    said := kernel.add_block(target, requester, 'user', 'text', prompt);
     -- A stop asked for earlier must not swallow this prompt.
-    update kernel.turn set stop_requested = false, resumes = true where id = live and (stop_requested or not resumes);
+    update kernel.turn set stop_requested = false, resumes = true, prompt_id = said where id = live;
     return live;
   end if;
 
   insert into kernel.turn (context_id, start_version, created_at, requester_id, performer_id, state)
   values (target, before, kernel.now(), requester, here.performer_id, 'queued')
   returning id into live;
-  perform kernel.add_block(target, requester, 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
+  said := kernel.add_block(target, requester, 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
+  update kernel.turn set prompt_id = said where id = live;
   if here.state = 'concluded' then
     update kernel.context set state = 'open' where id = target;
     perform kernel.run_deferred_setup(target);

@@ -25,7 +25,9 @@ begin
     perform kernel.add_error(turn.context_id, error, hint);
   end if;
 
-  taken := kernel.record_event(turn.context_id, 'turn', jsonb_build_object('turn', turn.id, 'state', new_state));
+  taken := kernel.record_event(
+    turn.context_id, 'turn', jsonb_build_object('turn', turn.id, 'state', new_state, 'changed', kernel.tell_turn(turn))
+  );
   update kernel.turn t
   set state = new_state, ask_id = null, ended_at = kernel.now(), end_version = taken, error = end_turn.error,
     hint = end_turn.hint

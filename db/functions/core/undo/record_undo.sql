@@ -7,8 +7,9 @@ declare
   paths text;
 begin
   with undone as (
-    update kernel.file_change f set undone_at = kernel.now() from kernel.turn t
-    where f.turn_id = record_undo.turn and t.id = f.turn_id and t.context_id = target and f.undone_at is null
+    update kernel.file_change f set undone_at = kernel.now() from kernel.checkpoint k
+    where k.id = f.checkpoint_id and k.context_id = target and k.turn_id = record_undo.turn and k.cause = 'tool'
+      and f.after_hash is not null and f.undone_at is null
     returning f.path
   )
   select string_agg(distinct path, ', ') into paths from undone;
@@ -18,4 +19,4 @@ begin
   ) where paths is not null and (select state from kernel.context where id = target) <> 'archived';
 end $$;
 
-comment on function kj.record_undo is 'Record that `kj undo` has put a turn''s files back, and tell the model.';
+comment on function kj.record_undo is 'Record that what kj.undoable listed has been put back, and tell the model.';

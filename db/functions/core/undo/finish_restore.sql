@@ -1,0 +1,39 @@
+create or replace function kj.finish_restore(
+  restore bigint, changes jsonb, undone bigint[] default '{}', other_context text default null
+)
+returns void
+language plpgsql security definer set search_path = ''
+as $$
+declare
+  taken kernel.checkpoint := (select k from kernel.checkpoint k where k.id = restore);
+  other bigint := case when other_context is not null then kernel.find_context(other_context) end;
+  told text;
+begin
+  perform kernel.lock_contexts(array[taken.context_id]);
+  update kernel.checkpoint k
+  set closed_at = kernel.now(), other_context_id = other,
+    -- A version of its own, so that a fork from just before it does not count it as past.
+    version = kernel.note_change(k.context_id, 'restored', jsonb_build_object('cause', k.cause))
+  where k.id = restore and k.closed_at is null and k.cause <> 'call'
+  returning * into taken;
+  if not found then
+    raise 'restore % is not under way', restore
+      using errcode = 'KJR06', hint = 'another has taken its place; run it again';
+  end if;
+  perform kernel.add_changes(taken, changes);
+  update kernel.file_change f set undone_at = kernel.now(), undone_by = restore
+  where f.id = any (undone) and f.undone_at is null;
+
+  told := kernel.name_of(kernel.actor()) || case taken.cause
+    when 'undo' then ' undid the edits of an earlier turn. '
+    when 'rewind' then ' put the files back as they were before an earlier prompt, so your work since is gone. '
+    when 'take_back' then ' took back the last undo or rewind. '
+    else format(' applied the work of %s. ', (select c.label from kernel.context c where c.id = other))
+  end || kernel.tell_changes(array[restore]);
+  perform kernel.add_block(c.id, kernel.actor(), 'system', 'notification', told)
+  from kernel.context c where c.id = taken.context_id and c.state <> 'archived' and told is not null;
+end $$;
+
+comment on function kj.finish_restore is
+  'Record what a restore changed and which changes that undid, and tell the model. Commit it once the files are '
+  'written.';
