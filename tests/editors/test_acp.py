@@ -10,8 +10,8 @@ from acp import RequestError, schema
 
 from kaijutsu.seats.editor.session import Session
 from kaijutsu.seats.editor.thread import Thread
+from kaijutsu.verbs import context, turn
 from kaijutsu.verbs.clients import connect
-from kaijutsu.verbs.context import Described
 from tests.support import mcp_server
 from tests.support.anthropic import Status, calls, error, runs, says, stream, thinks, uses
 from tests.support.editor import Editor
@@ -226,18 +226,18 @@ def test_a_prompt_outlasts_a_feed_that_lags_behind_its_turn(model, kj):
             await has_seen_the_end.wait()
             delivered.append(update)
 
-        async with connect() as client:
-            run = client.run
+        async with asyncio.timeout(60), connect() as client:
+            call = client.call
 
-            async def run_ahead(result_type, *argv, **options):
-                result = await run(result_type, *argv, **options)
-                if argv[0] == "drive":
+            async def call_ahead(verb, *arguments, **options):
+                result = await call(verb, *arguments, **options)
+                if verb is turn.drive:
                     await client.answer(["wait", "main"])
-                elif argv[0] == "turn":
+                elif verb is turn.show:
                     has_seen_the_end.set()
                 return result
 
-            client.run, info = run_ahead, await run(Described, "context", "info", "main")
+            client.call, info = call_ahead, await call(context.info, "main")
             async with Session(
                 "main", SimpleNamespace(session_update=session_update), client, "hajime", info
             ) as session:

@@ -111,6 +111,8 @@ def test_a_call_waits_for_what_another_holds_even_if_both_begin_at_once(kernel, 
     kernel.run(f"select kj.set_budget('main', {limit})")
     for child in [kernel.fork("one"), kernel.fork("two")]:
         kernel.drive(context=child)
+    # A worker commits this before it begins a call, so it must not be part of the open transaction.
+    kernel.run("""select kj_worker.list_model('fake/model', '{"server": "silent"}')""")
     first, second = kernel.claims()
     rival = kernel.another()
     with kernel.connection.transaction():

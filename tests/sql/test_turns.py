@@ -104,7 +104,7 @@ def test_a_takeover_sends_the_same_request_into_new_blocks(kernel):
     dead = kernel.calling()
     dead.append("half")
     kernel.set_clock_ahead("1 minute")
-    assert kernel.claim().next_step() == dead.began | {"id": dead.began["id"] + 1}
+    assert kernel.claim().next_step() == dead.began | {"id": dead.began["id"] + 1, "failures": 1}
     assert kernel.column("select state from kj.model_calls order by id") == ["abandoned", "running"]
     assert kernel.blocks()[-1].status == "error"
 
