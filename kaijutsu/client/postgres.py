@@ -1,6 +1,7 @@
 """A kernel that is reached through its database."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from typing import Any, TypeVar
@@ -12,9 +13,11 @@ from kaijutsu.kernel.doorbell import Doorbell, pause
 from kaijutsu.kernel.newsroom import Newsroom
 from kaijutsu.types.calls import Answer
 from kaijutsu.types.presence import Attachment, News, Snapshot
-from kaijutsu.types.records import Change, StoredObject
+from kaijutsu.types.records import Change, Context, StoredObject
 
 T = TypeVar("T")
+
+_WHOLE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class PostgresClient(Client):
@@ -42,6 +45,10 @@ class PostgresClient(Client):
     async def _call(self, bound: BoundVerb[T]) -> T:
         result: T = await (self._call_here or super()._call)(bound)
         return result
+
+    async def context(self, ref: str) -> Context:
+        # Following and attaching pass an id, which needs no command line to be parsed.
+        return await (contexts.find(self._db, ref) if _WHOLE_ID.fullmatch(ref) else super().context(ref))
 
     async def put(self, read: Callable[[int], bytes], content_type: str, name: str | None = None) -> StoredObject:
         return await objects.put(self._db, read, content_type, name)

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import aclosing
 from typing import Literal, get_args, get_origin
 
 import pytest
@@ -34,6 +35,8 @@ def test_a_call_does_the_same_either_way(way, request, kj, kernel, monkeypatch):
         async with asyncio.timeout(60), connect() as client:
             found = await client.call(context.info, ".")
             assert (type(found), found.label) == (context.Described, "main")
+            async with client.attached("run", found.id), aclosing(client.follow(found.id)) as feed:
+                assert (await anext(feed)).version == found.version
             for text in ("-", "--json", "--", "two\nlines"):
                 await client.call(block.create, "main", content=text)
                 assert (await client.call(recent.recent, "main", last=1)).blocks[0].content == text
