@@ -42,7 +42,7 @@ class Patterns:
             found = self._expression and self._expression.fullmatch(name, timeout=_MATCH_SECONDS)
         except TimeoutError:
             raise KjError(f"a pattern in a .gitignore takes too long to try on {name}", "simplify it") from None
-        return found["named"] is not None if found else None
+        return found.lastgroup == "named" if found else None
 
 
 patterns = lru_cache(256)(Patterns)

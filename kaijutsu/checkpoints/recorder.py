@@ -193,6 +193,10 @@ async def _failure_of(work: Awaitable[None]) -> str | None:
         if not isinstance(error, NotTracked):
             log.warning("a checkpoint failed: %s", error)
         return error.message
+    except Exception as error:
+        # A command that has run cannot run again, so its result must outlive a fault here.
+        log.exception("a checkpoint met a bug")
+        return f"the worker met a bug ({error!r})"
     return None
 
 

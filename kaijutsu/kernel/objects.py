@@ -15,7 +15,10 @@ _CHUNK_BYTES = 1024 * 1024
 
 
 async def every(db: Database) -> list[StoredObject]:
-    return await db.rows(StoredObject, "select * from kj.objects order by touched_at desc")
+    """Without the versions of files that only checkpoints refer to."""
+    sql = """select * from kj.objects where content_type <> 'application/x-checkpoint' or blocks > 0
+        order by touched_at desc"""
+    return await db.rows(StoredObject, sql)
 
 
 async def find(db: Database, ref: str) -> StoredObject:

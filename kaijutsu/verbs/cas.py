@@ -64,7 +64,7 @@ async def get(
 
 @verb("cas ls", Effect.READ, show=_table)
 async def list_objects(caller: Caller) -> list[StoredObject]:
-    """List the stored objects."""
+    """List the stored objects, but not the versions of files that checkpoints keep."""
     return await objects.every(await caller.db())
 
 

@@ -45,6 +45,7 @@ CHANGED = {
     r"kj jam \w.*": r"\g<0> --scripted --no-audio --tempo 400 --bars 1 --phrases 1",
     r"kj jam +#.*until Ctrl\+C": """kj jam --scripted --no-audio &
         until kj transport list | grep playing || ! kill -0 $!; do sleep 0.1; done; kj transport stop jam; wait $!""",
+    r"--before 42": """--before $(kj rewind | awk 'NR == 2 { print $1 }')""",
     r"(optimisers.py) [\d.]+": r"\1 0",
 }
 
@@ -83,6 +84,10 @@ GIVEN = {
 
 # The model's part, where one sentence will not do.
 SCRIPTS = {
+    "docs/checkpoints.md": """[[reply]]
+        calls = [{ tool = "write", input = { path = "parser.py", content = "pass" } }]
+        [[reply]]
+        text = "Written." """,
     "docs/gate.md": """[[reply]]
         calls = [{ tool = "shell", input = { command = "rm -rf build" } }]
         [[reply]]

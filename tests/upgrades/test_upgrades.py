@@ -159,6 +159,16 @@ def test_work_that_was_under_way_is_finished_once(kernel):
     assert kernel.turn("talk").state == "completed" and "An edited note, and more" in kernel.contents("talk")
 
 
+def test_an_edit_that_was_recorded_without_its_mode_can_be_undone(old, kj, kernel, project):
+    assert read(kernel, "select * from my_file_changes") == read(old, "select * from my_file_changes") != []
+    (notes := project / "notes.txt").write_text("new\n")
+    notes.chmod(0o750)
+    kernel.run("update kernel.file_change set undone_at = null, path = %s", str(notes))
+    assert "-old\n+new\n" in kj("diff", "code").out
+    assert kj.json("undo", "code")["restored"] == [str(notes)]
+    assert (notes.read_text(), notes.stat().st_mode) == ("old\n", 0o100750)
+
+
 def test_the_embedded_cluster_is_started_by_the_major_version_that_made_it(tmp_path, monkeypatch):
     async def installed(_folder, _title, specs, _instead):
         raise LookupError(specs[0])
