@@ -1,7 +1,7 @@
 """Says what a restore does, and what it cannot do."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -19,6 +19,14 @@ _BEYOND_REACH = "Whatever commands did outside the folder, or inside an ignored 
 def named(paths: Sequence[str], folder: str | None) -> str:
     more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
     return ", ".join(relative(path, folder) for path in paths[:_MOST_NAMED]) + more
+
+
+def by_reason(fate: str, reasons: Mapping[str, str], folder: str | None = None) -> list[str]:
+    """A sentence for each reason that some paths have."""
+    return [
+        f"{fate}, since {reason}: {named(sorted(path for path in reasons if reasons[path] == reason), folder)}."
+        for reason in sorted(set(reasons.values()))
+    ]
 
 
 def restored(plan: Plan) -> list[str]:
@@ -39,10 +47,7 @@ def require_no_conflict(plan: Plan, folder: str | None, done: str) -> None:
 
 def caveats(plan: Plan, history: History, folder: str | None, since: datetime | None) -> list[str]:
     """A sentence on each thing that is not put back."""
-    told = list(history.problems)
-    for reason in sorted(set(plan.left.values())):
-        paths = [path for path, why in plan.left.items() if why == reason]
-        told.append(f"Not put back, since {reason}: {named(paths, folder)}.")
+    told = history.problems + by_reason("Not put back", plan.left, folder)
     if plan.unsure:
         told.append(
             f"Not put back without --force, since someone else may be the author: {named(plan.unsure, folder)}."

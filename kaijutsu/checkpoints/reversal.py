@@ -72,7 +72,7 @@ def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] 
             wanted = _retraced(now, steps)
             if wanted is None and not is_forced:
                 plan.conflicts.append(path)
-            elif (wanted := wanted or _with_mode(first, now)) != now:
+            elif (wanted := wanted or with_mode(first, now)) != now:
                 plan.changes[path] = Change(path, now, wanted)
     fit_to_folders(plan)
     return plan
@@ -87,14 +87,14 @@ def _retraced(state: State, steps: Sequence[Change]) -> State | None:
             # Someone else's chmod stands, unless the step set the mode too.
             is_mode_kept = step.before.mode == step.after.mode and not step.before.skipped
             state = (
-                State(state.mode, step.before.hash) if is_mode_kept and state.mode else _with_mode(step.before, state)
+                State(state.mode, step.before.hash) if is_mode_kept and state.mode else with_mode(step.before, state)
             )
         elif not state.holds_same(step.before) and (state.hash or step.before.hash or step.after.hash):
             return None
     return state
 
 
-def _with_mode(wanted: State, now: State) -> State:
+def with_mode(wanted: State, now: State) -> State:
     """An edit from before modes were recorded leaves the mode as it is."""
     if wanted.hash is None or wanted.mode is not None:
         return wanted

@@ -2,6 +2,7 @@ create or replace function kj.folder_history(context text, since_prompt bigint, 
 returns jsonb
 language plpgsql stable security definer set search_path = '' set jit = off
 as $$
+#variable_conflict use_variable
 declare
   since timestamptz := (kernel.find_prompt(kernel.find_context(context), since_prompt)).moment;
 begin
