@@ -1,4 +1,4 @@
-"""A worker under the supervisor: python -m kaijutsu.cli.worker ID LEASE PIPE."""
+"""A worker under the supervisor: python -m kaijutsu.cli.worker ID LEASE [PIPE]."""
 
 import asyncio
 import faulthandler
@@ -29,14 +29,16 @@ async def _hear_supervisor(greeted: asyncio.Event, stop: asyncio.Event) -> None:
     stop.set()
 
 
-async def _work(worker_id: str, lease: str, pipe: str) -> None:
-    os.set_inheritable(int(pipe), False)
+async def _work(worker_id: str, lease: str, pipe: str | None = None) -> None:
+    """It pulses on the pipe to show that it has not hung."""
+    if pipe:
+        os.set_inheritable(int(pipe), False)
     greeted, stop = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     hearing = asyncio.create_task(_hear_supervisor(greeted, stop))
     await greeted.wait()
-    pulse = partial(watchdog.pulse, int(pipe))
+    pulse = partial(watchdog.pulse, int(pipe)) if pipe else lambda: None
     home = Home.from_environment(os.environ)
     await serve(home, worker_id, float(lease), stop, chores=CHORES, pulse=pulse, shell_wrappers=SHELL_WRAPPERS)
     hearing.cancel()

@@ -29,6 +29,7 @@ async def real_worker(home, db):
     process.stdin.write(b"{}\n")
     try:
         while not await turns.workers(db):
+            assert process.returncode is None, home.kernel_log.read_text()
             await asyncio.sleep(0.05)
         async with Doorbell(home.database_url, CONTEXT_CHANNEL) as doorbell:
 

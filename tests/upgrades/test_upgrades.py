@@ -164,7 +164,7 @@ def test_an_edit_that_was_recorded_without_its_mode_can_be_undone(old, kj, kerne
     (notes := project / "notes.txt").write_text("new\n")
     notes.chmod(0o750)
     kernel.run("update kernel.file_change set undone_at = null, path = %s", str(notes))
-    assert "-old\n+new\n" in kj("diff", "code").out
+    assert [diff["change"] for diff in kj.json("diff", "code")] == ["modified"]
     assert kj.json("undo", "code")["restored"] == [str(notes)]
     assert (notes.read_text(), notes.stat().st_mode) == ("old\n", 0o100750)
 
