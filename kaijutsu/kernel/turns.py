@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.records import Turn, Worker
+from kaijutsu.types.records import Turn, TurnChanges, Worker
 
 
 async def drive(db: Database, ref: str, prompt: str, attachments: Sequence[str] = ()) -> int:
@@ -68,6 +68,10 @@ async def find(db: Database, turn_id: int) -> Turn:
 
 async def latest(db: Database, ref: str) -> Turn:
     return await db.row(Turn, "select * from kj.latest_turn($1)", ref)
+
+
+async def changes(db: Database, ref: str, at_version: int | None, most: int | None) -> list[TurnChanges]:
+    return await db.rows(TurnChanges, "select * from kj.turn_changes($1, $2, $3)", ref, at_version, most)
 
 
 async def reply(db: Database, turn_id: int) -> str | None:

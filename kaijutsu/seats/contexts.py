@@ -2,7 +2,8 @@
 
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import Code, ignoring
-from kaijutsu.types.records import Context, Turn
+from kaijutsu.types.presence import Snapshot
+from kaijutsu.types.records import Context, Turn, TurnChanges
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.start import fresh_label
@@ -13,6 +14,14 @@ async def create(client: Client, name: str, *flags: str) -> Context:
     while True:
         with ignoring(Code.LABEL_TAKEN):
             return await client.run(Context, "context", "create", fresh_label(name), *flags)
+
+
+async def endings(client: Client, context_id: str, shown: Snapshot) -> dict[int, TurnChanges]:
+    """The lines on changed files that belong among a context's last blocks, by the block that each comes after."""
+    if not shown.blocks:
+        return {}
+    found = await client.call(turn_verbs.changes, context_id, at=shown.version, last=len(shown.blocks))
+    return {ending.block: ending for ending in found}
 
 
 async def interrupt(client: Client, context_id: str, soft: bool = False) -> Turn | None:

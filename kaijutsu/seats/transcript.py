@@ -23,7 +23,19 @@ def remark(change: Change) -> str | None:
         return f"That is more than one request holds, so the summary goes on with part {detail['piece']}."
     if "compacting" in detail:
         return "The window is nearly full, so a summary will stand in for what came before."
+    if fork_of_rewind(change):
+        return f"This was rewound, and the conversation goes on in {detail['label']}."
     return None
+
+
+def fork_of_rewind(change: Change) -> str | None:
+    detail = change.detail or {}
+    return detail.get("fork") if change.change == "context" and detail.get("state") == "restored" else None
+
+
+def changed_files(change: Change) -> str | None:
+    """The line with which a turn ends, if this is the end of one that changed files."""
+    return (change.detail or {}).get("changed") if change.change == "turn" else None
 
 
 def styled(text: str, style: str, stream: TextIO) -> str:

@@ -35,14 +35,17 @@ async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool
     seat = _Seat(client, transcript, me.name, answers_itself)
     try:
         async with client.attached("run", turn.context_id):
-            return await seat.follow(turn)
+            outcome = await seat.follow(turn)
     except asyncio.CancelledError:
         # Ctrl+C stops a turn that is working. At a question it only steps away, and decides nothing.
         if not seat.is_asking:
             await contexts.interrupt(client, turn.context_id)
-        return await seat.outcome(turn)
+        outcome = await seat.outcome(turn)
     finally:
         transcript.end_line()
+    if outcome.changed:
+        transcript.note(outcome.changed)
+    return outcome
 
 
 class _Seat:

@@ -226,6 +226,16 @@ class Turn(_WithChanges, frozen=True):
     is_over_budget: bool = False
 
 
+class TurnChanges(Struct, frozen=True):
+    """The line with which a turn ended, and its place in the history."""
+
+    turn: int
+    version: int
+    # The one that it comes after.
+    block: int
+    changed: str
+
+
 class Referral(Struct, frozen=True):
     kind: str
     referred_by: str

@@ -10,12 +10,23 @@ from kaijutsu.kernel import feed, ledger, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit, KjError
-from kaijutsu.types.records import Ask, Turn
+from kaijutsu.types.records import Ask, Turn, TurnChanges
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs import stakes
 from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, Attached, ContextRef, Effect, Teamwork, Timeout, Unfinished, verb
+from kaijutsu.verbs.declare import (
+    LARGEST_ID,
+    Arg,
+    Attached,
+    ContextRef,
+    Effect,
+    Teamwork,
+    Timeout,
+    Unfinished,
+    Version,
+    verb,
+)
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.ledger import consequences
@@ -109,6 +120,13 @@ async def wait(
 
     Exits with 0 if it completed, 1 if it failed or was cancelled, 3 if it waits on an ask, and 4 on timeout.
     """
+    outcome = await outcome_of(await caller.db(), await _at_rest(caller, context, timeout))
+    if outcome.changed and not caller.wants_json:
+        caller.notify(outcome.changed)
+    return outcome
+
+
+async def _at_rest(caller: Caller, context: str, timeout: float | None) -> Turn:
     db = await caller.db()
     turn = await turns.latest(db, context)
 
@@ -119,12 +137,11 @@ async def wait(
         await warn_if_idle(caller)
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                rested = await feed.until(
+                return await feed.until(
                     await caller.doorbell(), turn.context_id, lambda: turns.find(db, turn.id), is_at_rest
                 )
-                return await outcome_of(db, rested)
         turn = await turns.find(db, turn.id)
-    return await outcome_of(db, turn)
+    return turn
 
 
 @verb(
@@ -140,6 +157,22 @@ async def interrupt(
 ) -> Turn:
     """Stop a context's turn, and any command that it is running."""
     return await turns.interrupt(await caller.db(), context, soft)
+
+
+def _changes(found: list[TurnChanges]) -> Table:
+    return table(["turn", "changed"], [(each.turn, each.changed) for each in found], "No turn has changed a file.")
+
+
+@verb("turn changes", Effect.READ, show=_changes)
+async def changes(
+    caller: Caller,
+    context: ContextRef,
+    *,
+    at: Version = None,
+    last: Annotated[int | None, Arg("only the newest", "N", most=LARGEST_ID)] = None,
+) -> list[TurnChanges]:
+    """List the turns that changed files, each with the line that it ended with."""
+    return await turns.changes(await caller.db(), context, at, last)
 
 
 @verb("turn show", Effect.READ)

@@ -14,7 +14,7 @@ from kaijutsu.seats import contexts
 from kaijutsu.seats.editor import permission, prompts
 from kaijutsu.seats.editor.thread import Thread, note
 from kaijutsu.seats.question import decide
-from kaijutsu.seats.transcript import remark
+from kaijutsu.seats.transcript import changed_files, remark
 from kaijutsu.types.errors import Code, KjError, Refusal
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
@@ -63,6 +63,7 @@ class Session(AsyncExitStack):
         if not replays:
             for block in snapshot.blocks:
                 list(self._thread.load(block))
+            self._delivered = snapshot.version
         await self._load(snapshot)
         self._follow()
 
@@ -163,8 +164,12 @@ class Session(AsyncExitStack):
             raise
 
     async def _load(self, snapshot: Snapshot) -> None:
+        told = self._delivered or 0
+        endings = await contexts.endings(self._client, self.info.id, snapshot) if told != snapshot.version else {}
         for block in snapshot.blocks:
             await self._send(self._thread.load(block))
+            if (ending := endings.get(block.id)) and ending.version > told:
+                await self.say(ending.changed)
         if self._has_plan or any(block.kind == "task" for block in snapshot.blocks):
             await self._send_plan()
         await self.refresh()
@@ -181,7 +186,7 @@ class Session(AsyncExitStack):
             await self._send_plan()
         elif change.change == "ask" and (detail["state"] == "pending" or self._ask):
             await self._asked(detail["ask"])
-        elif change.block_id is None and (said := remark(change)):
+        elif change.block_id is None and (said := remark(change) or changed_files(change)):
             await self.say(said)
         has_ended = change.change == "turn" and detail["state"] not in LIVE_STATES
         if has_ended or change.change == "context" or (change.change, change.kind) == ("created", "tool_call"):

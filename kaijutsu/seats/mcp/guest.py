@@ -11,6 +11,7 @@ from kaijutsu.types.guests import GuestCall
 from kaijutsu.types.records import Ask, Context
 from kaijutsu.verbs import guest as guest_verbs
 from kaijutsu.verbs import ledger as ledger_verbs
+from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs import worker as worker_verbs
 
 # Clients commonly give up on a request after a minute.
@@ -48,6 +49,8 @@ class Guest(Struct, frozen=True):
             return Told(_pending(ask), facts | {"reviewer": ask.reviewer})
         await self.client.call(guest_verbs.acknowledge, call.id)
         output = call.output or "[No output.]"
+        if changed := (await self.client.call(turn_verbs.show, call.id)).changed:
+            output = output.removesuffix("\n") + f"\n[{changed}]"
         if began.state == "done":
             how = "pass again=true to run it anew" if call.delivered_at else "this call started nothing new"
             output = f"[The result of your identical call, which ended at {call.ended_at:%F %T} UTC; {how}.]\n{output}"

@@ -2,14 +2,15 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
 
 from mcp import types
 
 from kaijutsu.client.base import Client
+from kaijutsu.seats.contexts import endings
 from kaijutsu.types.errors import KjError, UsageError
-from kaijutsu.types.records import Block
+from kaijutsu.types.records import Block, TurnChanges
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import recent as recent_verbs
 
@@ -63,7 +64,7 @@ async def read(client: Client, uri: str) -> types.TextResourceContents | types.B
     if block_id is None:
         recent = await client.call(recent_verbs.recent, context.id, last=_BLOCKS)
         text = f"# {context.label}, at version {recent.version}\n\n"
-        text += transcript(context.id, recent.blocks, recent.has_earlier)
+        text += transcript(context.id, recent.blocks, recent.has_earlier, await endings(client, context.id, recent))
         return types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)
     block = await client.run(Block, "block", "cat", context.id, block_id)
     if block.content_hash is None:
@@ -80,11 +81,16 @@ async def labels(client: Client, prefix: str) -> types.Completion:
     return types.Completion(values=found[:100], total=len(found), has_more=len(found) > 100)
 
 
-def transcript(context_id: str, blocks: Sequence[Block], has_earlier: bool) -> str:
+def transcript(
+    context_id: str, blocks: Sequence[Block], has_earlier: bool, ended: Mapping[int, TurnChanges] | None = None
+) -> str:
     """As many of the last blocks as fit."""
     shown: list[str] = []
     room = _MOST_CHARACTERS
     for block in reversed(blocks):
+        if ended and (ending := ended.get(block.id)):
+            shown.append(f"## End of turn {ending.turn}\n{quoted(ending.changed)}")
+            room -= len(shown[-1])
         if block.kind in ("instruction", "thinking") or block.excluded:
             continue
         if (room := room - len(entry := _entry(context_id, block))) < 0:

@@ -11,6 +11,7 @@ import msgspec
 from mcp import types
 from msgspec import Meta, Struct
 
+from kaijutsu.seats.contexts import endings
 from kaijutsu.seats.mcp import guest as seat
 from kaijutsu.seats.mcp.guest import Guest, Told
 from kaijutsu.seats.mcp.resources import quoted, transcript
@@ -51,11 +52,14 @@ class Join(_Tool):
         found = await guest.client.context(self.context)
         await guest.sit(found.id)
         recent = await guest.client.call(recent_verbs.recent, found.id, last=self.last)
-        fresh = [block for block in recent.blocks if block.version > self.after]
+        ended = await endings(guest.client, found.id, recent)
+        ended = {block: ending for block, ending in ended.items() if ending.version > self.after}
+        fresh = [block for block in recent.blocks if block.version > self.after or block.id in ended]
         asks = await guest.client.run(list[dict[str, Any]], "ledger", "list")
         lines = [
             f"You are {guest.home.performer}, in {found.label} at version {recent.version}.",
-            transcript(found.id, fresh, recent.has_earlier and len(fresh) == len(recent.blocks)) or "[Nothing new.]",
+            transcript(found.id, fresh, recent.has_earlier and len(fresh) == len(recent.blocks), ended)
+            or "[Nothing new.]",
             *(
                 f"Ask {ask['id'][:8]} by {ask['performer']} waits for {ask['reviewer']}:\n"
                 + quoted(ask["source"][:2000])

@@ -30,6 +30,7 @@ HELP = {
     "seat": "give this context a seat, or free it",
     "new": "new context",
     "fork": "fork this context",
+    "rewind": "go back to a prompt, or fork from it",
     "line_start": "start of the line",
     "suspend": "suspend",
     "quit": "leave; turns go on without you",
@@ -38,6 +39,7 @@ _TYPED = {
     ":VERB": 'any kj verb; "." is this context, and may be left out',
     ":!COMMAND": "run it here, and show the model",
     ":go CONTEXT": "go there",
+    ":diff, :rewind": "see what this context changed; go back to a prompt",
     "@FILE": "attach it; Tab completes",
 }
 _CHORDS = {"picker": "pick", "next": "next", "previous": "previous", "seat_0": "seats", "answer": "answer"}

@@ -1,6 +1,7 @@
 """What each key does, and what the band shows."""
 
 import asyncio
+import shlex
 import signal
 import time
 from collections.abc import Awaitable, Callable, Coroutine
@@ -9,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from prompt_toolkit.filters import Condition, is_searching
+from prompt_toolkit.filters import Condition, Filter, is_searching, vi_navigation_mode
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.text import Text
 
@@ -23,6 +24,7 @@ from kaijutsu.seats.terminal.ink import ACCENT, BAD, MARK, QUIET, Lines, clip, c
 from kaijutsu.seats.terminal.menus import Menu
 from kaijutsu.seats.terminal.overlay import Overlay
 from kaijutsu.seats.terminal.overview import seat_of
+from kaijutsu.seats.terminal.rewinding import Rewinding
 from kaijutsu.seats.terminal.screen import Screen
 from kaijutsu.seats.terminal.session import NewContext, Session
 from kaijutsu.types.errors import KjError, UsageError
@@ -58,6 +60,7 @@ class Chat:
         self._command_began, self._command_output = 0.0, ""
         self._screen = Screen(self, self._draft, bound := editing_keys(), keys.editing)
         self._overlay = Overlay(client, me, self.session, self._screen, self._do)
+        self._rewinding = Rewinding(client, self.session, self._overlay, self._screen, self._do)
         self._bind(bound)
 
     async def run(self, context: str | None, greeting: Lines) -> None:
@@ -116,6 +119,9 @@ class Chat:
             self._say(f"{caller.context} {ending} · {self._keys.name('picker')}")
         elif caller and caller.context_id != self.session.here:
             self._say(f"{caller.context} asks · {self._keys.name('answer')} · {stakes.headline(caller)}")
+
+    def rewound(self, context_id: str, fork: str, prompt: int) -> None:
+        self._do(self._rewinding.follow(context_id, fork, prompt))
 
     def keep(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Work that the chat cannot go on without. If it fails, so does the chat."""
@@ -192,6 +198,7 @@ class Chat:
             "new": partial(self._go_to, None),
             "complete": lambda: self._do(self._compose.complete()),
             "fork": lambda: self._go(self._fork),
+            "rewind": self._rewinding.open,
             "seat": lambda: self._do(self._toggle_seat()),
             "answer": self._answer,
             "expand": self._expand,
@@ -212,6 +219,9 @@ class Chat:
         writing["send"] |= when["ask"]
         writing["newline"] |= Condition(lambda: self._overlay.answering() is not None)
 
+        is_idle = Condition(lambda: not (self._command or (self.session.visit and self.session.visit.turn)))
+        writing["rewind"] = composing & is_empty & is_idle
+
         def press(action: str, _: KeyPressEvent) -> None:
             self._may_leave &= action == "interrupt" and bool(self._flash)
             self._flash = Text()
@@ -226,6 +236,8 @@ class Chat:
                 # A key that writes a character is read from the card's field, once the line is sent.
                 if not chord.word:
                     bound.add(*chord.keys, filter=applies)(partial(press, action))
+                if chord.keys == ("escape", "escape"):
+                    _bind_second_escape(bound, applies, partial(press, action))
 
     def _send(self) -> None:
         if not self._overlay.shown:
@@ -259,6 +271,8 @@ class Chat:
                 self._help()
             case ["new"]:
                 self._go_to(None)
+            case ["rewind"]:
+                self._rewinding.open()
             case ["go"]:
                 self._pick()
             case ["go", context]:
@@ -367,8 +381,12 @@ class Chat:
 
     async def _verb(self, text: str) -> None:
         self.print([Text(), *wrap(ink((text, "bold")), self.width(), ink((MARK, ACCENT)))])
-        words = commands.words_of(self._caller, text[1:])
+        await self.session.settled()
+        words = commands.words_of(self._caller, text[1:], self.session.visit.info.cwd if self.session.visit else None)
         here = (await self.session.opened()).id if "." in words else await self.session.settled()
+        if given := commands.rewind_in(self._caller, words):
+            await self._rewinding.typed(given | {"context": await self._context_named(shlex.quote(given["context"]))})
+            return
         answer = await commands.run_verb(self._caller, words, here, self._screen.lent)
         self.print(commands.displayed(answer.display, self.width()))
         for notice in [*answer.notices, *[f"It holds stored bytes: {answer.media}"] * bool(answer.media)]:
@@ -425,6 +443,15 @@ class Chat:
                 self._overlay.offer_card()
             if self._command or (visit and visit.turn and not visit.ask):
                 self.changed()
+
+
+def _bind_second_escape(bound: KeyBindings, applies: Filter, act: Callable[[KeyPressEvent], None]) -> None:
+    """With vi's keys the first Escape has acted at once, so the second comes alone."""
+
+    @bound.add("escape", filter=applies & vi_navigation_mode)
+    def second(event: KeyPressEvent) -> None:
+        if [press.key for press in event.previous_key_sequence] == ["escape"]:
+            act(event)
 
 
 async def _named(context: str | None) -> str | None:

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
+from typing import Any
 
 from rich.table import Table as Grid
 
 from kaijutsu.cluster.home import Home
 from kaijutsu.host import bash
 from kaijutsu.host.output import Output
-from kaijutsu.seats.terminal.ink import QUIET, Lines, drawn, ink
+from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, QUIET, Lines, drawn, ink
 from kaijutsu.types.calls import Answer, Display, Table, Verbatim
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.text import uncoloured
@@ -31,10 +32,13 @@ from kaijutsu.verbs.parse import (
 )
 
 _MOST_SECONDS = 4 * 3600
+# Given no context, these take the folder's latest, which need not be the one on the screen.
+_OF_THE_LATEST = ("diff", "rewind", "undo")
+_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT}
 
 
-def words_of(caller: Caller, line: str) -> list[str]:
-    """A verb's words, with "." for its context if that is all they lack."""
+def words_of(caller: Caller, line: str, folder: str | None = None) -> list[str]:
+    """A verb's words, with "." for its context if that is all they lack. `folder` is that context's."""
     try:
         words = split_line(line)
     except ValueError as error:
@@ -42,15 +46,29 @@ def words_of(caller: Caller, line: str) -> list[str]:
     if wants_input(words):
         raise UsageError('there is no input for "-" to read here', "give the text itself, in quotes")
     named = _named(caller, words)
+    if folder and not isinstance(named, Help) and named.verb.name == "blame":
+        path = parse_arguments(named.verb, named.words)["path"]
+        return [*words[:-1], str(Path(folder, path))] if words[-1] == path and path[:1] != "~" else words
     if isinstance(named, Help) or not named.verb.parameters or not arg_of(named.verb.parameters[0]).is_context:
         return words
     given = take_presets(named.words)[0]
     try:
-        parse_arguments(named.verb, given)
+        arguments = parse_arguments(named.verb, given)
+        lacks_context = named.verb.name in _OF_THE_LATEST and arguments["context"] is None
     except UsageError:
         parse_arguments(named.verb, [".", *given])
+        lacks_context = True
+    if lacks_context:
         words.insert(words.index(named.verb.name.split()[-1]) + 1, ".")
     return words
+
+
+def rewind_in(caller: Caller, words: list[str]) -> dict[str, Any] | None:
+    """The arguments of a `rewind`, which moves the chat. None for any other verb, or for its help."""
+    named = _named(caller, words)
+    if isinstance(named, Help) or named.verb.name != "rewind" or "--json" in words:
+        return None
+    return parse_arguments(named.verb, named.words)
 
 
 async def run_verb(
@@ -93,6 +111,8 @@ def folder_for(cwd: str | None) -> str:
 
 
 def displayed(display: Display, width: int) -> Lines:
+    if isinstance(display, Verbatim) and display.is_diff:
+        return _coloured(display.text)
     if not isinstance(display, Table):
         text = (display.text if isinstance(display, Verbatim) else display).rstrip("\n")
         return [ink(line) for line in text.split("\n")] if text else []
@@ -104,6 +124,15 @@ def displayed(display: Display, width: int) -> Lines:
     for row in display.rows:
         grid.add_row(*map(ink, row))
     return drawn(grid, width)
+
+
+def _coloured(patch: str) -> Lines:
+    lines, is_in_hunk = [], False
+    for line in patch.removesuffix("\n").split("\n"):
+        is_in_hunk = line.startswith("@@") or (is_in_hunk and not line.startswith("diff "))
+        heading = "bold" if line.startswith("diff ") else QUIET
+        lines.append(ink((line.removesuffix("\r"), _DIFF_STYLES.get(line[:1], "") if is_in_hunk else heading)))
+    return lines
 
 
 def _named(caller: Caller, words: list[str]) -> Named | Help:

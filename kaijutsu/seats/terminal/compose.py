@@ -13,6 +13,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.key_binding.vi_state import InputMode
 
 from kaijutsu.client.base import Client
+from kaijutsu.seats.terminal.entries import as_typed
 from kaijutsu.types.errors import Code, Refusal
 from kaijutsu.types.presence import Draft
 from kaijutsu.types.text import storable, visible
@@ -97,7 +98,9 @@ class Compose:
 
     async def open(self, context_id: str | None) -> None:
         self._saved = await self._client.draft(context_id) if context_id else None
-        self.put_back(self._saved.content if self._saved else "")
+        # A draft may be an old prompt, or come from another seat, and is never a command.
+        text = as_typed(self._saved.content) if self._saved else ""
+        self.put_back(":" * is_command(text) + text)
 
     async def save(self, text: str) -> None:
         """Another seat's newer draft is not lost: it goes into the history."""

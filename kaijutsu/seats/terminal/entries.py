@@ -112,6 +112,12 @@ class Pen:
         return [*lines[:most], ink((f"  … {len(lines) - most:,} more lines", QUIET))]
 
 
+def as_typed(prompt: str) -> str:
+    """Without the files that its own words would attach again."""
+    words = _ATTACHED.sub("", prompt)
+    return _ATTACHED.sub(lambda file: "" if f"@{file[1]}" in words else file[0], prompt)
+
+
 def beyond(block: Block) -> Lines:
     left = len(block.content) - LONGEST
     return [ink((f"… {left:,} more characters, in block {block.id}", QUIET))] if left > 0 else []

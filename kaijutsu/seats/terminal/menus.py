@@ -41,6 +41,8 @@ class Menu:
     # The ask that it answers, without which it closes.
     ask: Ask | None = None
     _selected: object = None
+    # Without a field, whatever is typed closes it and goes to the draft.
+    has_field: bool = True
 
     def selected(self, typed: str) -> Row | None:
         rows = self.rows(typed)

@@ -32,6 +32,7 @@ class Overlay:
         # The asks whose cards do not come up by themselves.
         self.put_off: set[str] = set()
         self._client, self._me, self._session, self._screen, self._do = client, me, session, screen, do
+        screen.field.on_text_changed += lambda _: self._give_way()
 
     def actions(self) -> dict[str, Callable[[], object]]:
         return {
@@ -99,6 +100,11 @@ class Overlay:
 
     def answering(self) -> Ask | None:
         return self.shown.ask if isinstance(self.shown, Menu) else self.shown
+
+    def _give_way(self) -> None:
+        if isinstance(self.shown, Menu) and not self.shown.has_field and (typed := self._screen.field.text):
+            self.show(None)
+            self._keep(typed)
 
     def _keep(self, typed: str) -> None:
         if typed:

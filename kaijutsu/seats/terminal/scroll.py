@@ -1,6 +1,6 @@
 """Turns a context's feed into lines that are printed once, since a terminal cannot take back its scrollback."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 from rich.text import Text
@@ -9,9 +9,9 @@ from kaijutsu.seats.terminal import entries
 from kaijutsu.seats.terminal.entries import LONGEST, Pen
 from kaijutsu.seats.terminal.ink import QUIET, URGENT, Lines, clip, ink, wrap
 from kaijutsu.seats.terminal.markdown import Stream
-from kaijutsu.seats.transcript import UNFINISHED, remark
+from kaijutsu.seats.transcript import UNFINISHED, changed_files, remark
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import Ask, Block, Change
+from kaijutsu.types.records import Ask, Block, Change, TurnChanges
 
 _SETTLED = ("done", "error")
 # Instructions, like facts such as the date, are for the model. A call is printed with its result.
@@ -32,10 +32,12 @@ class Scroll:
         self._waiting: list[int | Lines] = []
         self._stream = Stream()
         self._asked: set[int] = set()
+        # The turns whose line on changed files has been given.
+        self._ended: set[int] = set()
         self._shortened: list[int] = []
         self._last_kind = ""
 
-    def load(self, snapshot: Snapshot) -> None:
+    def load(self, snapshot: Snapshot, endings: Mapping[int, TurnChanges] | None = None) -> None:
         """Whatever was printed before is not printed again."""
         self.version = snapshot.version
         present = {block.id for block in snapshot.blocks}
@@ -44,12 +46,16 @@ class Scroll:
             self._stream = Stream()
         for block in snapshot.blocks:
             self._accept(block)
+            if endings and (ending := endings.get(block.id)):
+                self._end(ending.turn, ending.changed)
 
     def apply(self, change: Change) -> None:
         self.version = change.version
         if change.block_id is None:
             if said := remark(change):
                 self.note(said, URGENT)
+            if changed := changed_files(change):
+                self._end((change.detail or {})["turn"], changed)
             return
         old = self._blocks.get(change.block_id)
         if old is None and change.change != "created":
@@ -127,6 +133,11 @@ class Scroll:
             clip(ink((f"{block.author}: {' '.join(block.content[:1000].split())}", QUIET)), self._width())
             for block in sorted(said.values(), key=lambda block: block.id)
         ]
+
+    def _end(self, turn: int, changed: str) -> None:
+        if turn not in self._ended:
+            self._ended.add(turn)
+            self.note(changed)
 
     def _unprinted(self, start: int = 0) -> list[Block]:
         return [self._blocks[item] for item in self._waiting[start:] if isinstance(item, int)]

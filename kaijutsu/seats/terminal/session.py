@@ -15,6 +15,7 @@ from kaijutsu.seats.terminal.ink import ACCENT, QUIET, Lines, clip, complaint, i
 from kaijutsu.seats.terminal.overview import Overview
 from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.seats.terminal.visit import Visit
+from kaijutsu.seats.transcript import fork_of_rewind
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.records import Ask, Change, Context, Turn
 from kaijutsu.verbs import context as context_verbs
@@ -36,6 +37,7 @@ class Front(Protocol):
     def print(self, lines: Lines) -> None: ...
     def changed(self) -> None: ...
     def calls(self, caller: Ask | Turn | None) -> None: ...
+    def rewound(self, context_id: str, fork: str, prompt: int) -> None: ...
     def keep(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]: ...
 
 
@@ -170,6 +172,8 @@ class Session:
             if change and change.change == "turn" and visit.turn is None:
                 self._front.keep(self._mark_read(visit, (change.detail or {})["turn"]))
                 self._front.calls(None)
+            if change and (fork := fork_of_rewind(change)):
+                self._front.rewound(visit.id, fork, (change.detail or {})["prompt"])
             if change is None or change.change in ("turn", "context") or change.kind == "tool_call":
                 self._stale.set()
 

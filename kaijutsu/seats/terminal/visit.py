@@ -6,6 +6,7 @@ from contextlib import aclosing
 from datetime import UTC, datetime
 
 from kaijutsu.client.base import Client
+from kaijutsu.seats import contexts
 from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Change
@@ -58,16 +59,16 @@ class Visit:
                 detail = change.detail or {}
                 if change.change == "ask" and "outcome" not in detail:
                     await self._asked(detail["ask"], detail["state"])
-                self.scroll.apply(change)
                 if change.change == "turn":
                     self._moved(detail["turn"], detail["state"])
+                self.scroll.apply(change)
                 heard(change)
 
     async def refresh(self) -> None:
         self.info = await self._client.call(context_verbs.info, self.id)
 
     async def _load(self, snapshot: Snapshot) -> None:
-        self.scroll.load(snapshot)
+        self.scroll.load(snapshot, await contexts.endings(self._client, self.id, snapshot))
         turn = next((t for t in await self._client.call(turn_verbs.ps) if t.context_id == self.id), None)
         if self.ask and self.ask.id != (turn and turn.ask_id):
             await self._asked(self.ask.id, "answered")

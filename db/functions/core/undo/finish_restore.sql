@@ -1,5 +1,6 @@
 create or replace function kj.finish_restore(
-  restore bigint, changes jsonb, undone bigint[] default '{}', other_context text default null
+  restore bigint, changes jsonb, undone bigint[] default '{}', other_context text default null,
+  prompt bigint default null
 )
 returns void
 language plpgsql security definer set search_path = ''
@@ -13,7 +14,10 @@ begin
   update kernel.checkpoint k
   set closed_at = kernel.now(), other_context_id = other,
     -- A version of its own, so that a fork from just before it does not count it as past.
-    version = kernel.note_change(k.context_id, 'restored', jsonb_build_object('cause', k.cause))
+    version = kernel.note_change(k.context_id, 'restored', jsonb_build_object('cause', k.cause) || coalesce((
+      select jsonb_build_object('fork', c.uid, 'label', c.label, 'prompt', prompt)
+      from kernel.context c where c.id = other and k.cause = 'rewind'
+    ), '{}'))
   where k.id = restore and k.closed_at is null and k.cause <> 'call'
   returning * into taken;
   if not found then

@@ -107,5 +107,5 @@ export function composer(contextId, { onsend, interrupt, signal }) {
     link = kernel.link;
   }, signal);
   addEventListener("focus", sync, { signal });
-  return { node, show, focus: () => box.focus() };
+  return { node, show, focus: () => box.focus(), hasText: () => Boolean(box.value.trim()) };
 }

@@ -25,8 +25,8 @@ export const guessHeight = ({ block, result, leads }) =>
   (leads ? 48 : 30) +
   (block.kind === "text" ? Math.min(600, Math.floor(block.content.length / 90) * 23) : result ? 90 : 0);
 
-/** `actions` are [key, label, action] for the row. */
-export function drawRow(row, { isChosen, choose, actions, ...view }) {
+/** `actions` are [key, label, action] for the row, and `ending` is what its turn ends with, if it ends there. */
+export function drawRow(row, { isChosen, choose, actions, ending, ...view }) {
   const { block, author, leads } = row;
   const button = ([key, label, action]) =>
     h("button.key.small", { onclick: () => action(row) }, label, h("kbd", { "aria-hidden": true }, key));
@@ -56,7 +56,7 @@ export function drawRow(row, { isChosen, choose, actions, ...view }) {
         ],
       block.excluded && h("span.legend", "excluded"),
     ),
-    h(".body", body(row, view)),
+    h(".body", body(row, view), ending),
     h(".actions", actions.map(button)),
   );
 }

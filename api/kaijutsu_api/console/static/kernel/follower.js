@@ -1,6 +1,6 @@
 // One context's blocks: a snapshot, then every change after it.
 
-import { get } from "./api.js";
+import { get, kj } from "./api.js";
 import { follow } from "./socket.js";
 
 // The newest page is small, so that the end of a long context is on the screen before the rest has been read.
@@ -8,7 +8,10 @@ const [FIRST_PAGE, PAGE] = [100, 10_000];
 // Ahead of a restored database, or behind the pruning.
 const LOST_PLACE = [4409, 4410];
 
-/** `{ version, blocks }`, now or `at` a version; all of them or the `last` few. `onpage` sees each step on the way. */
+/**
+ * `{ version, blocks, endings }`, now or `at` a version; all of them or the `last` few, which have no endings.
+ * `onpage` sees each step on the way.
+ */
 export async function snapshot(id, { at, last, onpage }) {
   const read = (query) => get(`/v1/contexts/${id}/blocks`, { newest: true, ...(at && { at }), ...query });
   let page = await read({ limit: last ?? (onpage ? FIRST_PAGE : PAGE) });
@@ -18,20 +21,25 @@ export async function snapshot(id, { at, last, onpage }) {
     page = await read({ limit: PAGE, cursor: page.next });
     blocks = page.items.concat(blocks);
   }
-  return { version: page.version, blocks };
+  if (last) return { version: page.version, blocks };
+  onpage?.({ version: page.version, blocks });
+  const endings = await kj("turn", "changes", id, `--at=${page.version}`);
+  return { version: page.version, blocks, endings: new Map(endings.map((ending) => [ending.block, ending])) };
 }
 
 export class Follower {
   version = 0;
   /** In order. A block changes in place; the array is replaced when blocks come, go or move. */
   blocks = [];
+  /** The line on its files with which a turn ended, by the block that it comes after. */
+  endings = new Map();
   isWhole = false;
   /** Why the turn is waiting to try again, if it is. */
   retry = null;
   #byId = new Map();
 
   /** One that `attends` puts the person on this context's roster. */
-  constructor(id, { last, attends, onchange, signal }) {
+  constructor(id, { last, attends, onchange, onrewound, signal }) {
     const take = (taken, isWhole = false) => {
       Object.assign(this, taken, { isWhole });
       this.#byId = new Map(this.blocks.map((block) => [block.id, block]));
@@ -48,6 +56,8 @@ export class Follower {
         this.#apply(events);
         this.version = version;
         if (events.length) onchange();
+        const rewind = events.findLast(({ change, detail }) => change === "context" && detail.state === "restored");
+        if (rewind?.detail.fork) onrewound?.(rewind.detail, this.#byId.get(rewind.detail.prompt));
       },
       onclose: (code) => (hasPlace &&= !LOST_PLACE.includes(code)),
       signal,
@@ -58,6 +68,10 @@ export class Follower {
     let hasMoved = false;
     for (const { change, block_id: id, text, created_at, ...fields } of events) {
       if (change === "turn") this.retry = "retry_in" in fields.detail ? fields.detail : null;
+      if (change === "turn" && fields.detail.changed) {
+        const last = [...this.#byId.values()].reduce((a, b) => (a?.position > b.position ? a : b), null);
+        this.endings.set(last?.id, fields.detail);
+      }
       if (change === "created") this.#byId.set(id, { id, content: "", created_at });
       const block = this.#byId.get(id);
       if (!block) continue;

@@ -3,7 +3,7 @@
 import { h, patch } from "./dom.js";
 import { problem } from "./notices.js";
 
-function openSheet(selector, label, ...children) {
+export function openSheet(selector, label, ...children) {
   const sheet = h(`dialog${selector}`, { "aria-label": label, onclose: () => sheet.remove() }, children);
   document.body.append(sheet);
   sheet.showModal();

@@ -5,7 +5,11 @@ import { h } from "./dom.js";
 const SHOWN_MS = 7000;
 const MOST = 3;
 
-/** `offer` is [label, action]. A failure stays until it is dismissed. */
+/**
+ * `offer` is [label, action]. A failure stays until it is dismissed.
+ * @param {string} message
+ * @param {{ hint?: string, offer?: [string, () => unknown], isFailure?: boolean, stays?: boolean }} [options]
+ */
 export function notify(message, { hint, offer, isFailure = false, stays = isFailure } = {}) {
   const tray = document.getElementById("notices");
   const accept = () => {

@@ -10,6 +10,7 @@ import { problem } from "../page/notices.js";
 import { go, here } from "../page/route.js";
 import { lamp, latestFirst, statusOf } from "../parts/context.js";
 import { table } from "../parts/figures.js";
+import { diff } from "../text/diff.js";
 import { quote, split } from "./words.js";
 
 const MOST_OFFERS = 8;
@@ -148,6 +149,7 @@ async function run(line) {
 
 function drawn(display) {
   const text = display.text ?? display;
+  if (display.is_diff) return diff(text);
   if (display.type !== "Table") return text && h("pre", visible(text));
   const { columns, rows, if_empty } = display;
   if (!rows.length) return h("p.dim", if_empty);

@@ -1,8 +1,10 @@
 // One context as a conversation: live, or wound back to a version.
 
+import { changedLine } from "../conversation/changes.js";
 import { composer } from "../conversation/compose.js";
 import { readout } from "../conversation/readout.js";
 import { edit, forkAfter, toggleExcluded } from "../conversation/revise.js";
+import { followTo, hasFollowedTo, openRewind } from "../conversation/rewind.js";
 import { drawRow, guessHeight, rowsOf } from "../conversation/rows.js";
 import { Scroller } from "../conversation/scroller.js";
 import { timeline } from "../conversation/timeline.js";
@@ -12,6 +14,7 @@ import { isLive, kernel, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
 import { voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
+import { notify } from "../page/notices.js";
 import { eachFrame, oneAtATime } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys } from "../parts/ask.js";
@@ -38,12 +41,23 @@ class Conversation {
 
   constructor(root, context, { at, block }, signal) {
     this.root = root;
+    this.signal = signal;
     this.known = context;
     this.chosenId = this.soughtId = Number(block) || null;
     this.redraw = eachFrame(() => this.#draw(), signal);
     this.cards = new Cards(this.redraw);
     this.fetchPast = oneAtATime(() => this.#fetchPast(), 60, signal);
-    this.follower = new Follower(context.id, { attends: true, onchange: this.redraw, signal });
+    this.follower = new Follower(context.id, {
+      attends: true,
+      onchange: this.redraw,
+      onrewound: ({ fork, label }, prompt) => {
+        notify(`${this.#context.label} was rewound, and goes on in ${label}.`, {
+          hint: this.composer.hasText() && `What you had typed is still your draft in ${this.#context.label}.`,
+        });
+        followTo(fork, prompt?.content ?? "", signal);
+      },
+      signal,
+    });
     this.scroller = new Scroller({
       draw: (row) => this.#drawRow(row),
       stamp: (row) => this.#stamp(row),
@@ -64,7 +78,7 @@ class Conversation {
       h("footer", this.timeline.node, this.banner, this.composer.node),
       this.readout.node,
     );
-    this.scroller.node.focus();
+    (hasFollowedTo(context.id) ? this.composer : this.scroller.node).focus();
     if (Number(at) > 0) this.#wind(Number(at));
     watch(this.redraw, signal);
     bind("Conversation", this.#keys(), signal);
@@ -88,6 +102,11 @@ class Conversation {
 
   #cardOf(row) {
     return this.#past ? undefined : this.cards.all.find(({ ask }) => ask.call_block_id === row.id);
+  }
+
+  #endingOf({ id, result }) {
+    const { endings } = this.#shown;
+    return endings.get(result?.id) ?? endings.get(id);
   }
 
   get #chosen() {
@@ -165,6 +184,7 @@ class Conversation {
       this.#opened.has(row.id),
       this.#isWritable,
       this.follower.isWhole,
+      this.#endingOf(row)?.turn,
     ];
     return [row.block, row.result]
       .map((block) => block && [block.version, block.content.length])
@@ -173,7 +193,9 @@ class Conversation {
   }
 
   #drawRow(row) {
+    const ending = this.#endingOf(row);
     return drawRow(row, {
+      ending: ending && changedLine(this.known.id, ending),
       card: this.#cardOf(row),
       isChosen: row.id === this.chosenId,
       isOpen: this.#opened.has(row.id),
@@ -189,12 +211,14 @@ class Conversation {
 
   #actions({ id, block }) {
     const isSettled = this.#isWritable && ["done", "error"].includes(block.status);
+    const isPrompt = block.role === "user" && block.kind === "text";
     // A row outlives the list it was drawn from, so its place is looked up when it is used.
     const current = () => this.#rows.find((row) => row.id === id);
     return [
       isSettled && ["e", "Edit", () => edit(this.#context, current().block)],
       isSettled && ["x", block.excluded ? "Include" : "Exclude", () => toggleExcluded(this.#context, block)],
       this.follower.isWhole && ["f", "Fork here", () => forkAfter(this.#context, current(), this.#shown.version)],
+      isSettled && isPrompt && ["R", "Rewind", () => openRewind(this.known.id, current().block, this.signal)],
     ].filter(Boolean);
   }
 
@@ -282,6 +306,7 @@ class Conversation {
       [["e"], "Edit it", onChosen],
       [["x"], "Exclude or include it", onChosen],
       [["f"], "Fork from it, or from the end", (key) => (this.#chosen ? onChosen(key) : this.#fork())],
+      [["R"], "Rewind to before the prompt", onChosen],
       [["["], "Wind back", () => this.#windByBlock(-1)],
       [["]"], "Wind forward", () => this.#windByBlock(1)],
       [["Ctrl+."], "Interrupt the turn", () => this.#interrupt()],

@@ -17,7 +17,8 @@ begin
   kept := kernel.tell_changes(array(
     select (h.checkpoint).id from kernel.history_of(source) h where (h.checkpoint).version > since and changes is null
   ));
-  perform kj.finish_restore(restore, changes, undone, child::text);
+  perform kj.finish_restore(restore, changes, undone, child::text, before);
+  perform kj.save_draft(child::text, (kj.block(here.id::text, before)).content);
   perform kernel.add_block(
     fork, kernel.actor(), 'system', 'notification',
     'The conversation was rewound to here, and the files were not. They still hold this later work: ' || kept
@@ -28,5 +29,5 @@ begin
 end $$;
 
 comment on function kj.rewind is
-  'Fork an idle context from just before a prompt, and go on there. Alone it leaves the files as they are. `kj rewind` '
-  'also gives it the restore that puts them back.';
+  'Fork an idle context from just before a prompt, and go on there, with the prompt as the caller''s draft. Alone it '
+  'leaves the files as they are. `kj rewind` also gives it the restore that puts them back.';
