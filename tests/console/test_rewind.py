@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.checkpoints.conftest import coder, play  # noqa: F401
-from tests.support.anthropic import uses
+from tests.support.anthropic import stream, uses
 from tests.support.browser import DESKTOP, PHONE
+from tests.support.trees import put
 
 pytestmark = pytest.mark.slow
 
@@ -13,10 +13,27 @@ FORK = re.compile("main-")
 
 
 @pytest.fixture
-def prompts(play):  # noqa: F811
+def play(fake_backend, worker, verb, project):
+    """Runs a turn of one call in `main`, and gives the id of its prompt."""
+    put(project, {"a.py": "one\n", "b.py": "two\n"})
+    verb("context", "create", "main", "--type", "coder", "--model", "fake/claude-sonnet-5", "--cwd", project)
+
+    def turn(call, prompt="go"):
+        fake_backend.will(stream(call))
+        verb("drive", "main", "--prompt", prompt)
+        while not (outcome := verb("wait", "main", "--timeout", 20))["ended_at"]:
+            if outcome["ask"]:
+                verb("ledger", "allow", outcome["ask_id"])
+        return verb("rewind", "main")["prompts"][-1]["block"]
+
+    return turn
+
+
+@pytest.fixture
+def prompts(play):
     return [
         play(uses("edit", path="a.py", old_string="one", new_string="1"), prompt="first"),
-        play("echo 2 > b.py; touch '<b>c'", prompt="second"),
+        play(uses("shell", command="echo 2 > b.py; touch '<b>c'"), prompt="second"),
     ]
 
 
@@ -31,7 +48,7 @@ def rewinding(page, block):
     return page.get_by_role("dialog", name="Rewind")
 
 
-def test_the_line_is_live_survives_a_reload_and_opens_its_diff(prompts, play, visit):  # noqa: F811
+def test_the_line_is_live_survives_a_reload_and_opens_its_diff(prompts, play, visit):
     page = visit("context/main")
     lines = ["Changed a.py.", "Changed <b>c (new), b.py."]
     expect(page.locator(".changed")).to_have_text(lines)
@@ -51,18 +68,15 @@ def test_a_rewind_is_previewed_done_once_and_followed(prompts, visit, kernel, pr
     expect(sheet.locator("li")).to_have_text(["would restore b.py", "would remove <b>c"])
     assert (project / "b.py").read_text() == "2\n"
     assert sheet.evaluate("sheet => sheet.scrollWidth <= sheet.clientWidth")
-    page.screenshot(path=f"/tmp/kj/clients-{screen['viewport']['width']}.png")
     button(sheet, "Rewind both").dblclick()
     for _ in range(2):
         expect(page.locator("h1")).to_have_text(FORK)
         expect(page.get_by_label("Message")).to_have_value("second")
         expect(page.locator(".changed")).to_have_text(["Changed a.py."])
-        page.screenshot(path=f"/tmp/kj/clients-{screen['viewport']['width']}-after{_}.png")
         page.reload()
     assert (project / "b.py").read_text() == "two\n" and kernel.value("select count(*) from kj.contexts") == 2
     button(page, "Changed a.py.").click()
     expect(page.locator("dialog .diff .added span")).to_have_text(["+1"])
-    page.screenshot(path=f"/tmp/kj/clients-{screen['viewport']['width']}-diff.png")
 
 
 def test_a_change_after_the_preview_fails_in_place_and_force_is_its_own_step(prompts, visit, project):
@@ -74,7 +88,6 @@ def test_a_change_after_the_preview_fails_in_place_and_force_is_its_own_step(pro
     expect(sheet.get_by_role("alert")).to_contain_text("nothing was rewound")
     expect(sheet).to_contain_text("b.py has been changed since")
     expect(button(sheet, "Rewind both")).to_have_count(0)
-    page.screenshot(path="/tmp/kj/clients-conflict.png")
     button(sheet, "Preview it with force").press("Enter")
     expect(button(sheet, "Rewind both, by force")).to_be_visible()
     assert (project / "b.py").read_text() == "mine\n"
@@ -87,12 +100,12 @@ def test_a_change_after_the_preview_fails_in_place_and_force_is_its_own_step(pro
     assert (project / "b.py").read_text() == "mine\n"
 
 
-def test_it_follows_a_rewind_from_elsewhere_and_keeps_what_was_typed(prompts, visit, kj):
+def test_it_follows_a_rewind_from_elsewhere_and_keeps_what_was_typed(prompts, visit, verb):
     page, other = visit("context/main"), visit("context/main", "guest")
     for each in (page, other):
         expect(each.locator(".side [data-presence=attached] .voice")).to_have_count(2)
     page.get_by_label("Message").fill("half a thought")
-    fork = kj.json("rewind", "main", "--before", prompts[0])["label"]
+    fork = verb("rewind", "main", "--before", prompts[0])["label"]
     for each in (page, other):
         expect(each.locator("h1")).to_have_text(fork)
         expect(each.get_by_label("Message")).to_have_value("first")

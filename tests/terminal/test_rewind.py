@@ -59,7 +59,7 @@ def test_esc_esc_previews_rewinds_follows_and_is_taken_back(terminal, way, promp
     assert (project / "b.py").read_text() == "two\n" and not (project / "c.py").exists()
 
     chat.type(CTRL_C + ":rewind --take-back\r")
-    chat.until(lambda: "── main coder" in chat.everything.rpartition("--take-back")[2])
+    chat.until(lambda: "── main coder" in chat.everything.partition("--take-back")[2])
     assert (project / "c.py").exists()
 
     chat.type(f":rewind --before {prompts[0]}\r")
