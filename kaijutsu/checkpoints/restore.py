@@ -44,6 +44,11 @@ async def plan_reversal(db: Database, changes: Sequence[Recorded], is_forced: bo
     return await asyncio.to_thread(reversal.reverse, changes, is_forced, lost) if lost else plan
 
 
+async def store(db: Database, contents: Sequence[bytes]) -> None:
+    for batch in _in_batches(contents):
+        await checkpoints.put_contents(db, batch)
+
+
 async def save(db: Database, paths: Sequence[str]) -> None:
     """Store what some files hold now."""
     for batch in _in_batches(paths):

@@ -11,7 +11,7 @@ from kaijutsu.checkpoints import disk
 from kaijutsu.checkpoints.ignores import Ignores, repository_of, tracked_though_ignored
 from kaijutsu.checkpoints.reversal import LARGEST
 from kaijutsu.checkpoints.scan import MOST_FILES
-from kaijutsu.types.checkpoints import ABSENT, IGNORED, State
+from kaijutsu.types.checkpoints import ABSENT, State
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import storable
 
@@ -84,12 +84,14 @@ def states_of(top: Path, names: Iterable[str]) -> dict[str, State]:
     return found
 
 
-def states(top: Path, known: Collection[str]) -> dict[str, State]:
-    """Of all in a folder. What is `known` stays covered when a .gitignore comes to name it."""
-    coverage, covered, ignored = Coverage(top), [], {}
-    for name, is_folder in walk(top, lambda name: name not in ignored and is_listable(top / name)):
-        if name not in known and coverage.ignores(name, is_folder):
-            ignored[name] = State(skipped=IGNORED)
-        else:
-            covered.append(name)
-    return states_of(top, covered) | {storable(name): state for name, state in ignored.items()}
+def listing(top: Path, known: Collection[str] = ()) -> tuple[set[str], set[str]]:
+    """The covered names and the ignored. What is `known` stays covered when a .gitignore comes to name it."""
+    coverage, covered, ignored = Coverage(top), set[str](), set[str]()
+    for name, is_folder in walk(top, lambda name: name in covered and is_listable(top / name)):
+        (ignored if name not in known and coverage.ignores(name, is_folder) else covered).add(name)
+    return covered, ignored
+
+
+def states(top: Path, known: Collection[str] = ()) -> dict[str, State]:
+    """A known name is looked up even if it was not listed, so that one in a locked folder never passes for deleted."""
+    return states_of(top, listing(top, known)[0].union(known))

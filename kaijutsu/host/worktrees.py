@@ -230,8 +230,7 @@ class Worktree(Place):
         if self.is_detached():
             raise KjError(f"{self.folder} is on no branch, so its commits could be lost", f"switch it to {self.branch}")
         self.delete()
-        code, _ = git(self.home, "rev-parse", "--quiet", "--verify", f"refs/heads/{self.branch}", allowed=(0, 1))
-        return code == 1
+        return git(self.home, "show-ref", "--quiet", "--verify", f"refs/heads/{self.branch}", allowed=(0, 1))[0] == 1
 
     def is_detached(self) -> bool:
         return git(self.folder, "symbolic-ref", "--quiet", "HEAD", allowed=(0, 1))[0] == 1

@@ -31,6 +31,10 @@ async def record_found(db: Database, key: str, folder: str, changes: list[Change
     await db.values("select kj.record_found($1, $2, $3, $4)", key, folder, changes, when)
 
 
+async def record_discarded(db: Database, ref: str, folder: str, changes: list[Change]) -> None:
+    await db.values("select kj.record_discarded($1, $2, $3)", ref, folder, changes)
+
+
 async def close(db: Database, ask: str, capture: Capture, contents: Sequence[bytes]) -> None:
     await db.values("select kj_worker.close_checkpoint($1, $2, $3)", ask, capture, contents)
 

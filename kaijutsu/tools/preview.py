@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets,
 # Each pending ask goes to every seat, with its previews.
 _MOST_CHARACTERS = 200_000
 _MOST_MERGES = 5
+_MERGING = (["kj", "worktree", "merge"], ["kj", "worktree", "apply"])
 
 
 def bounded(summary: str, diff: Iterable[str], is_whole: bool = True, is_destructive: bool = False) -> Preview:
@@ -29,8 +31,8 @@ def bounded(summary: str, diff: Iterable[str], is_whole: bool = True, is_destruc
 
 
 async def of_merges(plan: Plan, site: Site) -> list[Preview]:
-    """One for each `kj worktree merge` in a plan."""
-    merges = [s.words for s in plan.statements if s.is_kj and s.family == ["kj", "worktree", "merge"]]
+    """One for each `kj worktree merge` and `kj worktree apply` in a plan."""
+    merges = [s.words for s in plan.statements if s.is_kj and s.family in _MERGING and s.effect != "read"]
     previews = [await _of_merge(words, site) for words in merges[:_MOST_MERGES]]
     if unshown := merges[_MOST_MERGES:]:
         previews.append(Preview(f"{len(unshown)} more merges are not shown; see `kj worktree diff`", is_whole=False))
@@ -38,33 +40,37 @@ async def of_merges(plan: Plan, site: Site) -> list[Preview]:
 
 
 async def _of_merge(words: list[str | None], site: Site) -> Preview:
-    context = _merged_context(words)
-    if context is None:
+    arguments = _arguments_of(words)
+    if arguments is None:
         return Preview("merges a worktree that is known only at run time, so there is no diff", is_whole=False)
-    answer = await site.kj(["worktree", "diff", "--", context])
+    context, is_apply = arguments["context"], "markers" in arguments
+    showing = ["apply", "--dry-run", *["--markers"] * arguments["markers"]] if is_apply else ["diff"]
+    answer = await site.kj(["worktree", *showing, "--", context])
     name = shlex.quote(context)
-    if answer.failure or not isinstance(answer.display, Verbatim):
+    if not isinstance(answer.display, Verbatim):
         cause = answer.failure.message if answer.failure else answer.display
         return Preview(f"there is no diff for {name}: {cause}", is_whole=False)
     lines = answer.display.text.removesuffix("\n").split("\n")
     changed, deleted = (sum(line.startswith(start) for line in lines) for start in ("diff --git ", "deleted file "))
     deletes = f" and deletes {deleted} of them" if deleted else ""
-    summary = f"merges {name}, which changes {counted(changed, 'file')}{deletes}"
+    summary = f"{'applies' if is_apply else 'merges'} {name}, which changes {counted(changed, 'file')}{deletes}"
+    if answer.failure:
+        summary += f"; {answer.failure.message}"
     shown = ShownMerge(context, fingerprint(answer.display.text))
     return replace(bounded(summary, lines, is_destructive=deleted > 0), merge=shown)
 
 
-def _merged_context(words: list[str | None]) -> str | None:
+def _arguments_of(words: list[str | None]) -> dict[str, Any] | None:
     # A NUL can be in no real word, so it stands for those that are known only at run time.
     argv = ["\0" if word is None else word for word in words[1:]]
     try:
         named = find_verb(NOUNS, without_switches(argv))
         if isinstance(named, Help):
             return None
-        context: str = parse_arguments(named.verb, take_presets(named.words)[0])["context"]
+        arguments = parse_arguments(named.verb, take_presets(named.words)[0])
     except UsageError:
         return None
-    return None if context == "\0" else context
+    return None if arguments["context"] == "\0" else arguments
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,7 +14,6 @@ from kaijutsu.host.environment import toolchain
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.host.worktrees import Place, Worktree, is_top_with_commit
 from kaijutsu.kernel import backends, checkpoints
-from kaijutsu.types.checkpoints import IGNORED
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs.caller import Caller
@@ -88,7 +87,7 @@ async def with_files(
         tools = caller.acting.environment if caller.acting else toolchain(caller.environ)
         caller.notify(f"Setting up with: {command}")
         await set_up.run(command, place.folder, tools, private if is_confined else None)
-    await _to_its_end(lambda: _note_start(place, copied))
+    await _to_its_end(lambda: manifest.write(place, manifest.Manifest(survey.states(place.folder, copied.covered))))
     for sentence in told:
         caller.notify(sentence)
     return str(place.folder)
@@ -125,13 +124,6 @@ async def _go_back(caller: Caller, parent: Context, place: Place, copied: copyin
     if any(change.path.endswith("/.gitignore") for change in since.changes):
         told.append("A .gitignore has changed since then, and what it ignores now was not copied.")
     return told
-
-
-def _note_start(place: Place, copied: copying.Copied) -> None:
-    states = survey.states(place.folder, copied.covered)
-    manifest.write(
-        place, manifest.Manifest({name: state for name, state in states.items() if state.skipped != IGNORED})
-    )
 
 
 async def _to_its_end(work: Callable[[], T]) -> T:
