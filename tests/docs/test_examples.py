@@ -97,6 +97,10 @@ SCRIPTS = {
         calls = [{ tool = "write", input = { path = "parser.py", content = "" } }]
         [[reply]]
         text = "Fixed." """,
+    "docs/worktrees.md": """[[reply]]
+        calls = [{ tool = "write", input = { path = "parser.py", content = "pass" } }]
+        [[reply]]
+        text = "Fixed." """,
 }
 
 # These start and stop kernels themselves.
