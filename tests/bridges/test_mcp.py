@@ -58,7 +58,7 @@ def test_an_agent_over_stdio_acts_as_itself_and_its_ask_outlives_its_process(ker
             for _ in range(2):
                 done = await use(agent, "shell", **command)
                 assert (done["state"], done["ask"], done["is_error"]) == ("done", first["ask"], False)
-                assert done["text"].endswith("once\n")
+                assert done["text"].endswith("once\n[Changed log (new).]")
             assert (await use(agent, "shell", **command, again=True))["ask"] != first["ask"]
 
     asyncio.run(play())
@@ -224,8 +224,9 @@ def test_a_slow_call_is_waited_for_again_and_a_reviewing_agent_answers_anothers_
                 slow = await use(agent, "shell", command="./slow")
             assert (slow["state"], slow["is_error"]) == ("running", False)
             (project / "go").touch()
-            assert (await use(agent, "shell", command="./slow"))["text"].split("]\n")[-1] == "ran\n"
-            assert (await use(agent, "shell", command="./slow"))["text"] == "ran\nran\n"
+            waited = await use(agent, "shell", command="./slow")
+            assert waited["text"].split("]\n")[-1].startswith("ran\n[Changed ")
+            assert (await use(agent, "shell", command="./slow"))["text"] == "ran\nran\n[Changed log.]"
 
             kernel.run("select kj.set_reviewer('claude-project', 'judge')")
             ask = (await use(agent, "shell", command="touch x\n## boss"))["ask"]

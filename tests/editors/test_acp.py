@@ -42,6 +42,7 @@ def test_a_session_from_its_first_prompt_to_its_reloading(model, kj, kernel, pro
     kj.json("character", "create", "aoi", "--kind", "model")
     (project / "a.py").write_text("one\ntwo\n")
     last = "".join(f"line {n}\n" for n in range(400))
+    whole = f"Looking.{last}\n\n> Changed a.py, b.md (new).\n\n"
     with Editor("--character", "aoi") as editor:
         assert (
             editor.hello.agent_capabilities.load_session and editor.hello.agent_capabilities.session_capabilities.list
@@ -60,7 +61,7 @@ def test_a_session_from_its_first_prompt_to_its_reloading(model, kj, kernel, pro
         inside = schema.TextResourceContents(uri="file:///x/a%20b.py#L1:2", text="inside")
         file = schema.EmbeddedResourceContentBlock(resource=inside)
         assert editor.prompt(session, "Fix", file, ".", picture(mcp_server.PNG))() == "end_turn"
-        assert "result" in editor.wire[-1] and editor.text() == "Looking." + last
+        assert "result" in editor.wire[-1] and editor.text() == whole
         assert editor.text("agent_thought_chunk") == "Hm." and editor.text("user_message_chunk") == ""
         sent = json.dumps(model.requests[0]["messages"])
         assert r"Fix /x/a b.py#L1:2.\n\n<file path=\"/x/a b.py#L1:2\">\ninside" in sent and '"image/png"' in sent
@@ -86,7 +87,7 @@ def test_a_session_from_its_first_prompt_to_its_reloading(model, kj, kernel, pro
 
         editor.wire.clear()
         assert editor.load(session, project).modes.current_mode_id == "plan"
-        assert editor.text() == "Looking." + last and "Fix /x/a b.py" in editor.text("user_message_chunk")
+        assert editor.text() == whole and "Fix /x/a b.py" in editor.text("user_message_chunk")
         assert [(c["status"], c["content"]) for c in editor.calls()] == [(c["status"], c["content"]) for c in live]
 
         kernel.run("select kj.import_context('x', n::text, 'c' || n, cwd => '/else') from generate_series(1, 101) n")

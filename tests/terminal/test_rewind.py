@@ -144,3 +144,11 @@ def test_diff_blame_and_undo_are_of_the_context_on_the_screen(
     chat.type("more\r")
     chat.until("Changed d.py (new).")
     assert chat.everything.count("· Changed a.py.") == 1
+
+
+def test_a_chat_that_opens_after_a_rewind_has_the_prompt_as_it_was_typed(terminal, near, play, kj):  # noqa: F811
+    block = play(prompt='fix @a.py\n\n<file path="a.py">\none\n</file>')
+    kj.json("rewind", "main", "--before", block)
+    chat = terminal("chat", "--continue", **near)
+    chat.until(lambda: chat.draft == "fix @a.py")
+    assert "── main-" in chat.everything and "<file" not in chat.everything

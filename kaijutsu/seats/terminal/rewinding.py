@@ -16,8 +16,9 @@ from kaijutsu.seats.terminal.screen import Screen
 from kaijutsu.seats.terminal.session import Session
 from kaijutsu.types.checkpoints import Prompt
 from kaijutsu.types.errors import Code, Refusal
-from kaijutsu.types.records import Block, Context
+from kaijutsu.types.records import Block
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import fork as fork_verbs
 from kaijutsu.verbs.rewind import Rewound, rewind
 
 _HINT = "Up and Down move; Enter chooses; Esc closes"
@@ -28,16 +29,15 @@ class _Way(Struct, frozen=True):
     name: str
     effect: str
     only: Literal["conversation", "files"] | None = None
-    # For a way that is a fork, its flags beside --before.
-    fork: tuple[str, ...] | None = None
+    fork: Literal["shared folder", "own folder"] | None = None
 
 
 _WAYS = (
     _Way("Rewind both", "The files are put back, and the conversation goes on in a fork."),
     _Way("Rewind the conversation only", "It goes on in a fork, and the files stay as they are.", "conversation"),
     _Way("Rewind the files only", "They are put back. The conversation stays, and the model is told.", "files"),
-    _Way("Fork from here", "A new context shares this folder, and the files stay as they are.", fork=()),
-    _Way("Fork with its own files", "A new context gets a folder with the files as they were.", fork=("--files",)),
+    _Way("Fork from here", "A new context shares this folder, and the files stay as they are.", fork="shared folder"),
+    _Way("Fork with its own files", "A new context gets a folder with the files as they were.", fork="own folder"),
 )
 
 
@@ -122,7 +122,9 @@ class Rewinding:
                 return self._told(
                     await self._client.call(rewind, context, before=prompt.block, only=way.only, force=force)
                 )
-            child = await self._client.run(Context, "fork", context, f"--before={prompt.block}", *way.fork)
+            child = await self._client.call(
+                fork_verbs.fork, context, before=prompt.block, files=way.fork == "own folder"
+            )
             await self._offer(child.id, prompt.content)
             return child.id
 

@@ -1,6 +1,6 @@
 // Going back to before a prompt, and following a rewind to its fork.
 
-import { kj, put, Refusal } from "../kernel/api.js";
+import { kj, post, put, Refusal } from "../kernel/api.js";
 import { openSheet } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { oneLine, visible } from "../page/format.js";
@@ -119,7 +119,7 @@ export function openRewind(contextId, prompt, signal) {
     draw();
     let done;
     try {
-      done = await kj(...argv());
+      done = await runAloud(argv());
     } catch (error) {
       isWorking = false;
       // A sheet that was closed meanwhile can show nothing.
@@ -198,6 +198,17 @@ function drawPlan({ restored, removed, conflicts, caveats }) {
     h("ul", listed("restore", restored), listed("remove", removed)),
     caveats.map((caveat) => h("p.dim", visible(caveat))),
   ];
+}
+
+/**
+ * As `kj`, but the verb's notices are shown, such as which files a fork has left out.
+ * @param {string[]} argv
+ */
+async function runAloud(argv) {
+  const { display, notices, failure } = await post("/v1/kj/display", { argv: ["--json", ...argv] });
+  if (notices.length) notify(notices.join(" "), { stays: true });
+  if (failure) throw new Refusal({ ...failure, detail: failure.message });
+  return JSON.parse(display.text);
 }
 
 /** @param {string} contextId */
