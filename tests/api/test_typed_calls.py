@@ -90,7 +90,8 @@ async def mistakes(client: Client) -> str:
     await client.call(turn.show, "7")
     await client.call(turn.interrupt, "main", gently=True)
     await client.call(turn.drive, "main")
-    return await client.call(turn.ps)
+    turns = await client.call(turn.ps)
+    return turns
 """
 
 
@@ -99,5 +100,5 @@ def test_mypy_catches_a_wrong_argument_or_result(tmp_path):
     (program := tmp_path / "mistakes.py").write_text(MISTAKES)
     checked = subprocess.run([sys.executable, "-m", "mypy", program], cwd=ROOT, capture_output=True, text=True)
     errors = [(line.split(":")[1], line.split()[-1]) for line in checked.stdout.splitlines() if ": error:" in line]
-    expected = [("7", "[arg-type]"), ("8", "[call-arg]"), ("9", "[call-arg]"), ("10", "[return-value]")]
+    expected = [("7", "[arg-type]"), ("8", "[call-arg]"), ("9", "[call-arg]"), ("11", "[return-value]")]
     assert errors == expected, checked.stdout + checked.stderr

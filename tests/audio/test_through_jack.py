@@ -48,7 +48,7 @@ def test_a_jam_is_heard_at_the_right_pitches_and_times(kernel, installed, jack, 
     words = ("jam", "--players", "bass,flute", "--chords", "C Am F G", "--bars", 1)
     with Listener(jack, tmp_path, "synth") as listener, installed.start(*words, env=jack.environment) as jam:
         try:
-            eventually(lambda: "is up" in (line := jam.stderr.readline()) or not line)
+            eventually(lambda: "Ctrl+C stops the band" in (line := jam.stderr.readline()) or not line)
             listener.record_speakers()
             kernel.run("select kj.set_route('jam', 'bass', 'listener-synth', channel => 5)")
             # Once each has played, a slow reply means a phrase again, and not silence.
