@@ -65,6 +65,8 @@ def test_keys_remember_deny_and_escalate_but_never_answer_a_card_that_just_moved
     def ready(label):
         expect(chosen.locator(".source")).to_have_text(f"touch {label}U+202E")
         expect(chosen.get_by_role("button", name="Allow")).to_be_enabled()
+        # Answered cards keep their places, and a key answers only a card that is on the screen.
+        chosen.scroll_into_view_if_needed()
 
     ready("a")
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
