@@ -9,6 +9,7 @@ import pexpect
 import psutil
 import pytest
 
+from tests.support import limited
 from tests.support.anthropic import Status, calls, error, runs, says, stream
 
 
@@ -136,7 +137,7 @@ def test_piped_input_joins_the_prompt_and_continue_finds_this_folders_latest(kj,
 def test_a_typed_mention_attaches_its_file_and_a_piped_one_does_not(kj, keyed, anthropic, project):
     (project / "notes.txt").write_text("the notes")
     (project / "private.txt").write_text("not for the model")
-    (project / "a shot.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(100) + b"IEND")
+    (project / "a shot.png").write_bytes(limited.picture(40, 30))
     ran = kj("run", 'see @notes.txt, @"a shot.png", @someone and @gone.txt', input="@private.txt")
     sent = json.dumps(anthropic.requests[0])
     assert "the notes" in sent and '"media_type": "image/png"' in sent and "not for the model" not in sent
