@@ -106,7 +106,7 @@ def test_a_held_result_reaches_no_fork_and_no_later_turn(kj, hooks, anthropic):
 @pytest.mark.slow
 def test_a_script_after_a_call_adds_to_its_result_or_withholds_it(hooks, use):
     hooks("""after.lint.run = 'grep -q output.:.bad && exit 20; cd "$KJ_FOLDER"; ls'""")
-    assert use("shell", command="touch made") == "[warning from hook lint: made]"
+    assert use("shell", command="touch made") == "[warning from hook lint: made]\n[Changed made (new).]"
     assert use("shell", command="printf bad") == "[It ran, but its result is withheld: it is denied: hook lint]"
 
 

@@ -65,7 +65,7 @@ class Editor:
 @pytest.mark.slow
 def test_a_model_calls_a_remote_peers_tool_through_the_gate_and_hears_its_notice(kj, use, api, anthropic, home):
     with Editor({"KJ_URL": api.url, "KJ_TOKEN": api.token("amy")}) as editor:
-        assert "not valid" in use("mcp__editor__show", path=3)
+        assert "not valid" in use("mcp__editor__show", path={"not": "text"})
         assert "mcp__editor__show" in [tool["name"] for tool in anthropic.requests[0]["tools"]]
         assert "editor: The user saved a.py." in json.dumps(anthropic.requests[0]["messages"])
 
