@@ -50,7 +50,8 @@ alter table kernel.file_change
   add column undone_by bigint references kernel.checkpoint;
 drop index kernel.file_change_turn_id_idx;
 create index on kernel.file_change (checkpoint_id);
-create index on kernel.file_change (path text_pattern_ops, id);
+-- A path can be longer than a B-tree allows.
+create index on kernel.file_change using hash (path);
 
 -- The newest prompt that the turn has been given.
 alter table kernel.turn add column prompt_id bigint references kernel.block;
@@ -85,7 +86,7 @@ alter table kernel.file_change
   drop column checkpoint_id cascade,
   alter column after_hash set not null, alter column turn_id set not null, alter column ask_id set not null,
   add unique (ask_id);
-drop index kernel.file_change_path_id_idx;
+drop index kernel.file_change_path_idx;
 create index on kernel.file_change (turn_id);
 drop table kernel.checkpoint cascade;
 drop type kernel.file_state cascade;

@@ -125,11 +125,11 @@ class Recorder:
         problems += [f"Changes to {folder} were not recorded, since {why}." for folder, why in failures.items()]
         return Report(Capture(list(changes.values()), " ".join(problems) or None), contents)
 
-    async def forget(self, ask: str) -> None:
+    def forget(self, ask: str) -> None:
         folders, failures = self._calls.pop(ask, ([], {}))
         for folder in folders:
             if folder not in failures:
-                await _failure_of(asyncio.to_thread(self._tracker(folder).forget, ask))
+                self._tracker(folder).forget_later(ask)
         self._trackers.running.discard(ask)
 
     async def settle(self, ask: str) -> None:
@@ -137,7 +137,7 @@ class Recorder:
         try:
             if report := await self.close(ask):
                 await self._close_when_unlocked(ask, report)
-                await self.forget(ask)
+                self.forget(ask)
         except KjError as error:
             log.warning("what call %s changed is not recorded yet: %s", ask, error)
         finally:

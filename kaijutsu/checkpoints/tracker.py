@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,7 @@ class Tracker:
         self._watched: int | None = None
         self._has_looked = self._is_closed = False
         self._gaps: list[str] = []
+        self._reported: deque[str] = deque()
 
     @property
     def is_watching(self) -> bool:
@@ -89,6 +91,10 @@ class Tracker:
         with self._transaction() as cache:
             cache.drop_batch(self.root, key)
 
+    def forget_later(self, key: str) -> None:
+        """This one does not block. If no later comes, the batch is sent again, and the kernel knows it by its key."""
+        self._reported.append(key)
+
     def take_contents(self, hashes: list[str], most: int, most_bytes: int) -> list[bytes]:
         """Takes hashes off the list, up to either limit."""
         taken: list[bytes] = []
@@ -108,6 +114,8 @@ class Tracker:
             if self._cache is None or not self._file.exists():
                 self._cache = Cache(self._file)
             with self._cache.transaction():
+                while self._reported:
+                    self._cache.drop_batch(self.root, self._reported.popleft())
                 yield self._cache
         except (OSError, sqlite3.Error, KjError) as error:
             self._watched = None

@@ -121,7 +121,7 @@ async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: Ru
         except Unreachable:
             await asyncio.sleep(1)
         else:
-            await recorder.forget(step.ask)
+            recorder.forget(step.ask)
             return goes_on
 
 

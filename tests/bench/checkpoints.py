@@ -5,13 +5,12 @@ import os
 import random
 import statistics
 import sys
-import time
 from itertools import pairwise
 from pathlib import Path
 
 from kaijutsu.checkpoints import settings
 from kaijutsu.cluster import config
-from kaijutsu.kernel import backends, checkpoints, contexts
+from kaijutsu.kernel import checkpoints, contexts
 from tests.bench.harness import fresh_kernel, report
 from tests.bench.stagehand import real_worker
 from tests.bench.turns import rc_done, timed
@@ -23,14 +22,14 @@ SEEDED = random.Random(3)
 
 
 def fill(project, files, size):
-    """Of random bytes, which Postgres cannot compress."""
+    """Of random bytes, which Postgres cannot compress, and from half to one and a half times the size."""
     (project / ".git").mkdir(parents=True)
     (project / ".gitignore").write_text("*.pyc\nbuild/\ndist/\n*.egg-info\n.coverage\n")
     for number in range(files):
         folder = project / f"package{number // 1000}" / f"part{number // 20}"
         if number % 20 == 0:
             folder.mkdir(parents=True)
-        (folder / f"module{number}.py").write_bytes(SEEDED.randbytes(size))
+        (folder / f"module{number}.py").write_bytes(SEEDED.randbytes(SEEDED.randint(size // 2, size * 3 // 2)))
     os.sync()
 
 
@@ -98,7 +97,8 @@ async def growth(home, db, play, size):
     commands = [f"truncate -s +1 package0/part{n}/*" for n in range(50)]
     context, before = await coder(home, db, project.name, project, commands), await stored(db)
     await play(context, "go")
-    grown, allowed = await stored(db) - before, 1000 * (1.2 * 2 * size + 1024)
+    versions = 2 * sum(file.stat().st_size for file in project.glob("package0/*/*")) - 1000
+    grown, allowed = await stored(db) - before, 1.2 * versions + 1000 * 1024
     figure = f"{grown / 1e6:.2f} of {allowed / 1e6:.2f} MB allowed"
     return report(f"Postgres's growth for 1,000 changes to files of {size:,} bytes", figure, grown / allowed, 1)
 
