@@ -27,6 +27,10 @@ create table kernel.checkpoint (
   closed_at timestamptz,
   -- What it failed to cover, as a sentence.
   problem text,
+  -- While a restore is under way, the changes that it is making.
+  planned jsonb,
+  -- When a call's worker was last known to live, if it was retired with the call still open.
+  watched_until timestamptz,
   is_expired boolean not null default false,
   is_taken_back boolean not null default false
 );

@@ -1,5 +1,6 @@
 """Reads what a path holds now. No link is followed."""
 
+import errno
 import hashlib
 import os
 import re
@@ -23,8 +24,11 @@ def folder_of(path: str) -> str:
 def status_of(path: str) -> os.stat_result | None:
     try:
         return os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+    except OSError as error:
+        # The last is for a path behind a link that leads to itself.
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
 
 
 def read(path: str, status: os.stat_result, largest: int) -> tuple[State, bytes | None]:

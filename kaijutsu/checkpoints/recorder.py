@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from kaijutsu.checkpoints import cache, disk, reporting, settings
+from kaijutsu.checkpoints.reversal import LARGEST
 from kaijutsu.checkpoints.scan import Limits
 from kaijutsu.checkpoints.tracker import NotTracked, Tracker
 from kaijutsu.cluster.home import Home
@@ -78,6 +79,8 @@ class Recorder:
         self._calls: dict[str, tuple[list[str], dict[str, str]]] = {}
 
     async def start(self, detach: Detach) -> None:
+        if self._files.unconfirmed:
+            await _failure_of(self._drop_unmade())
         for call in self._files.unclosed:
             self._calls[call.ask] = (self._covered(call.folders), {})
             await self.settle(call.ask)
@@ -155,6 +158,13 @@ class Recorder:
         for folder in self._folders:
             if self._tracker(folder).is_watching:
                 await _failure_of(self._look(folder, Circumstances(missed_in_turn=self._turn), walks=True))
+
+    async def _drop_unmade(self) -> None:
+        def unmade() -> list[int]:
+            rows = self._files.unconfirmed
+            return [row.id for row in rows if disk.present(row.path, LARGEST)[0].holds_same(row.before)]
+
+        await checkpoints.drop_unmade(self._db, await asyncio.to_thread(unmade))
 
     async def _close_when_unlocked(self, ask: str, report: Report) -> None:
         while True:

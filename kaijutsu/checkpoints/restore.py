@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from kaijutsu.checkpoints import disk, reversal
+from kaijutsu.checkpoints import disk, resuming, reversal
 from kaijutsu.checkpoints.reversal import Plan
 from kaijutsu.checkpoints.writing import Writing
 from kaijutsu.kernel import checkpoints
@@ -60,12 +60,13 @@ async def carry_out(db: Database, context: Context, cause: RestoreCause, plan: P
     """The kernel must have the bytes that the plan writes."""
     changes = list(plan.changes.values())
     await save(db, [change.path for change in changes if change.before.hash])
-    restore = await checkpoints.begin_restore(db, context.id, cause, context.cwd)
+    restore = await checkpoints.begin_restore(db, context.id, cause, context.cwd, changes)
+    changes, recorded = await asyncio.to_thread(resuming.resume, restore.cut_off, changes)
     writing = Writing(changes)
 
     async def record_and_write(db: Database) -> T:
         # The record comes first, since it is easier to take back than the files.
-        result = await finish(db, restore.id, changes + (plan.done if restore.is_resumed else []))
+        result = await finish(db, restore.id, recorded)
         await _write(db, writing, changes)
         return result
 

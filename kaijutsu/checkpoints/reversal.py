@@ -20,8 +20,6 @@ _NEW_FOLDER = State(stat.S_IFDIR | 0o755)
 class Plan:
     # By path, from what it holds now to what it is to hold.
     changes: dict[str, Change] = field(default_factory=dict)
-    # What a restore that was cut off may have written already.
-    done: list[Change] = field(default_factory=list)
     # Someone else has changed these since.
     conflicts: list[str] = field(default_factory=list)
     # Someone else may have made these changes.
@@ -61,8 +59,8 @@ def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] 
         first, last = steps[0].before, steps[-1].after
         now = disk.present(path, LARGEST)[0]
         if now.holds_same(first) and not now.holds_same(last):
-            plan.done.append(Change(path, last, now))
-        elif reason := first.skipped or last.skipped or now.skipped:
+            continue
+        if reason := first.skipped or last.skipped or now.skipped:
             plan.left[path] = reason
         elif first.hash in lost:
             plan.left[path] = "its saved copy is gone"

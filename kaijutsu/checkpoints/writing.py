@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,11 +12,25 @@ from kaijutsu.checkpoints.reversal import LARGEST
 from kaijutsu.types.checkpoints import Change
 from kaijutsu.types.errors import KjError
 
+# A folder's mode from when it is made or opened until all in it has been written.
+UNFINISHED = stat.S_IFDIR | 0o700
 
-def _aside(path: str) -> Path:
-    """In the nearest folder that can take it. The name is always the same, so a second try clears up after a crash."""
-    folders = (f for f in Path(path).parents if f.resolve() == f and f.is_dir() and os.access(f, os.W_OK | os.X_OK))
-    return next(folders, Path(path).parent) / f".kj-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
+
+def _is_real(folder: Path) -> bool:
+    return os.path.realpath(folder) == str(folder) and folder.is_dir()
+
+
+def _asides(path: str) -> Iterator[Path]:
+    """Where its new bytes can wait, nearest first. The name is always the same, so that it is found after a crash."""
+    name = f".kj-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
+    return (f / name for f in Path(path).parents if _is_real(f) and os.access(f, os.W_OK | os.X_OK))
+
+
+def clear_up_after(cut_off: Sequence[Change]) -> None:
+    for change in cut_off:
+        for aside in _asides(change.path):
+            with suppress(OSError):
+                aside.unlink()
 
 
 class Writing:
@@ -30,7 +44,9 @@ class Writing:
         for change in changes:
             if (raw := contents.get(change.after.hash or "")) is None:
                 raise KjError(f"the saved copy of {change.path} is gone")
-            aside = self._staged[change.path] = _aside(change.path)
+            if (aside := next(_asides(change.path), None)) is None:
+                raise KjError(f"cannot write {change.path}: no folder above it is writable")
+            self._staged[change.path] = aside
             aside.unlink(missing_ok=True)
             if change.after.is_link:
                 aside.symlink_to(raw)
@@ -51,7 +67,7 @@ class Writing:
                 raise KjError(f"{change.path} changed just now")
         for change in self._changes:
             if change.before.is_folder and (change.before.mode or 0) & 0o700 != 0o700:
-                self._touch(change).chmod(0o700)
+                self._touch(change).chmod(stat.S_IMODE(UNFINISHED))
         for change in reversed(self._changes):
             if change.before.is_folder and not change.after.is_folder:
                 self._touch(change).rmdir()
@@ -61,7 +77,7 @@ class Writing:
             if change.after.hash:
                 self._staged[change.path].replace(self._touch(change))
             elif change.after.is_folder and not change.before.is_folder:
-                self._touch(change).mkdir(0o700)
+                self._touch(change).mkdir(stat.S_IMODE(UNFINISHED))
         for change in reversed(self._changes):
             if change.after.is_folder:
                 self._touch(change).chmod(stat.S_IMODE(change.after.mode or 0))
@@ -79,7 +95,7 @@ class Writing:
 
     def _touch(self, change: Change) -> Path:
         path = Path(change.path)
-        if path.parent.resolve() != path.parent:
-            raise KjError(f"{path.parent} has become a link")
+        if not _is_real(path.parent):
+            raise KjError(f"{path.parent} is no longer a folder")
         self.touched.add(change.path)
         return path

@@ -39,6 +39,10 @@ async def close(db: Database, ask: str, capture: Capture, contents: Sequence[byt
     await db.values("select kj_worker.close_checkpoint($1, $2, $3)", ask, capture, contents)
 
 
+async def drop_unmade(db: Database, changes: list[int]) -> None:
+    await db.values("select kj_worker.drop_unmade($1)", changes)
+
+
 async def live_calls(db: Database, asks: list[str]) -> list[str]:
     return await db.values("select kj_worker.live_calls($1)", asks)
 
@@ -63,8 +67,10 @@ async def turn_to_undo(db: Database, ref: str, turn: int | None) -> int:
     return await db.value(int, "select kj.turn_to_undo($1, $2)", ref, turn)
 
 
-async def begin_restore(db: Database, ref: str, cause: RestoreCause, folder: str | None) -> Restore:
-    return await db.row(Restore, "select * from kj.begin_restore($1, $2, $3)", ref, cause, folder)
+async def begin_restore(
+    db: Database, ref: str, cause: RestoreCause, folder: str | None, planned: list[Change]
+) -> Restore:
+    return await db.row(Restore, "select * from kj.begin_restore($1, $2, $3, $4)", ref, cause, folder, planned)
 
 
 async def cancel_restore(db: Database, restore: int) -> None:

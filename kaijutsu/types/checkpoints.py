@@ -104,18 +104,29 @@ class Unclosed(Struct, frozen=True):
     folders: list[str]
 
 
+class Unconfirmed(Struct, frozen=True):
+    """A change that a file tool recorded, and may have been cut off before making."""
+
+    id: int
+    path: str
+    before: State
+
+
 class TurnFiles(Struct, frozen=True):
     # Its workspace's, each with whether it is writable.
     folders: dict[str, bool]
     key_files: list[str]
     is_new_turn: bool
     unclosed: list[Unclosed]
+    unconfirmed: list[Unconfirmed] = []
 
 
 class Restore(Struct, frozen=True):
     id: int
     # It takes the place of one that was cut off.
     is_resumed: bool
+    # What that one meant to write.
+    cut_off: list[Change]
 
 
 class LastRestore(Struct, frozen=True):

@@ -128,6 +128,23 @@ def test_undo_steps_back_whole_turns_and_a_rewind_goes_past_an_undo(kj, play, pr
     assert tree(project) == start and kj.json("diff") == []
 
 
+def test_a_turn_that_a_rewind_has_brought_back_can_be_undone_again(kj, play, project):
+    start = tree(project)
+    play("echo 1 >> a.py")
+    second = play()
+    kj.json("undo")
+    kj.json("undo", kj.json("rewind", "--before", second)["label"])
+    assert tree(project) == start
+
+
+def test_a_folder_is_put_back_in_the_place_of_a_link_that_leads_to_itself(kj, play, project):
+    put(project, {"sub/f": "f\n"})
+    before = tree(project)
+    play("rm -r sub && ln -s sub sub")
+    kj.json("undo")
+    assert tree(project) == before
+
+
 def test_a_context_with_a_turn_under_way_is_not_rewound(kj, play, anthropic, project):
     prompt = play("rm a.py")
     anthropic.will(stream(uses("shell", command="rm b.py")))

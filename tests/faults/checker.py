@@ -1,5 +1,6 @@
 """Holds the database, once all is quiet, against what clients were told and what actions really did."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 
@@ -13,6 +14,7 @@ REPLAYS = "every follower's replay equals the snapshot"
 TWICE = "no action started twice"
 APPROVED = "no action started without approval"
 LEDGER = "the ledger says what happened"
+FILES = "each finished call's changes were recorded"
 TURNS = "every turn reached an end or a pending ask"
 FENCED = "a worker that lost its lease wrote nothing"
 REQUESTS = "no request was invalid"
@@ -23,8 +25,11 @@ CALM = "no process or client met a surprise"
 _WRITTEN = re.compile(r"(note|prompt|edit)-\d+")
 
 
-def check(kernel, journal, started):
-    """Yields each broken promise with its evidence. `started` is the lines of the file that actions append to."""
+def check(kernel, journal, started, written):
+    """Yields each broken promise with its evidence.
+
+    `started` is the lines of the file that actions append to, and `written` the files that they left in their folders.
+    """
     followers = {follower.context: follower for follower in journal.followers}
     contexts = {str(context.id): context for context in kernel.rows("select * from kj.contexts")}
     for lost in journal.texts.keys() - contexts.keys():
@@ -34,6 +39,7 @@ def check(kernel, journal, started):
             found = _context(kernel, id, context.version, journal.texts.get(id, []), followers.get(id))
             yield from ((promise, f"{context.label}: {evidence}") for promise, evidence in found)
     yield from _ledger(kernel, journal, Counter(started))
+    yield from _files(kernel, written)
     yield from _turns(kernel, journal)
     yield from _budgets(kernel)
     yield from _phrases(kernel)
@@ -107,6 +113,27 @@ def _ledger(kernel, journal, started):
                 f"{action} in {ask.context} is {ask.state}, {ask.outcome}, and started {started[action]} times",
             )
     yield from ((APPROVED, action) for action in started.keys() - approved)
+
+
+def _files(kernel, written):
+    """Calls that overlapped in a folder each have a row for the file, but only its author's may be a sure one."""
+    finished = {
+        ACTION.search(ask.source)[0]: ask
+        for ask in kernel.rows("select * from kj.asks where outcome = 'succeeded' and tool <> 'result'")
+    }
+    excused = set(kernel.column("select ask_id from kj.checkpoints where problem is not null"))
+    rows = defaultdict(list)
+    for row in kernel.rows("select * from kj.file_changes"):
+        rows[row.full_path].append(row)
+    for file in written:
+        if (ask := finished.get(file.name)) is None or ask.id in excused:
+            continue
+        own = [(row.context_id, row.after_hash) for row in rows[str(file)] if row.ask_id == ask.id]
+        if own != [(ask.context_id, hashlib.sha256(file.read_bytes()).hexdigest())]:
+            yield FILES, f"{file.name} in {ask.context} has the rows {own}"
+        for row in rows[str(file)]:
+            if row.ask_id != ask.id and not row.is_unsure:
+                yield FILES, f"{file.name} in {ask.context} is also recorded as {row.cause} in {row.context}"
 
 
 def _turns(kernel, journal):

@@ -1,6 +1,7 @@
 """A stand-in for Anthropic's API. It holds each request to the provider's rules, and sometimes fails as one does.
 
-Each reply has a number and names the last reply that it was shown. Each tool call has an id of its own to append.
+Each reply has a number and names the last reply that it was shown. Each tool call has an id of its own, which it
+appends to one file and leaves as another in its folder.
 """
 
 import asyncio
@@ -16,6 +17,7 @@ from tests.support.anthropic import calls, error, runs, says, stream, thinks
 
 REPLY = re.compile(r"reply (\d+)\nfollows (\d+)\n")
 ACTION = re.compile(r"action-\d+")
+_FOLDER = re.compile(r"wrote in (/.*?/folder-\d+)")
 _SERVED_TOOL = "mcp__recorder__append"
 
 
@@ -88,13 +90,16 @@ class Model:
         yield says(f"reply {number}\nfollows {last}\n")
         has_results = messages[-1]["content"][0]["type"] == "tool_result"
         has_server = any(tool["name"] == _SERVED_TOOL for tool in request.get("tools", ()))
+        # The server is not in the context's folder, and is given it once a command has said which that is.
+        folder = _FOLDER.search(json.dumps(messages))
         for _ in range(rng.randint(1, 8) if not has_results or rng.random() < 0.3 else 0):
-            yield self._call(f"action-{next(self._numbers)}", has_server)
+            yield self._call(f"action-{next(self._numbers)}", has_server, folder and folder[1])
 
-    def _call(self, action, has_server):
-        luck, append = self._rng.random(), f"echo {action} >> {self._actions}"
+    def _call(self, action, has_server, folder):
+        luck = self._rng.random()
+        append = f'echo {action} >> {self._actions}; echo {action} > {action}; echo "wrote in $PWD"'
         if luck < 0.1 and has_server:
-            return calls(json.dumps({"id": action}), action, _SERVED_TOOL)
+            return calls(json.dumps({"id": action, "folder": folder or ""}), action, _SERVED_TOOL)
         if luck < 0.2:
             # Long enough to be caught running, and it fails if its `kj` has been taken away meanwhile.
             return runs(f'{append}; echo begun; sleep 0.5; test -S "${VARIABLE}"', action)

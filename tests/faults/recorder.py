@@ -3,7 +3,8 @@
 import json
 import sys
 
-_TOOL = {"name": "append", "inputSchema": {"type": "object", "properties": {"id": {"type": "string"}}}}
+_PROPERTIES = {"id": {"type": "string"}, "folder": {"type": "string"}}
+_TOOL = {"name": "append", "inputSchema": {"type": "object", "properties": _PROPERTIES}}
 
 
 def _answer(method, given):
@@ -18,6 +19,9 @@ def _answer(method, given):
         case "tools/call":
             with open(sys.argv[1], "a") as file:  # noqa: PTH123
                 file.write(given["arguments"]["id"] + "\n")
+            if folder := given["arguments"].get("folder"):
+                with open(f"{folder}/{given['arguments']['id']}", "w") as file:  # noqa: PTH123
+                    file.write(given["arguments"]["id"] + "\n")
             return {"result": {"content": [{"type": "text", "text": "appended"}]}}
     return {"error": {"code": -32601, "message": "no such method"}}
 

@@ -1,6 +1,7 @@
 """One fault run: set the stage, work and strike until both counts are reached, let it settle, and check."""
 
 import asyncio
+import itertools
 import json
 import random
 import re
@@ -49,6 +50,11 @@ _WORK = {
     "approved actions": "select count(*) from kj.asks where state = 'allowed' and tool <> 'result'",
     "of which through an MCP server": "select count(*) from kj.asks where state = 'allowed' and tool like 'mcp%'",
     "of which outcome unknown": "select count(*) from kj.asks where outcome = 'unknown'",
+    "file changes recorded": "select count(*) from kj.file_changes",
+    "of which by an MCP server": """select count(*) from kj.file_changes f
+        join kj.asks a on a.id = f.ask_id and a.tool like 'mcp%' and strpos(a.source, f.path || '"') > 0""",
+    "of which with a sure author": "select count(*) from kj.file_changes where ask_id is not null and not is_unsure",
+    "checkpoints that failed": "select count(problem) from kj.checkpoints",
     "results held by a hook": "select count(*) from kj.asks where tool = 'result'",
     "asks denied": "select count(*) from kj.asks where state = 'denied'",
     "asks left pending": "select count(*) from kj.asks where state = 'pending'",
@@ -76,6 +82,7 @@ class _Run:
     def __init__(self, options, folder, layout):
         self._options, self._folder, self._layout = options, folder, layout
         self._home, self._actions = Home(folder / "home", layout.url), folder / "actions"
+        self._projects = [folder.resolve() / f"folder-{n}" for n in range(max(1, options.clients * 2 // 3))]
         self._journal, self._onlooker = Journal(), Onlooker()
         self._model = Model(self._rng("model"), self._actions)
         self._violations, self._began = defaultdict(list), time.monotonic()
@@ -122,7 +129,8 @@ class _Run:
         launch = {"command": sys.executable, "args": ["-IS", str(recorder), str(self._actions)]}
         home.policy.with_name("mcp.json").write_text(json.dumps({"mcpServers": {"recorder": launch}}))
         home.policy.with_name("hooks.toml").write_text(_HOOKS)
-        (self._folder / "project").mkdir()
+        for folder in self._projects:
+            folder.mkdir()
         self._actions.touch()
         await schema.migrate(self._db)
         await contexts.register_types(self._db, rc.types(home.rc))
@@ -157,10 +165,10 @@ class _Run:
         return SqlSeat(await caller.db(), await caller.client())
 
     def _people(self, near, clients):
-        """Half of them use SQL, and half the API."""
-        seats, cwd = [*near, *map(HttpSeat, clients)], str(self._folder / "project")
+        """Half of them use SQL, and half the API. A third of them have a folder to themselves, and the rest share."""
+        seats, cwds = [*near, *map(HttpSeat, clients)], itertools.cycle(map(str, self._projects))
         return [
-            Person(self._rng(n), self._journal, seats[n % len(seats)], near[(n + 1) % len(near)], cwd)
+            Person(self._rng(n), self._journal, seats[n % len(seats)], near[(n + 1) % len(near)], next(cwds))
             for n in range(self._options.clients)
         ]
 
@@ -205,7 +213,8 @@ class _Run:
         journal.surprises += re.findall(r"(?m)^(.*)\n.*Traceback \(most recent", log)
         with Kernel(self._layout.primary.url()) as kernel:
             kernel.run("analyze")
-            for promise, evidence in checker.check(kernel, journal, started):
+            written = [file for folder in self._projects for file in folder.iterdir()]
+            for promise, evidence in checker.check(kernel, journal, started, written):
                 violations[promise].append(evidence)
             work = {name: kernel.value(sql) for name, sql in _WORK.items()}
             version = kernel.value("show server_version")

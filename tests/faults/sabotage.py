@@ -21,6 +21,11 @@ GUARDS = {
             ("kernel.abandon_step", "r on r.ask_id = a.id", "r on false"),
         ],
     ),
+    # A call's rows are lost without a word, for one file in five.
+    "file-changes": (
+        [],
+        [("kernel.add_changes", "where c.before is distinct", "where c.path !~ '[05]$' and c.before is distinct")],
+    ),
 }
 
 

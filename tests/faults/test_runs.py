@@ -28,6 +28,7 @@ def test_every_kind_of_fault_breaks_no_promise(tmp_path):
     assert report["faults"].keys() == {"all", *WEIGHTS}
     assert report["work"]["approved actions"] >= 200 and report["work"]["of which outcome unknown"] > 0
     assert report["work"]["of which through an MCP server"] > 0 and report["work"]["phrases played"] > 0
+    assert report["work"]["of which with a sure author"] > 0 and report["work"]["checkpoints that failed"] == 0
 
 
 @pytest.mark.skipif(not (PGBOUNCER and DEBIAN_POSTGRES.exists()), reason="needs Debian's pgbouncer and postgresql-15")
@@ -45,7 +46,11 @@ def test_nor_do_failovers_under_load(tmp_path):
 
 @pytest.mark.parametrize(
     ("guard", "fault", "promise"),
-    [("fence", "worker frozen at replied", checker.FENCED), ("redemption-key", "worker killed at ran", checker.TWICE)],
+    [
+        ("fence", "worker frozen at replied", checker.FENCED),
+        ("redemption-key", "worker killed at ran", checker.TWICE),
+        ("file-changes", "worker killed at ran", checker.FILES),
+    ],
 )
 def test_the_checker_fails_once_a_guard_is_removed(tmp_path, guard, fault, promise):
     report = fault_run(f"--without={guard}", f"--only={fault}", "--faults=6", "--approvals=30", temporary=tmp_path)

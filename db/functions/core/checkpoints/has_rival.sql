@@ -12,10 +12,10 @@ begin
     select from kernel.running_jobs(taken.folders) j
     where j.context_id not in (select kernel.ancestry(taken.context_id))
   -- Long after its worker died, a person may have been at work in the folder.
-  ) or not exists (
-    select from kernel.redemption r join kernel.worker w on w.id = r.worker_id
-    where r.ask_id = taken.ask_id and w.alive_until > kernel.now() - interval '1 minute'
-  );
+  ) or coalesce(taken.watched_until, (
+    select w.alive_until from kernel.redemption r join kernel.worker w on w.id = r.worker_id
+    where r.ask_id = taken.ask_id
+  ), '-infinity') <= kernel.now() - interval '1 minute';
 end $$;
 
 comment on function kernel.has_rival is

@@ -9,6 +9,10 @@ begin
       'unclosed', array(
         select jsonb_build_object('ask', k.ask_id, 'folders', k.folders) from kernel.checkpoint k
         where k.closed_at is null and k.cause = 'call' and k.context_id = c.id
+      ),
+      'unconfirmed', array(
+        select jsonb_build_object('id', f.id, 'path', f.path, 'before', f.before)
+        from kernel.unconfirmed_changes(c.id) f
       )
     )
     from kernel.context c join kernel.turn t on t.id = job.turn_id

@@ -12,7 +12,7 @@ declare
 begin
   perform kernel.lock_contexts(array[taken.context_id]);
   update kernel.checkpoint k
-  set closed_at = kernel.now(), other_context_id = other,
+  set closed_at = kernel.now(), other_context_id = other, planned = null,
     -- A version of its own, so that a fork from just before it does not count it as past.
     version = kernel.note_change(k.context_id, 'restored', jsonb_build_object('cause', k.cause) || coalesce((
       select jsonb_build_object('fork', c.uid, 'label', c.label, 'prompt', prompt)
@@ -25,8 +25,14 @@ begin
       using errcode = 'KJR06', hint = 'another has taken its place; run it again';
   end if;
   perform kernel.add_changes(taken, changes);
-  update kernel.file_change f set undone_at = kernel.now(), undone_by = restore
-  where f.id = any (undone) and f.undone_at is null;
+  with marked as (
+    update kernel.file_change f set undone_at = kernel.now(), undone_by = restore
+    where f.id = any (undone) and f.undone_at is null
+    returning f.checkpoint_id, f.path
+  )
+  -- Going back past an undo brings back what that undid, which can then be undone again.
+  update kernel.file_change f set undone_at = null, undone_by = null
+  from marked m where f.path = m.path and f.undone_by = m.checkpoint_id and f.id <> all (undone);
 
   told := kernel.name_of(kernel.actor()) || case taken.cause
     when 'undo' then ' undid the edits of an earlier turn. '
