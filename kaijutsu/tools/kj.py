@@ -24,7 +24,7 @@ _MOST_CHARACTERS = 32_000
 _DEFINITION = define(
     "kj",
     'Run a kj verb, to work with other contexts; "." is this one, and "help all" lists them. For example: '
-    "fork . --name fix --worktree --prompt '...'; wait fix; ledger allow ID; worktree merge fix; task add . TITLE; "
+    "fork . --name fix --files --prompt '...'; wait fix; ledger allow ID; worktree apply fix; task add . TITLE; "
     "drift push . OTHER TEXT; handoff note TEXT; notify TEXT (aloud); search WORDS (all past work); "
     "sql QUERY (alone, it lists the views). wait returns a context's reply, "
     "or the ask that it is stopped at.",
