@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import zlib
 from typing import TYPE_CHECKING
 
 from kaijutsu.types.work import ModelCopy
@@ -19,6 +20,7 @@ _WIDEST_COPY = 2000
 _LARGEST_COPY = 700_000
 # Pillow reads others by starting other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
+_PNG = b"\x89PNG\r\n\x1a\n"
 HEIC = "a HEIC photo, which cannot be read"
 CONVERT_HEIC = "convert it to JPEG, as with `sips -s format jpeg IN --out OUT` on macOS or `heif-convert IN OUT`"
 
@@ -52,7 +54,7 @@ def model_copy(raw: bytes) -> ModelCopy:
             raise Unreadable(f"it has {width}x{height} pixels")
         is_photo = picture.format in ("JPEG", "MPO")
         try:
-            will_do = _will_do(picture, len(raw))
+            will_do = _will_do(picture, len(raw)) and _mended(raw) == raw
             picture.thumbnail((_WIDEST_COPY, _WIDEST_COPY))
             picture.load()
             upright = _opaque(ImageOps.exif_transpose(picture))
@@ -77,9 +79,22 @@ def _opened(raw: bytes) -> "ImageFile":
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Image.open(io.BytesIO(raw), formats=_FORMATS)
+            return Image.open(io.BytesIO(_mended(raw)), formats=_FORMATS)
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise Unreadable(str(error)) from error
+
+
+def _mended(raw: bytes) -> bytes:
+    """Without any optional part of a PNG whose checksum is wrong. Browsers pass over those, and Pillow refuses them."""
+    if not raw.startswith(_PNG):
+        return raw
+    kept, start = [_PNG], len(_PNG)
+    while (kind := raw[start + 4 : start + 8]).isalpha() and kind != b"IDAT":
+        part = raw[start : start + 12 + int.from_bytes(raw[start : start + 4])]
+        if kind[:1].isupper() or zlib.crc32(part[4:-4]) == int.from_bytes(part[-4:]):
+            kept.append(part)
+        start += len(part)
+    return b"".join([*kept, raw[start:]])
 
 
 def _will_do(picture: "Image", size: int) -> bool:

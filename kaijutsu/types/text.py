@@ -45,6 +45,7 @@ def recognise(raw: bytes, candidates: Mapping[str, float]) -> Recognised | None:
 
     # A file that merely mentions a charset is not thereby in it.
     matches = from_bytes(raw, cp_isolation=[*candidates], threshold=math.inf, preemptive_behaviour=False)
+    # Its own favourite will not do: for "✓ ok" in UTF-8, that is Windows-1252.
     fitting = [match for match in matches if match.chaos <= candidates[match.encoding]]
     if not fitting:
         return None

@@ -26,6 +26,13 @@ def test_a_small_plain_picture_is_sent_as_it_is():
     assert images.model_copy(picture(2000, 100)).image is None
 
 
+def test_a_picture_whose_colour_profile_is_damaged_is_sent_without_it():
+    Image.new("RGB", (20, 20), "red").save(file := io.BytesIO(), "png", icc_profile=b"profile")
+    damaged = file.getvalue().replace(b"ICC Profile", b"ICC profile")
+    assert images.image_type(damaged) == "image/png"
+    assert sent(damaged).getpixel((5, 5)) == (255, 0, 0)
+
+
 def test_a_heavy_picture_is_made_light():
     assert len(images.model_copy(picture(1900, 1900, noisy=True)).image) <= 700_000
 
