@@ -48,7 +48,9 @@ async def change_file(
         before = await asyncio.to_thread(files.load, path)
     name = mounts.shown(path, site)
     seen = await kernel_files.seen_hash(site.db, site.context_id, str(path))
-    if before is not None and seen != files.digest(before) and (seen or needs_reading):
+    is_known = before is None or seen == files.digest(before)
+    # After its own formatter or an undo, the model knows that the file has changed, so quoting the old text is enough.
+    if not is_known and (needs_reading or (seen and not await _is_own(site, path, before))):
         raise KjError(
             f"{name} has {'changed since you read it' if seen else 'not been read'}", "read it, then try again"
         )
@@ -66,12 +68,16 @@ async def change_file(
         await begin(change=PlannedChange(str(path), files.digest(before), files.digest(after) or ""))
         await asyncio.to_thread(files.replace, path, before, after)
 
-    # An edit to a file that was never read is no licence to overwrite the rest of it.
-    detail = {"path": str(path), "sha256": files.digest(after)} if seen or before is None else {}
+    # An edit to a version that was never read is no licence to overwrite the rest of it.
+    detail = {"path": str(path), "sha256": files.digest(after)} if is_known else {}
     try:
         return Result(await _compared(_told, name, before, after), 0, detail)
     except child.TooCostly as error:
         return Result(f"Changed {name}. There is no diff, since {error.message}.", 0, detail)
+
+
+async def _is_own(site: Site, path: Path, content: bytes | None) -> bool:
+    return await kernel_files.own_hash(site.db, site.context_id, str(path)) == files.digest(content)
 
 
 async def _in_child(doing: str, function: Callable[..., T], *arguments: object) -> T:
@@ -104,7 +110,7 @@ def _transform(name: str, before: bytes | None, transform: Transform) -> bytes:
 def _told(name: str, before: bytes | None, after: bytes) -> str:
     old, new = (lines_of((TextFile.of(raw or b"") or TextFile("")).text) for raw in (before, after))
     if before is None:
-        return f"Created {name} with {len(new)} lines."
+        return f"Created {name} with {counted(len(new), 'line')}."
     diff = _diff(name, old, new)
     more = [f"[{len(diff) - _DIFF_LINES} more lines of diff]"] * (len(diff) > _DIFF_LINES)
     return "\n".join([line[:500] for line in diff[:_DIFF_LINES]] + more)
