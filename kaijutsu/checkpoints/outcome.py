@@ -1,6 +1,7 @@
 """Says what a restore does, and what it cannot do."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,10 +10,11 @@ from kaijutsu.checkpoints.history import relative
 from kaijutsu.checkpoints.ignores import repository_of
 from kaijutsu.checkpoints.reversal import Plan
 from kaijutsu.host.git import Git
-from kaijutsu.types.checkpoints import History
+from kaijutsu.types.checkpoints import IGNORED, History
 from kaijutsu.types.errors import KjError
 
 _MOST_NAMED = 20
+_CACHE = re.compile(r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache)(/|$)")
 _BEYOND_REACH = "Whatever commands did outside the folder, or inside an ignored one, stays done."
 
 
@@ -22,7 +24,8 @@ def named(paths: Sequence[str], folder: str | None) -> str:
 
 
 def by_reason(fate: str, reasons: Mapping[str, str], folder: str | None = None) -> list[str]:
-    """A sentence for each reason that some paths have."""
+    """A sentence for each reason that some paths have. Ignored caches, which any test run leaves, go unnamed."""
+    reasons = {path: why for path, why in reasons.items() if not (why == IGNORED and _CACHE.search(path))}
     return [
         f"{fate}, since {reason}: {named(sorted(path for path in reasons if reasons[path] == reason), folder)}."
         for reason in sorted(set(reasons.values()))
@@ -55,6 +58,11 @@ def caveats(plan: Plan, history: History, folder: str | None, since: datetime | 
     if history.has_commands:
         told += [*_of_git(folder, since, plan.changes), _BEYOND_REACH] if folder and since else [_BEYOND_REACH]
     return told
+
+
+def for_model(caveats: Sequence[str]) -> str | None:
+    """Those that name something. The general warning would follow every command, and tell a model nothing."""
+    return " ".join(caveat for caveat in caveats if caveat != _BEYOND_REACH) or None
 
 
 def _of_git(folder: str, since: datetime, paths: Collection[str]) -> list[str]:

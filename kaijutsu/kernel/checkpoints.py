@@ -78,9 +78,16 @@ async def cancel_restore(db: Database, restore: int) -> None:
 
 
 async def finish_restore(
-    db: Database, restore: int, changes: list[Change], undone: Sequence[int] = (), other_context: str | None = None
+    db: Database,
+    restore: int,
+    changes: list[Change],
+    undone: Sequence[int] = (),
+    other_context: str | None = None,
+    prompt: int | None = None,
+    caveats: str | None = None,
 ) -> None:
-    await db.values("select kj.finish_restore($1, $2, $3, $4)", restore, changes, undone, other_context)
+    sql = "select kj.finish_restore($1, $2, $3, $4, $5, $6)"
+    await db.values(sql, restore, changes, undone, other_context, prompt, caveats)
 
 
 async def rewind(
@@ -91,10 +98,11 @@ async def rewind(
     restore: int | None = None,
     changes: list[Change] | None = None,
     undone: Sequence[int] = (),
+    caveats: str | None = None,
 ) -> str:
     """Returns the id of the fork."""
-    sql = "select kj.rewind($1, $2, $3, $4, $5, $6)"
-    return await db.value(str, sql, ref, before, label, restore, changes, undone)
+    sql = "select kj.rewind($1, $2, $3, $4, $5, $6, $7)"
+    return await db.value(str, sql, ref, before, label, restore, changes, undone, caveats)
 
 
 async def last_restore(db: Database, ref: str) -> LastRestore:

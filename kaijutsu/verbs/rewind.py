@@ -100,12 +100,13 @@ async def rewind(
         return told
     outcome.require_no_conflict(plan, found.cwd, "rewound")
     undone = plan.settled([change for change in changes if change.is_own])
+    remains = outcome.for_model(told.caveats)
 
     async def finish(db: Database, restoring: int, made: list[Change]) -> str | None:
         if only is None:
-            return await checkpoints.rewind(db, found.id, before, label, restoring, made, undone)
+            return await checkpoints.rewind(db, found.id, before, label, restoring, made, undone, remains)
         await contexts.hold_idle(db, found.id)
-        await checkpoints.finish_restore(db, restoring, made, undone)
+        await checkpoints.finish_restore(db, restoring, made, undone, prompt=before, caveats=remains)
         return None
 
     if fork := await restore.carry_out(db, found, "rewind", plan, finish):

@@ -59,7 +59,7 @@ async def undo(
 
     async def finish(db: Database, restoring: int, made: list[Change]) -> None:
         await contexts.hold_idle(db, found.id)
-        await checkpoints.finish_restore(db, restoring, made, plan.settled(changes))
+        await checkpoints.finish_restore(db, restoring, made, plan.settled(changes), caveats=outcome.for_model(caveats))
 
     await restore.carry_out(db, found, "undo", plan, finish)
     return Undone(found.label, chosen, outcome.restored(plan), outcome.removed(plan), caveats)

@@ -79,7 +79,7 @@ def test_an_apply_is_in_the_parents_history_and_can_be_rewound_and_made_again(kj
     blamed = [(line["context"], line["prompt_block"]) for line in kj.json("blame", project / "a.py")]
     assert blamed == [(None, None), ("child", wrote)]
     play()
-    assert "applied the work of child. Changed a.py." in json.dumps(anthropic.requests[-1])
+    assert "applied the work of child. That changed a.py." in json.dumps(anthropic.requests[-1])
     kj.json("rewind", "main", "--before", prompt, "--only", "files")
     assert (project / "a.py").read_text() == "one\n"
     assert kj.json("worktree", "apply", "child")["changed"] == ["a.py"]

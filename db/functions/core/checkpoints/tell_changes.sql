@@ -1,4 +1,4 @@
-create or replace function kernel.tell_changes(checkpoints bigint[])
+create or replace function kernel.tell_changes(checkpoints bigint[], opening text default 'Changed')
 returns text
 language plpgsql stable set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan
 as $$
@@ -10,17 +10,30 @@ begin
         min(coalesce((f.before).skipped, (f.after).skipped)) as skipped
       from kernel.path_changes f where f.checkpoint_id = any (checkpoints)
       group by f.path
+    ), placed as (
+      select *, substring(path from '^[^/]+/') as top, substring(path from '^.*/') as folder
+      from net where kind is not null and skipped is distinct from 'it is ignored'
+    ), crowded as (
+      select *, count(*) over (partition by top) as in_top, count(*) over (partition by folder) as in_folder from placed
     ), listed as (
-      select row_number() over (order by skipped is null, path collate "C") as place,
+      -- A folder of generated files must not crowd out the one source file that changed with them.
+      select row_number() over (order by skipped is null, in_top, in_folder, path collate "C") <= 8 as is_named,
+        path, skipped, coalesce(top, '') as top, coalesce(folder, '') as folder,
         case when path ~ '[[:cntrl:],]' then to_json(path)::text else path end || coalesce(' (' || nullif(concat_ws(
           '; ', case kind when 'added' then 'new' when 'deleted' then 'deleted' end, 'not saved, since ' || skipped,
           case when is_unsure then 'perhaps by someone else' end
         ), '') || ')', '') as named
-      from net where kind is not null and skipped is distinct from 'it is ignored'
+      from crowded
+    ), rest as (
+      select count(*) as files,
+        case when min(folder) = max(folder) then min(folder) when min(top) = max(top) then min(top) end as folder
+      from listed where not is_named
     )
-    select 'Changed ' || string_agg(named, ', ' order by place) filter (where place <= 8)
-      || case when count(*) > 8 then format(' and %s more', count(*) - 8) else '' end || '.'
-    from listed
+    select opening || ' ' || string_agg(named, ', ' order by skipped is null, path collate "C") || coalesce((
+      select format(' and %s more', files) || case when r.folder ~ '^[^[:cntrl:]]+$' then ' in ' || r.folder else '' end
+      from rest r where files > 0
+    ), '') || '.'
+    from listed where is_named
   );
 end $$;
 

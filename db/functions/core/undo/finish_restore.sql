@@ -1,6 +1,6 @@
 create or replace function kj.finish_restore(
   restore bigint, changes jsonb, undone bigint[] default '{}', other_context text default null,
-  prompt bigint default null
+  prompt bigint default null, caveats text default null
 )
 returns void
 language plpgsql security definer set search_path = ''
@@ -9,6 +9,7 @@ declare
   taken kernel.checkpoint := (select k from kernel.checkpoint k where k.id = restore);
   other bigint := case when other_context is not null then kernel.find_context(other_context) end;
   told text;
+  which text;
 begin
   perform kernel.lock_contexts(array[taken.context_id]);
   update kernel.checkpoint k
@@ -34,16 +35,21 @@ begin
   update kernel.file_change f set undone_at = null, undone_by = null
   from marked m where f.path = m.path and f.undone_by = m.checkpoint_id and f.id <> all (undone);
 
+  -- The prompt is named by its place, since a quotation would outlive its redaction.
+  which := kernel.tell_prompt(taken.context_id, coalesce(prompt, (
+    select min(f.prompt_id) from kernel.path_changes f where f.id = any (undone)
+  )));
   told := kernel.name_of(kernel.actor()) || case taken.cause
-    when 'undo' then ' undid the edits of an earlier turn. '
-    when 'rewind' then ' put the files back as they were before an earlier prompt, so your work since is gone. '
+    when 'undo' then format(' undid the edits made for %s. ', which)
+    when 'rewind' then
+      format(' put the files back as they were before %s, so your work since is gone. ', which)
     when 'take_back' then ' took back the last undo or rewind. '
     else format(' applied the work of %s. ', (select c.label from kernel.context c where c.id = other))
-  end || kernel.tell_changes(array[restore]);
+  end || kernel.tell_changes(array[restore], 'That changed') || coalesce(' ' || caveats, '');
   perform kernel.add_block(c.id, kernel.actor(), 'system', 'notification', told)
   from kernel.context c where c.id = taken.context_id and c.state <> 'archived' and told is not null;
 end $$;
 
 comment on function kj.finish_restore is
-  'Record what a restore changed and which changes that undid, and tell the model. Commit it once the files are '
-  'written.';
+  'Record what a restore changed and which changes that undid, and tell the model, with any `caveats` on what was '
+  'not put back. Commit it once the files are written.';

@@ -1,6 +1,6 @@
 create or replace function kj.rewind(
   context text, before bigint, label text, restore bigint default null, changes jsonb default null,
-  undone bigint[] default '{}'
+  undone bigint[] default '{}', caveats text default null
 )
 returns uuid
 language plpgsql security definer set search_path = ''
@@ -12,17 +12,19 @@ declare
   child uuid := kj.fork(here.id::text, label, since);
   fork bigint := kernel.lock_context(child::text);
   kept text;
+  told text;
 begin
   restore := coalesce(restore, (kj.begin_restore(here.id::text, 'rewind', here.cwd)).id);
   kept := kernel.tell_changes(array(
     select (h.checkpoint).id from kernel.history_of(source) h where (h.checkpoint).version > since and changes is null
-  ));
-  perform kj.finish_restore(restore, changes, undone, child::text, before);
+  ), 'They still hold later work, which changed');
+  perform kj.finish_restore(restore, changes, undone, child::text, before, caveats);
   perform kj.save_draft(child::text, (kj.block(here.id::text, before)).content);
-  perform kernel.add_block(
-    fork, kernel.actor(), 'system', 'notification',
-    'The conversation was rewound to here, and the files were not. They still hold this later work: ' || kept
-  ) where kept is not null;
+  told := coalesce(
+    'The conversation was rewound to here, and the files were not. ' || kept,
+    'The conversation and the files were rewound to here, but some later work remains. ' || caveats
+  );
+  perform kernel.add_block(fork, kernel.actor(), 'system', 'notification', told) where told is not null;
   -- Work in the folder goes on in the fork.
   update kernel.head h set active_at = kernel.now() where h.context_id = fork;
   return child;
