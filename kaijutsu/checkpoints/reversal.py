@@ -68,12 +68,17 @@ def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] 
             plan.unsure += [path] if first.hash or last.hash else []
         else:
             wanted = _retraced(now, steps)
-            if wanted is None and not is_forced:
+            if (wanted is None or _was_locked(last, now)) and not is_forced:
                 plan.conflicts.append(path)
             elif (wanted := wanted or with_mode(first, now)) != now:
                 plan.changes[path] = Change(path, now, wanted)
     fit_to_folders(plan)
     return plan
+
+
+def _was_locked(left: State, now: State) -> bool:
+    """Someone has made the file read-only since."""
+    return bool(now.hash and (left.mode or stat.S_IWUSR) & stat.S_IWUSR and not (now.mode or 0) & stat.S_IWUSR)
 
 
 def _retraced(state: State, steps: Sequence[Change]) -> State | None:

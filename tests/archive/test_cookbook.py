@@ -1,3 +1,4 @@
+import json
 import re
 
 from kaijutsu.kernel.release import SHIPPED
@@ -24,6 +25,11 @@ def a_days_work(kernel):
     kernel.run("select kj.allow(%s)", risky)
     doomed = kernel.claim()
     doomed.redeem(doomed.next_step()["ask"])
+    written = {"path": "/project/src/parser.py", "before": {}, "after": {"mode": 0o100644, "hash": "0" * 64}}
+    kernel.run(
+        "select kernel.open_checkpoint(t, a.id, %s) from kernel.ask a join kernel.turn t on t.id = a.turn_id",
+        json.dumps({"folders": ["/project"], "changes": [written]}),
+    )
     kernel.set_clock_ahead("1 minute")
     kernel.claim().next_step()
     kernel.asking("make test", context=kernel.create("waiting"))

@@ -70,11 +70,11 @@ def test_a_rule_is_listed_in_the_words_that_offered_it(kernel, folder):
     offers = offers_for(kernel, "rm a")
     assert [offer["allows"] for offer in offers] == [
         "Allows this exact command, in the context main.",
-        f"Allows this exact command, in every context that works in {folder}.",
+        f"Allows this exact command, in every context that works in {folder} or a worktree of it.",
         "Allows this exact command, in every context.",
         "Allows any command that begins `rm`, in the context main, "
         "if the paths that it is given are in that context's folder.",
-        f"Allows any command that begins `rm`, in every context that works in {folder}, "
+        f"Allows any command that begins `rm`, in every context that works in {folder} or a worktree of it, "
         "if the paths that it is given are in that folder.",
         "Allows any command that begins `rm`, in every context, on any path.",
     ]

@@ -14,7 +14,7 @@ def test_a_rule_for_a_file_tool_stays_in_the_folder_and_is_shown_in_the_same_wor
     assert kj.turn("go").code == 3
     [ask] = kj.json("ledger", "list")
     words = (
-        f"Allows any `write`, in every context that works in {project}, "
+        f"Allows any `write`, in every context that works in {project} or a worktree of it, "
         "if the paths that it is given are in that folder."
     )
     assert words in kj("ledger", "show", ask["id"], "--prefix", "write").out

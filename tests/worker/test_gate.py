@@ -122,7 +122,7 @@ def test_a_confined_command_writes_its_folder_and_reaches_nothing_else(
     (project / ".git/hooks").mkdir(parents=True)
     monkeypatch.setenv("HOME", str(own))
     kernel.run("select kj.set_environment('main', %s)", json.dumps({"PATH": f"{own}/tool/bin:{os.defpath}"}))
-    assert unasked("echo in > file && mine && kj whoami") == "tool\ncoder\n"
+    assert unasked("echo in > file && mine && kj whoami") == "tool\ncoder\n[Changed file (new).]"
     assert (project / "file").read_text() == "in\n"
 
     with socket.create_server(("127.0.0.1", 0)) as listening:

@@ -33,7 +33,7 @@ def test_hooks_log_warn_ask_and_deny_what_they_match(kj, hooks, use, project):
         before.others = {type = "director", action = "deny"}
         """
     )
-    assert use("shell", command="touch b") == "[warning from hook careful: mind it]"
+    assert use("shell", command="touch b") == "[warning from hook careful: mind it]\n[Changed b (new).]"
     assert use("shell", command="touch prod") == "[Nothing ran: it is denied: hook prod: off limits]"
     assert [path.name for path in project.iterdir()] == ["b"]
 
