@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from kaijutsu.host.planner import plan_if_quick, plan_in_child
+from kaijutsu.tools.overflow import fitted, store_in
 from kaijutsu.tools.tool import Awaited, Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.calls import Answer, Display, Table, Verbatim
 from kaijutsu.types.errors import Exit, UsageError
@@ -24,7 +25,8 @@ _MOST_CHARACTERS = 32_000
 _DEFINITION = define(
     "kj",
     'Run a kj verb, to work with other contexts; "." is this one, and "help all" lists them. For example: '
-    "fork . --name fix --files --prompt '...'; wait fix; ledger allow ID; worktree apply fix; task add . TITLE; "
+    "fork . --name fix --files --prompt '...'; wait fix; ledger allow ID; worktree apply fix; "
+    "worktree remove fix --force (discards it); task add . TITLE; "
     "drift push . OTHER TEXT; handoff note TEXT; notify TEXT (aloud); search WORDS (all past work); "
     "sql QUERY (alone, it lists the views). wait returns a context's reply, "
     "or the ask that it is stopped at.",
@@ -69,17 +71,30 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     await begin()
     words = split_line(step.source)
     # The kernel has already done the waiting.
-    return told(await site.kj([*words, "--timeout=0"] if "awaits" in step.options and "--" not in words else words))
+    answer = await site.kj([*words, "--timeout=0"] if "awaits" in step.options and "--" not in words else words)
+    is_diff = isinstance(answer.display, Verbatim) and answer.display.is_diff
+    remark = ". `kj diff CONTEXT --stat` lists only the files" if is_diff else ""
+    return _result(answer, await fitted(_shown(answer), store_in(site.db), remark))
 
 
 def told(answer: Answer) -> Result:
-    """A verb's answer as a model reads it."""
-    lines = [*answer.notices, _text(answer.display)]
+    """A verb's answer as a model reads it, where there is no store for the rest of a long one."""
+    text = _shown(answer)
+    if len(text) > _MOST_CHARACTERS:
+        text = f"{text[:_MOST_CHARACTERS]}\n[... {len(text) - _MOST_CHARACTERS} more characters]"
+    return _result(answer, text)
+
+
+def _shown(answer: Answer) -> str:
+    return "\n".join(filter(None, [*answer.notices, _text(answer.display)]))
+
+
+def _result(answer: Answer, shown: str) -> Result:
+    """The failure comes after any cut, so that a long list cannot hide it."""
+    lines = [shown]
     if answer.failure:
         lines += [answer.failure.message, f"hint: {answer.failure.hint}" if answer.failure.hint else ""]
     text = "\n".join(filter(None, lines))
-    if len(text) > _MOST_CHARACTERS:
-        text = f"{text[:_MOST_CHARACTERS]}\n[... {len(text) - _MOST_CHARACTERS} more characters]"
     # A child that stops to ask is an answer, not a failure.
     return Result(text, 0 if answer.failure is None or answer.failure.exit is Exit.WAITING else answer.failure.exit)
 

@@ -14,10 +14,15 @@ from kaijutsu.verbs.declare import LARGEST_ID, Arg, Budget, ContextRef, Effect, 
 from kaijutsu.verbs.first_run import offer_keys
 
 
+def _show(child: Context) -> str:
+    has_own_folder = child.cwd is not None and child.cwd.endswith(f"/.kj/worktrees/{child.label}")
+    return f"forked {child.parent} into {child.label}" + (f", which works in {child.cwd}" if has_own_folder else "")
+
+
 @verb(
     "fork",
     Effect.WRITE,
-    show=lambda child: f"forked {child.parent} into {child.label}",
+    show=_show,
     teamwork=Teamwork(on="context", creates="name"),
 )
 async def fork(

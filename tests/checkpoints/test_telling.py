@@ -1,6 +1,7 @@
 """What a model is told of its files, and that it need not spend a call to find out."""
 
 import json
+import re
 
 from tests.support.anthropic import uses
 from tests.support.trees import commit_all, put
@@ -67,3 +68,19 @@ def test_many_files_in_one_folder_do_not_hide_another(play, anthropic):
     play("mkdir -p gen/out && touch gen/out/{10..39} gen/z.py z.py")
     [told] = anthropic.last_results()
     assert told.endswith("gen/out/15 (new), gen/z.py (new), z.py (new) and 24 more in gen/out/.]")
+
+
+def test_a_fork_with_its_own_files_and_its_parent_are_told_where_they_are(kj, play, project, anthropic):
+    folder = project / ".kj/worktrees/child"
+    assert kj("fork", "main", "--name", "child", "--files").out == f"forked main into child, which works in {folder}\n"
+    assert kj("fork", "child", "--name", "grandchild").out == "forked child into grandchild\n"
+    play(context="grandchild")
+    assert json.dumps(anthropic.requests[-1]).count(f"is {folder}, your own copy. Work in it, not in {project}.") == 1
+
+
+def test_the_rest_of_a_long_diff_can_be_searched(play, anthropic):
+    play("seq 9000 > long && echo the end > z", uses("kj", command="diff"))
+    [told] = anthropic.last_results()
+    assert told.endswith("--stat` lists only the files]")
+    play(uses("grep", pattern="the end", path=re.findall(r"/v/cas/\w+", told)[0]))
+    assert "+the end" in anthropic.last_results()[0]
