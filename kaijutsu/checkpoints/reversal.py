@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from kaijutsu.checkpoints import disk
-from kaijutsu.types.checkpoints import ABSENT, Change, Recorded, State
+from kaijutsu.types.checkpoints import ABSENT, MOVED, Change, Recorded, State
 
 C = TypeVar("C", bound=Change)
 
@@ -53,6 +53,7 @@ def without_loops(changes: Iterable[C]) -> list[C]:
 def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] = ()) -> Plan:
     """`lost` has the hashes whose bytes the kernel cannot give."""
     plan = Plan()
+    moved = {change.after.hash for change in changes if change.before.skipped == MOVED and change.after.hash}
     for path, recorded in sorted(by_path(changes).items()):
         if not (steps := without_loops(recorded)):
             continue
@@ -62,6 +63,8 @@ def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] 
             continue
         if reason := first.skipped or last.skipped or now.skipped:
             plan.left[path] = reason
+        elif first == ABSENT and now.hash in moved:
+            plan.left[path] = MOVED
         elif first.hash in lost:
             plan.left[path] = "its saved copy is gone"
         elif not is_forced and any(step.is_unsure for step in steps):

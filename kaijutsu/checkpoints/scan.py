@@ -12,7 +12,7 @@ from kaijutsu.checkpoints import disk
 from kaijutsu.checkpoints.cache import Cache, Entry, Root
 from kaijutsu.checkpoints.ignores import Ignores, tracked_though_ignored
 from kaijutsu.checkpoints.watcher import Touched
-from kaijutsu.types.checkpoints import ABSENT, IGNORED, Change, State
+from kaijutsu.types.checkpoints import ABSENT, IGNORED, MOVED, Change, State
 
 MOST_FILES = 200_000
 MOST_NEW_FILES = 10_000
@@ -40,6 +40,8 @@ class Scan:
         self._began = time.time_ns()
         self._ignores = Ignores(root)
         self._waiting: deque[str] = deque()
+        # The changed files that were last written before the last look, whatever names they had then.
+        self._old: set[str] = set()
         known = cache.root(root)
         self.is_first = known is None
         self._last_look, self._size, self._is_root_whole = known or Root(self._began, 0, False)
@@ -58,6 +60,16 @@ class Scan:
         while self._waiting:
             self._visit_folder(self._waiting.popleft())
         self._cache.set_root(self._root, Root(self._began, self._size, self._is_root_whole))
+        self._mark_moved()
+
+    def _mark_moved(self) -> None:
+        """After `mv .env env.bak`, taking env.bak for new would delete it at an undo that cannot bring back .env."""
+        if not any(change.before.skipped and change.after == ABSENT for change in self.changes):
+            return
+        saved = {change.before.hash for change in self.changes}
+        for n, change in enumerate(self.changes):
+            if change.before == ABSENT and change.path in self._old and change.after.hash not in saved:
+                self.changes[n] = Change(change.path, State(skipped=MOVED), change.after)
 
     def _own_entry(self, folder: str) -> Entry | None:
         if folder == self._root:
@@ -131,6 +143,8 @@ class Scan:
             self._size, self._room = self._size + 1, self._room - 1
         if not (is_untouched or self.is_first) and (before != state or state.skipped):
             self.changes.append(Change(f"{folder}/{name}", before, state))
+            if state.hash and status.st_mtime_ns < self._last_look - _RACY_NANOSECONDS:
+                self._old.add(path)
         if state.hash and status.st_ctime_ns > self._began - _RACY_NANOSECONDS:
             signature = _READ_AGAIN
         if (entry := Entry(state, signature, is_whole or not is_folder)) != old:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 # The SQL leaves files that were skipped for this reason out of what it tells.
 IGNORED = "it is ignored"
+MOVED = "it may be the only copy of a file that was moved"
 
 RestoreCause = Literal["undo", "rewind", "take_back", "apply"]
 ChangeKind = Literal["added", "modified", "deleted"]

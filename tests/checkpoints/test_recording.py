@@ -149,6 +149,16 @@ def test_files_that_stop_being_ignored_are_not_taken_for_new(kj, play, project):
     assert [(project / name).read_text() for name in kept] == ["precious", "k", "ox\n", "one\n"]
 
 
+def test_an_ignored_file_that_was_moved_is_not_deleted_as_new(kj, play, project):
+    put(project, {".gitignore": ".env\ndata/\n", ".env": "secret", "data/db": "rows"})
+    for name in (".env", "data/db", "b.py"):
+        os.utime(project / name, (1, 1))
+    play("mv .env env.bak && mv data kept && mv b.py c.py && echo new > d.py", "mv env.bak env.old")
+    assert "only copy of a file that was moved: env.old, kept/db." in kj("undo").out
+    assert [(project / name).read_text() for name in ("env.old", "kept/db", "b.py")] == ["secret", "rows", "two\n"]
+    assert not (project / "c.py").exists() and not (project / "d.py").exists()
+
+
 def test_what_git_tracks_is_covered_though_ignored(kj, play, project, rows):
     put(project, {"build/kept": "tracked"})
     commit_all(project)
