@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from kaijutsu.checkpoints import disk
-from kaijutsu.types.checkpoints import ABSENT, MOVED, Change, Recorded, State
+from kaijutsu.types.checkpoints import ABSENT, MOVED, NOT_UTF8, Change, Recorded, State
 
 C = TypeVar("C", bound=Change)
 
@@ -59,7 +59,7 @@ def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] 
             continue
         first, last = steps[0].before, steps[-1].after
         now = disk.present(path, LARGEST)[0]
-        if now.holds_same(first) and not now.holds_same(last):
+        if now.holds_same(first) and not now.holds_same(last) and last.skipped != NOT_UTF8:
             continue
         if reason := first.skipped or last.skipped or now.skipped:
             plan.left[path] = reason

@@ -12,7 +12,7 @@ from kaijutsu.checkpoints import disk
 from kaijutsu.checkpoints.cache import Cache, Entry, Root
 from kaijutsu.checkpoints.ignores import Ignores, tracked_though_ignored
 from kaijutsu.checkpoints.watcher import Touched
-from kaijutsu.types.checkpoints import ABSENT, IGNORED, MOVED, Change, State
+from kaijutsu.types.checkpoints import ABSENT, IGNORED, MOVED, NOT_UTF8, Change, State
 
 MOST_FILES = 200_000
 MOST_NEW_FILES = 10_000
@@ -21,6 +21,7 @@ MOST_NEW_BYTES = 256 * 1024 * 1024
 _RACY_NANOSECONDS = 2 * 10**9
 _READ_AGAIN = 0
 _UNLISTED = State(skipped="its folder was not fully covered")
+_GITS_OWN = "it is git's own"
 
 
 class Limits(NamedTuple):
@@ -64,7 +65,7 @@ class Scan:
 
     def _mark_moved(self) -> None:
         """After `mv .env env.bak`, taking env.bak for new would delete it at an undo that cannot bring back .env."""
-        if not any(change.before.skipped and change.after == ABSENT for change in self.changes):
+        if all(change.before.skipped in (None, _GITS_OWN) for change in self.changes if change.after == ABSENT):
             return
         saved = {change.before.hash for change in self.changes}
         for n, change in enumerate(self.changes):
@@ -116,7 +117,7 @@ class Scan:
 
     def _visit(self, folder: str, name: str, old: Entry | None, is_folder_whole: bool) -> None:
         path = f"{folder}/{name}"
-        if not disk.is_covered(name) or path in self._limits.private:
+        if not _is_followed(name) or path in self._limits.private:
             return
         status = disk.status_of(path)
         if status is None:
@@ -154,7 +155,9 @@ class Scan:
 
     def _read(self, path: str, status: os.stat_result, old: Entry | None) -> State:
         if path != _storable(path):
-            return State(status.st_mode, skipped="its name is not UTF-8")
+            return State(status.st_mode, skipped=NOT_UTF8)
+        if path.endswith("/.git"):
+            return State(status.st_mode, skipped=_GITS_OWN)
         # What is covered stays so when a .gitignore comes to name it.
         is_covered = (old is not None and old.state.skipped != IGNORED) or path in self._tracked
         if not is_covered and self._ignores.ignores(path, stat.S_ISDIR(status.st_mode)):
@@ -181,11 +184,16 @@ class Scan:
                     waiting.append((path, self._cache.entries(path)))
 
 
+def _is_followed(name: str) -> bool:
+    """A .git is never read, but it is told when one comes or goes."""
+    return name == ".git" or disk.is_covered(name)
+
+
 def _names_in(folder: str, most: int) -> list[str]:
     """It stops at one too many."""
     try:
         with os.scandir(folder) as listing:
-            return list(islice((entry.name for entry in listing if disk.is_covered(entry.name)), most + 1))
+            return list(islice((entry.name for entry in listing if _is_followed(entry.name)), most + 1))
     except (FileNotFoundError, NotADirectoryError):
         return []
 

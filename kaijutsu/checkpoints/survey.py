@@ -11,7 +11,7 @@ from kaijutsu.checkpoints import disk
 from kaijutsu.checkpoints.ignores import Ignores, repository_of, tracked_though_ignored
 from kaijutsu.checkpoints.reversal import LARGEST
 from kaijutsu.checkpoints.scan import MOST_FILES
-from kaijutsu.types.checkpoints import ABSENT, State
+from kaijutsu.types.checkpoints import ABSENT, NOT_UTF8, State
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import storable
 
@@ -80,7 +80,7 @@ def states_of(top: Path, names: Iterable[str]) -> dict[str, State]:
     for name in names:
         if (state := state_of(top / name)) != ABSENT:
             is_utf8 = storable(name) == name
-            found[storable(name)] = state if is_utf8 else State(state.mode, state.hash, "its name is not UTF-8")
+            found[storable(name)] = state if is_utf8 else State(state.mode, state.hash, NOT_UTF8)
     return found
 
 

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 # The SQL leaves files that were skipped for this reason out of what it tells.
 IGNORED = "it is ignored"
+# The record has such a name only in an escaped form, under which the file cannot be found.
+NOT_UTF8 = "its name is not UTF-8"
 MOVED = "it may be the only copy of a file that was moved"
 
 RestoreCause = Literal["undo", "rewind", "take_back", "apply"]

@@ -141,6 +141,22 @@ def test_a_nested_repository_with_no_commit_is_covered_like_any_folder(kj, play,
     assert tree(project).items() >= before.items() and not (project / "another/g").exists()
 
 
+def test_a_repository_that_is_moved_or_deleted_is_named_and_a_commit_is_no_change(kj, play, project, kernel):
+    put(project, {"lib/f": "f"})
+    commit_all(project / "lib")
+    play("git -C lib -c user.name=a -c user.email=a@b commit -q --allow-empty -m more")
+    assert kernel.turn().changed is None
+    play("mv lib moved")
+    assert "Not put back, since it is git's own: lib/.git, moved/.git." in kj("undo").out
+    play("rm -rf moved/.git")
+    assert kernel.turn().changed == "Changed moved/.git (deleted; not saved, since it is git's own)."
+
+
+def test_an_undo_names_a_new_file_whose_name_is_not_utf8(kj, play):
+    play("touch $'caf\\xe9'")
+    assert "Not put back, since its name is not UTF-8: caf\\xe9." in kj("undo").out
+
+
 def test_files_that_stop_being_ignored_are_not_taken_for_new(kj, play, project):
     put(project, {".gitignore": "data/\n*.key\n", "data/deep/set": "precious", "my.key": "k", "other.key": "o"})
     play("echo a.py > .gitignore && echo x >> other.key", "echo x >> a.py")
