@@ -9,12 +9,17 @@ import stat
 from kaijutsu.types.checkpoints import ABSENT, State
 
 LINK_MODE = stat.S_IFLNK | 0o777
+_TOO_LARGE = "it is over"
 _ASIDE = re.compile(r"\.kj-[0-9a-f]{16}")
 
 
 def is_covered(name: str) -> bool:
     """Git's own files are not, nor are the worktrees, nor a file that is being written under a temporary name."""
     return name[0] != "." or not (name.lower() in (".git", ".kj") or _ASIDE.fullmatch(name))
+
+
+def is_too_large(state: State) -> bool:
+    return (state.skipped or "").startswith(_TOO_LARGE)
 
 
 def folder_of(path: str) -> str:
@@ -42,7 +47,7 @@ def read(path: str, status: os.stat_result, largest: int) -> tuple[State, bytes 
         elif not stat.S_ISREG(mode):
             return State(mode, skipped="it is not a regular file"), None
         elif status.st_size > largest:
-            return State(mode, skipped=f"it is over {largest >> 20} MiB"), None
+            return State(mode, skipped=f"{_TOO_LARGE} {largest >> 20} MiB"), None
         else:
             # It may have become a link or a pipe since its status was taken.
             with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:

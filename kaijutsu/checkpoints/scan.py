@@ -127,7 +127,7 @@ class Scan:
         is_folder = stat.S_ISDIR(status.st_mode)
         signature = _signature(status)
         is_untouched = old is not None and old.signature == signature
-        if old and is_untouched and old.state.skipped != IGNORED:
+        if old and is_untouched and not self._may_be_covered_now(old.state, status):
             if old.state.is_folder:
                 self._waiting.append(path)
             return
@@ -152,6 +152,12 @@ class Scan:
             self._cache.set_entry(folder, name, entry)
         if state.is_folder:
             self._waiting.append(path)
+
+    def _may_be_covered_now(self, old: State, status: os.stat_result) -> bool:
+        """Though it has not changed, a .gitignore or the limit on size may have."""
+        if old.skipped is None:
+            return False
+        return old.skipped == IGNORED or (disk.is_too_large(old) and status.st_size <= self._limits.largest_file)
 
     def _read(self, path: str, status: os.stat_result, old: Entry | None) -> State:
         if path != _storable(path):

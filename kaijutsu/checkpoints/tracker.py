@@ -41,6 +41,7 @@ class Tracker:
         self._watcher = Watcher(is_watched)
         # The folder's inode while the watcher has seen all that happened in it, and otherwise None.
         self._watched: int | None = None
+        self._largest_file = limits.largest_file
         self._has_looked = self._is_closed = False
         self._gaps: list[str] = []
         self._reported: deque[str] = deque()
@@ -141,7 +142,9 @@ class Tracker:
         if inode is None and not calls:
             raise NotTracked("the folder is gone")
         touched, is_watched = self._watcher.take(), inode is not None and inode == self._watched
-        self._watched = None
+        # A file that was too large must be saved before it next changes.
+        walks = walks or self.limits.largest_file > self._largest_file
+        self._watched, self._largest_file = None, self.limits.largest_file
         scan = Scan(cache, self.root, self.limits, self._enter)
         scan.run(touched if is_watched and not walks else None)
         for call in calls:

@@ -82,6 +82,15 @@ def test_a_huge_file_is_not_saved_at_any_step_and_never_deleted(kj, play, projec
     assert "since it is over 16 MiB: huge" in kj("undo").out and (project / "huge").exists()
 
 
+def test_raising_the_limit_covers_the_very_next_change_to_a_large_file(kj, play, project, home):
+    config.write(settings.path(home), "largest_file_mib = 1")
+    play("truncate -s 2M large")
+    config.write(settings.path(home), "largest_file_mib = 3")
+    play("rm large")
+    kj.json("undo")
+    assert (project / "large").read_bytes() == bytes(2 << 20)
+
+
 @pytest.mark.parametrize("folder", ["home", "/"])
 def test_a_home_folder_is_not_copied_and_both_are_told(kj, play, project, kernel, anthropic, home, monkeypatch, folder):
     monkeypatch.setenv("HOME", str(project))
