@@ -67,6 +67,10 @@ async def turn_to_undo(db: Database, ref: str, turn: int | None) -> int:
     return await db.value(int, "select kj.turn_to_undo($1, $2)", ref, turn)
 
 
+async def apply_to_undo(db: Database, ref: str) -> list[int]:
+    return await db.value(list[int], "select kj.apply_to_undo($1)", ref)
+
+
 async def begin_restore(
     db: Database, ref: str, cause: RestoreCause, folder: str | None, planned: list[Change]
 ) -> Restore:

@@ -6,8 +6,10 @@ from msgspec import Struct
 from kaijutsu.checkpoints import history, outcome, restore
 from kaijutsu.kernel import checkpoints, contexts, turns
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.checkpoints import Change
+from kaijutsu.types.checkpoints import Change, History
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.records import Context
+from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, Arg, Effect, Side, verb
 from kaijutsu.verbs.file_history import Force, MaybeContext, find_context, when_off
@@ -15,16 +17,21 @@ from kaijutsu.verbs.file_history import Force, MaybeContext, find_context, when_
 
 class Undone(Struct, frozen=True):
     context: str
-    turn: int
+    # None where it undid a `kj worktree apply`.
+    turn: int | None
     restored: list[str]
     removed: list[str]
     # A sentence on each thing that was not put back.
     caveats: list[str] = []
+    # What that turn was asked. It need not be the last turn, which may have changed nothing.
+    prompt: str | None = None
 
 
 def _show(undone: Undone) -> str:
     files = [*(f"restored {path}" for path in undone.restored), *(f"removed {path}" for path in undone.removed)]
-    return "\n".join([*(files or [f"no file of turn {undone.turn} was put back"]), *undone.caveats])
+    what = "the last `kj worktree apply`" if undone.turn is None else f"turn {undone.turn}"
+    what += f" ({one_line(undone.prompt, 60)})" if undone.prompt else ""
+    return "\n".join([*files, f"Undid {what}." if files else f"No file of {what} was put back.", *undone.caveats])
 
 
 @verb("undo", Effect.WRITE, side=Side.CALLER, show=_show)
@@ -38,13 +45,11 @@ async def undo(
     """Put back the files that a turn changed, by edit or by command. Run it again for the turn before.
 
     If anyone has changed one of those files since, nothing is undone. The conversation stays, and the model is told.
-    `kj rewind --take-back` reverses it.
+    `kj rewind --take-back` reverses it. A `kj worktree apply` between turns is undone as a turn is.
     """
     db, found = await caller.db(), await find_context(caller, context)
     await contexts.hold_idle(db, found.id)
-    await history.read(db, found)
-    chosen = await checkpoints.turn_to_undo(db, found.id, turn)
-    past = await checkpoints.history(db, found.id, turn=chosen)
+    chosen, past = await _choose(db, found, turn)
     changes = [change for change in past.changes if not change.is_undone]
     plan = await restore.plan_reversal(db, changes, force)
     outcome.require_no_conflict(plan, found.cwd, "undone")
@@ -54,7 +59,8 @@ async def undo(
             + outcome.named(plan.unsure, found.cwd),
             f"see `kj diff {found.label} --turn {chosen}`; --force undoes them, and --turn names an earlier turn",
         )
-    began = (await turns.find(db, chosen)).created_at
+    began = (await turns.find(db, chosen)).created_at if chosen else None
+    prompt = next((each.content for each in await checkpoints.prompts(db, found.id) if chosen and each.turn == chosen), None)
     caveats = when_off(caller, found) + await asyncio.to_thread(outcome.caveats, plan, past, found.cwd, began)
 
     async def finish(db: Database, restoring: int, made: list[Change]) -> None:
@@ -62,4 +68,13 @@ async def undo(
         await checkpoints.finish_restore(db, restoring, made, plan.settled(changes), caveats=outcome.for_model(caveats))
 
     await restore.carry_out(db, found, "undo", plan, finish)
-    return Undone(found.label, chosen, outcome.restored(plan), outcome.removed(plan), caveats)
+    return Undone(found.label, chosen, outcome.restored(plan), outcome.removed(plan), caveats, prompt)
+
+
+async def _choose(db: Database, context: Context, turn: int | None) -> tuple[int | None, History]:
+    """The turn to undo, or None for an apply, and what it changed."""
+    whole = await history.read(db, context)
+    if turn is None and (applied := set(await checkpoints.apply_to_undo(db, context.id))):
+        return None, History([change for change in whole.changes if change.id in applied])
+    chosen = await checkpoints.turn_to_undo(db, context.id, turn)
+    return chosen, await checkpoints.history(db, context.id, turn=chosen)

@@ -85,6 +85,18 @@ def test_an_apply_is_in_the_parents_history_and_can_be_rewound_and_made_again(kj
     assert kj.json("worktree", "apply", "child")["changed"] == ["a.py"]
 
 
+def test_undo_takes_an_apply_in_its_place_among_the_turns(kj, play, project):
+    play("echo good >> a.py")
+    put(fork(kj), {"kid": "kid\n"})
+    kj.json("worktree", "apply", "child")
+    play("rm b.py")
+    assert kj.json("undo", "main")["restored"] == [str(project / "b.py")]
+    assert "Undid the last `kj worktree apply`." in kj("undo", "main").out
+    assert not (project / "kid").exists() and (project / "a.py").read_text() == "one\ngood\n"
+    assert kj.json("undo", "main")["restored"] == [str(project / "a.py")]
+    assert kj.json("worktree", "apply", "child")["changed"] == ["kid"]
+
+
 def test_the_parents_uncommitted_work_is_not_the_childs(kj, coder, project):
     commit_all(project)
     put(project, {"a.py": "uncommitted\n", "draft": "draft\n"})
@@ -133,7 +145,7 @@ def test_nothing_is_applied_through_a_link(kj, coder, project, tmp_path):
 @pytest.mark.parametrize(
     "call", [uses("kj", command="worktree apply child"), uses("shell", command="kj worktree apply child")]
 )
-def test_a_models_apply_shows_its_diff_and_takes_only_that(kj, coder, project, anthropic, call, later):
+def test_a_models_apply_shows_its_diff_and_takes_only_that(kj, kernel, coder, project, anthropic, call, later):
     child = fork(kj)
     put(child, {"a.py": "shown\n"})
     anthropic.will(stream(call), says("done"))
@@ -148,6 +160,10 @@ def test_a_models_apply_shows_its_diff_and_takes_only_that(kj, coder, project, a
     assert ("no longer what the reviewer was shown" in json.dumps(anthropic.requests[-1])) == bool(later)
     changes = [(row["path"], row["is_unsure"]) for row in kj.json("diff", "main")]
     assert changes == ([] if later else [("a.py", False)])
+    if not later:
+        [prompt] = kj.json("rewind", "main")["prompts"]
+        assert prompt["files"] == ["a.py"] and kernel.turn().changed == "Changed a.py."
+        assert kj.json("undo", "main")["turn"] == prompt["turn"] and (project / "a.py").read_text() == "one\n"
 
 
 def test_a_forced_removal_keeps_the_work_for_kj_diff(kj, play, child, project):

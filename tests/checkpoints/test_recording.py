@@ -134,10 +134,29 @@ def test_a_capture_that_fails_is_shown_as_failed_and_no_older_state_is_served(kj
         patch.setattr(cache.Cache, "add_content", lambda *_: (_ for _ in ()).throw(sqlite3.Error("disk is full")))
         play("echo 2 >> a.py")
     assert "were not recorded" in kernel.turn().changed and "disk is full" in kj("diff").err
-    assert kj("undo").failed_with("have changed since") and (project / "a.py").read_text() == "one\n1\n2\n"
+    assert kj("undo").failed_with("was not recorded") and (project / "a.py").read_text() == "one\n1\n2\n"
     play("echo 3 >> a.py")
     kj.json("undo")
     assert (project / "a.py").read_text() == "one\n1\n2\n"
+
+
+def test_an_undo_does_not_take_earlier_work_in_place_of_a_turn_that_was_not_recorded(kj, play, project, kernel, monkeypatch):
+    play("echo good >> a.py")
+    good = kernel.turn().id
+    monkeypatch.setattr(cache.Cache, "add_content", lambda *_: (_ for _ in ()).throw(sqlite3.Error("disk is full")))
+    play("echo bad >> b.py")
+    assert kj("undo").failed_with(f"--turn {good} undoes") and (project / "a.py").read_text() == "one\ngood\n"
+    assert kj.json("undo", "--turn", good)["restored"] == [str(project / "a.py")]
+
+
+def test_an_undo_names_its_turn_and_stops_at_one_that_deleted_an_ignored_file(kj, play, project):
+    put(project, {".gitignore": ".env\n*.log\n", ".env": "secret"})
+    play("echo good >> a.py", prompt="the edit")
+    play("echo x > out.log")
+    play("rm .env", prompt="tidy up")
+    assert "(tidy up) was put back.\nNot put back, since it is ignored: .env." in kj("undo").out
+    assert (project / "a.py").read_text() == "one\ngood\n"
+    assert "(the edit)." in kj("undo").out and (project / "a.py").read_text() == "one\n"
 
 
 def test_a_nested_repository_with_no_commit_is_covered_like_any_folder(kj, play, project):

@@ -8,12 +8,18 @@ as $$
 declare
   taken kernel.checkpoint := (select k from kernel.checkpoint k where k.id = restore);
   other bigint := case when other_context is not null then kernel.find_context(other_context) end;
+  asking kernel.turn;
   told text;
   which text;
 begin
   perform kernel.lock_contexts(array[taken.context_id]);
+  -- An apply that the model itself asks for is part of its turn's work.
+  select t.* into asking from kernel.turn t join kernel.context c on c.id = t.context_id
+  where taken.cause = 'apply' and c.id = taken.context_id and c.performer_id = kernel.actor()
+    and t.ended_at is null and t.state = 'running';
   update kernel.checkpoint k
   set closed_at = kernel.now(), other_context_id = other, planned = null,
+    turn_id = asking.id, prompt_id = asking.prompt_id,
     -- A version of its own, so that a fork from just before it does not count it as past.
     version = kernel.note_change(k.context_id, 'restored', jsonb_build_object('cause', k.cause) || coalesce((
       select jsonb_build_object('fork', c.uid, 'label', c.label, 'prompt', prompt)
