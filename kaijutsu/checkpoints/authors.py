@@ -25,7 +25,7 @@ def split(raw: bytes) -> list[bytes]:
 
 
 async def of_lines(db: Database, path: str, now: bytes, within: frozenset[str] = frozenset()) -> Authors:
-    """`within` has the paths whose history led here, through a worktree that was applied."""
+    """`within` has the paths whose history led here, through a worktree that was copied or applied."""
     versions = await checkpoints.path_history(db, path)
     contents = await restore.contents_of(db, (hash for v in versions for hash in (v.before_hash, v.after_hash)))
     # Each text that the file held, with the change that led to it.
@@ -40,6 +40,7 @@ async def of_lines(db: Database, path: str, now: bytes, within: frozenset[str] =
 
     texts = [text for text, _ in steps]
     diffs = await asyncio.to_thread(lines.hunks, list(pairwise(texts)), 0)
+    original = _copied_from(path)
     authors: Authors = []
     earlier: dict[bytes, Authors] = {}
     for (text, change), hunks in zip(steps[1:], diffs, strict=True):
@@ -47,9 +48,17 @@ async def of_lines(db: Database, path: str, now: bytes, within: frozenset[str] =
         fresh: Authors = [change if change and change.cause in _WORK else None] * len(split(text))
         if change and change.applied_from and change.applied_from not in within:
             fresh = await of_lines(db, change.applied_from, text, within | {path})
+        elif original and original not in within and change is None and not earlier:
+            fresh = await of_lines(db, original, text, within | {path})
         # A version that comes back, as after an undo or a `git stash pop`, has the authors that it had.
         authors = earlier[key] = earlier[key] if key in earlier else _carried_over(authors, hunks, fresh)
     return authors
+
+
+def _copied_from(path: str) -> str | None:
+    """For a file in a fork's own folder, the same file in its parent's."""
+    found = re.fullmatch(r"(.*)/\.kj/worktrees/[^/]+(/.+)", path, re.DOTALL)
+    return found[1] + found[2] if found else None
 
 
 def _carried_over(old: Authors, hunks: bytes, fresh: Sequence[FileVersion | None]) -> Authors:

@@ -97,6 +97,18 @@ def test_undo_takes_an_apply_in_its_place_among_the_turns(kj, play, project):
     assert kj.json("worktree", "apply", "child")["changed"] == ["kid"]
 
 
+def test_blame_in_a_copy_knows_who_wrote_the_parents_lines(kj, play):
+    def authors():
+        return [(line["context"], line["prompt_block"]) for line in kj.json("blame", child / "a.py")]
+
+    first = play("echo first >> a.py")
+    child = fork(kj)
+    play("echo later > a.py")
+    assert authors() == [(None, None), ("main", first)]
+    second = play("echo second >> a.py", context="child")
+    assert authors() == [(None, None), ("main", first), ("child", second)]
+
+
 def test_the_parents_uncommitted_work_is_not_the_childs(kj, coder, project):
     commit_all(project)
     put(project, {"a.py": "uncommitted\n", "draft": "draft\n"})
