@@ -43,7 +43,7 @@ _SETTINGS = {
 
 def _show(findings: list[Finding]) -> str:
     return "\n".join(
-        (f"{f.state:9}{f.check:10}{f.message}" + f"\ncure: {f.cure}" * bool(f.cure)).replace("\n", f"\n{'':19}")
+        (f"{f.state:9}{f.check:12}{f.message}" + f"\ncure: {f.cure}" * bool(f.cure)).replace("\n", f"\n{'':21}")
         for f in findings
     )
 
