@@ -61,6 +61,8 @@ def reverse(changes: Sequence[Recorded], is_forced: bool, lost: Collection[str] 
         now = disk.present(path, LARGEST)[0]
         if now.holds_same(first) and not now.holds_same(last) and last.skipped != NOT_UTF8:
             continue
+        if first.skipped == MOVED and now == ABSENT:
+            continue
         if reason := first.skipped or last.skipped or now.skipped:
             plan.left[path] = reason
         elif first == ABSENT and now.hash in moved:

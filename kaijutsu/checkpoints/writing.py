@@ -33,6 +33,22 @@ def clear_up_after(cut_off: Sequence[Change]) -> None:
                 aside.unlink()
 
 
+def _write_aside(aside: Path, change: Change, raw: bytes) -> None:
+    aside.unlink(missing_ok=True)
+    if change.after.is_link:
+        aside.symlink_to(raw)
+        return
+    # A private file's content is never readable by others, even for a moment.
+    with os.fdopen(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(raw)
+        file.flush()
+        owner = disk.status_of(change.path) if change.before.hash else aside.parent.stat()
+        if owner:
+            with suppress(PermissionError):
+                os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
+        os.fchmod(file.fileno(), stat.S_IMODE(change.after.mode or 0))
+
+
 class Writing:
     def __init__(self, changes: Sequence[Change]) -> None:
         self._changes = sorted(changes, key=lambda change: change.path)
@@ -47,19 +63,10 @@ class Writing:
             if (aside := next(_asides(change.path), None)) is None:
                 raise KjError(f"cannot write {change.path}: no folder above it is writable")
             self._staged[change.path] = aside
-            aside.unlink(missing_ok=True)
-            if change.after.is_link:
-                aside.symlink_to(raw)
-                continue
-            # A private file's content is never readable by others, even for a moment.
-            with os.fdopen(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                file.write(raw)
-                file.flush()
-                owner = disk.status_of(change.path) if change.before.hash else aside.parent.stat()
-                if owner:
-                    with suppress(PermissionError):
-                        os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
-                os.fchmod(file.fileno(), stat.S_IMODE(change.after.mode or 0))
+            try:
+                _write_aside(aside, change, raw)
+            except OSError as error:
+                raise KjError(f"cannot write {change.path}: {error.strerror}") from error
 
     def commit(self) -> None:
         for change in self._changes:

@@ -60,7 +60,9 @@ async def undo(
             f"see `kj diff {found.label} --turn {chosen}`; --force undoes them, and --turn names an earlier turn",
         )
     began = (await turns.find(db, chosen)).created_at if chosen else None
-    prompt = next((each.content for each in await checkpoints.prompts(db, found.id) if chosen and each.turn == chosen), None)
+    prompt = next(
+        (each.content for each in await checkpoints.prompts(db, found.id) if chosen and each.turn == chosen), None
+    )
     caveats = when_off(caller, found) + await asyncio.to_thread(outcome.caveats, plan, past, found.cwd, began)
 
     async def finish(db: Database, restoring: int, made: list[Change]) -> None:

@@ -140,7 +140,9 @@ def test_a_capture_that_fails_is_shown_as_failed_and_no_older_state_is_served(kj
     assert (project / "a.py").read_text() == "one\n1\n2\n"
 
 
-def test_an_undo_does_not_take_earlier_work_in_place_of_a_turn_that_was_not_recorded(kj, play, project, kernel, monkeypatch):
+def test_an_undo_does_not_take_earlier_work_in_place_of_a_turn_that_was_not_recorded(
+    kj, play, project, kernel, monkeypatch
+):
     play("echo good >> a.py")
     good = kernel.turn().id
     monkeypatch.setattr(cache.Cache, "add_content", lambda *_: (_ for _ in ()).throw(sqlite3.Error("disk is full")))
@@ -329,7 +331,7 @@ def test_the_kernels_own_files_and_keys_are_never_saved(kj, play, project, kerne
     put(project, {"key": "sk-secret"})
     kj.json("backend", "set", "keyed", "--kind", "anthropic", "--api-key-file", project / "key")
     play("echo more >> key && mkdir -p .kj sub/.git && touch .kj/x sub/.git/config")
-    assert rows() == [] and saved_bytes(kernel) == 0
+    assert rows() == [("main", "sub/.git", "added")] and saved_bytes(kernel) == 0
 
 
 def test_a_redacted_version_is_not_put_back_and_the_rest_is(kj, play, project, kernel):
@@ -348,3 +350,8 @@ def test_old_changes_expire_with_their_bytes_and_a_rewind_says_so(kj, play, kern
     assert len(rows()) == 1 and saved_bytes(kernel) == len("one\nold\none\nold\nnew\n")
     kj.json("cas", "gc", "--older-than", 0, "--confirm")
     assert "older than checkpoints are kept" in kj("rewind", "--before", first).out
+
+
+def test_doctor_shows_what_the_record_uses(kj, play):
+    play("rm a.py")
+    assert "ok       checkpoints 1 change" in kj("doctor").out

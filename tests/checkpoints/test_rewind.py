@@ -181,7 +181,7 @@ def test_a_full_disk_stops_a_restore_before_any_file_changes(kj, play, project, 
     after = tree(project)
     monkeypatch.setattr(os, "fchmod", lambda *_: (_ for _ in ()).throw(OSError(28, "No space left on device")))
     monkeypatch.setattr(writing.Writing, "commit", lambda _: pytest.fail("it began to write"))
-    assert kj("undo").failed_with("No space left") and tree(project) == after
+    assert kj("undo").failed_with(f"cannot write {project}/a.py: No space left") and tree(project) == after
 
 
 def test_a_restore_that_cannot_be_rolled_back_says_what_changed_and_can_be_finished(kj, play, project, monkeypatch):
