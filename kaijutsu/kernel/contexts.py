@@ -24,6 +24,11 @@ def held_idle(db: Database, ref: str) -> AbstractAsyncContextManager[Context]:
     return db.holding(Context, "select * from kj.hold_idle($1)", ref)
 
 
+def held_idle_in_worktree(db: Database, ref: str) -> AbstractAsyncContextManager[Context]:
+    """As `held_idle`, for the other contexts in a fork's own folder too."""
+    return db.holding(Context, "select * from kj.hold_worktree_idle($1)", ref)
+
+
 async def hold_idle(db: Database, ref: str) -> None:
     """As `held_idle`, until the transaction that `db` belongs to ends."""
     await db.values("select id from kj.hold_idle($1)", ref)

@@ -107,7 +107,7 @@ async def merge(
 
     On a conflict that folder is left untouched. Git's hooks do not run.
     """
-    async with contexts.held_idle(await caller.db(), context) as found:
+    async with contexts.held_idle_in_worktree(await caller.db(), context) as found:
         tree = await _place_of(found)
         if not _is_from_commit(tree):
             raise KjError(
@@ -159,7 +159,7 @@ async def apply(
     if dry_run:
         application = await _prepare(caller, await _place_of(await contexts.find(db, context)), private, markers)
         return _told(caller, application, markers, await asyncio.to_thread(application.patch))
-    async with contexts.held_idle(db, context) as child:
+    async with contexts.held_idle_in_worktree(db, context) as child:
         application = await _prepare(caller, await _place_of(child), private, markers)
         if application.conflicts and not markers:
             return AppliedWork(str(application.work.place.home), conflicts=application.conflicts)
@@ -232,7 +232,7 @@ async def remove(
     Work that is neither committed nor applied refuses it.
     """
     private = await own_folder.private_paths(caller)
-    async with contexts.held_idle(await caller.db(), context) as found:
+    async with contexts.held_idle_in_worktree(await caller.db(), context) as found:
         place = await _place_of(found)
         place.require_no_forks_inside()
         at_stake = await asyncio.to_thread(discarding.unrecorded, place)

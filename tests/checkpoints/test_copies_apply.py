@@ -190,6 +190,18 @@ def test_a_forced_removal_keeps_the_work_for_kj_diff(kj, play, child, project):
     assert tree(project) == work
 
 
+def test_a_folder_stays_while_the_fork_of_a_rewind_is_at_work_in_it(kj, play, anthropic):
+    child = fork(kj)
+    again = kj.json("rewind", "child", "--before", play("rm a.py", context="child"))["label"]
+    anthropic.will(stream(uses("shell", command="rm b.py")))
+    assert kj.turn("go", again).code == 3
+    for words in (["remove", "child", "--force"], ["apply", "child"]):
+        assert kj("worktree", *words).failed_with(f"{again} has a turn under way") and child.exists()
+    kj.json("interrupt", again)
+    kj.json("worktree", "remove", "child")
+    assert not child.exists()
+
+
 def test_a_forced_removal_says_when_checkpoints_are_off(kj, home, coder, project):
     configure(home, f'off = ["{project}"]')
     put(fork(kj), {"new": ""})
