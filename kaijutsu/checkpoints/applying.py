@@ -52,7 +52,7 @@ class Application:
         """From the parent's files as they are to the same afterwards."""
         home = str(self.work.place.home)
         changes = [replace(change, path=relative(path, home)) for path, change in sorted(self.plan.changes.items())]
-        return "".join(diff.patch for diff in patches.of_changes(changes, self.work.contents))
+        return "".join(diff.patch for diff in patches.of_changes(changes, self.work.contents, home))
 
 
 async def prepare(db: Database, home: Home, work: Work, private: Collection[str], marks: bool = False) -> Application:

@@ -62,7 +62,7 @@ class Work:
     async def diffs(self, db: Database, home: Home) -> list[FileDiff]:
         changes = self.changes
         await self.fetch(db, home, ((c.path, state) for c in changes for state in (c.before, c.after)))
-        return await asyncio.to_thread(patches.of_changes, changes, self.contents)
+        return await asyncio.to_thread(patches.of_changes, changes, self.contents, str(self.place.home))
 
 
 def read(place: Place) -> Work:

@@ -56,7 +56,7 @@ def _marked(diffs: list[FileDiff], unsure: set[str]) -> list[FileDiff]:
     return [replace(diff, is_unsure=diff.path in unsure) for diff in diffs]
 
 
-async def net_effect(db: Database, changes: Sequence[Recorded]) -> list[FileDiff]:
+async def net_effect(db: Database, changes: Sequence[Recorded], folder: str | None) -> list[FileDiff]:
     """What someone else changed between two of the changes is left out, where it touched other lines."""
     named = dict(sorted(_by_name(changes).items()))
     gaps = {
@@ -75,7 +75,7 @@ async def net_effect(db: Database, changes: Sequence[Recorded]) -> list[FileDiff
             if start is None:
                 unsure.add(name)
             net.append(Change(name, start or steps[0].before, steps[-1].after))
-        return _marked(patches.of_changes(net, contents), unsure)
+        return _marked(patches.of_changes(net, contents, folder), unsure)
 
     return await asyncio.to_thread(compare)
 
@@ -94,7 +94,9 @@ def _with_others_changes(start: State, gaps: list[tuple[State, State]], contents
     return start
 
 
-async def difference(db: Database, these: Sequence[Recorded], those: Sequence[Recorded]) -> list[FileDiff]:
+async def difference(
+    db: Database, these: Sequence[Recorded], those: Sequence[Recorded], folder: str | None
+) -> list[FileDiff]:
     """From the files as one history left them to the files as the other did."""
     shared = {change.id for change in these} & {change.id for change in those}
     old, new = (_by_name([change for change in side if change.id not in shared]) for side in (these, those))
@@ -108,4 +110,4 @@ async def difference(db: Database, these: Sequence[Recorded], those: Sequence[Re
     ]
     contents = await restore.contents_of(db, (state.hash for c in changes for state in (c.before, c.after)))
     unsure = {name for side in (old, new) for name, steps in side.items() if any(step.is_unsure for step in steps)}
-    return _marked(await asyncio.to_thread(patches.of_changes, changes, contents), unsure)
+    return _marked(await asyncio.to_thread(patches.of_changes, changes, contents, folder), unsure)

@@ -7,8 +7,11 @@ import re
 import string
 import zlib
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from kaijutsu.checkpoints import lines
+from kaijutsu.checkpoints.cache import project_of
+from kaijutsu.checkpoints.ignores import repository_of
 from kaijutsu.types.checkpoints import ABSENT, Change, ChangeKind, FileDiff, State
 
 _LINE_LENGTHS = string.ascii_uppercase + string.ascii_lowercase
@@ -16,8 +19,9 @@ _NEEDS_QUOTES = re.compile(r'["\\]|[^ -~\w]')
 _NO_BLOB = "0" * 40
 
 
-def of_changes(changes: Sequence[Change], contents: Mapping[str, bytes]) -> list[FileDiff]:
-    """Each path is taken as its name in the patch. Folders are left out, as are modes that git does not keep."""
+def of_changes(changes: Sequence[Change], contents: Mapping[str, bytes], folder: str | None) -> list[FileDiff]:
+    """Each path starts at `folder`, or at the root. Folders are left out, as are modes that git does not keep."""
+    prefix = _place_in_repository(folder) if folder else ""
     files = [Change(c.path, _as_file(c.before), _as_file(c.after)) for c in changes]
     files = [change for change in files if change.before != change.after or change.after.skipped]
     # To git, a file that becomes a link is one deletion and one addition.
@@ -29,10 +33,18 @@ def of_changes(changes: Sequence[Change], contents: Mapping[str, bytes]) -> list
     patches: dict[str, tuple[str, str]] = {}
     for step, (old, new), is_text, hunks in zip(steps, texts, are_text, compared, strict=True):
         body = hunks.decode()
-        patch = _header(step, old, new) + (_text(step, body) if is_text else _binary(old, new))
+        named = Change(str(Path(prefix, step.path)), step.before, step.after)
+        patch = _header(named, old, new) + (_text(named, body) if is_text else _binary(old, new))
         earlier = patches.get(step.path, ("", ""))
         patches[step.path] = (earlier[0] + patch, earlier[1] + body)
     return [_file_diff(change, *patches.get(change.path, ("", "")), contents) for change in files]
+
+
+def _place_in_repository(folder: str) -> str:
+    """Run in a subfolder, `git apply` silently skips each name that does not start at the top of the repository."""
+    project = project_of(folder)
+    top = repository_of(project)
+    return str(Path(project).relative_to(top)) if top else ""
 
 
 def _file_diff(change: Change, patch: str, hunks: str, contents: Mapping[str, bytes]) -> FileDiff:

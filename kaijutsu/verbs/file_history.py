@@ -74,10 +74,11 @@ async def diff(
     past = await history.read(db, found, turn=turn)
     problems = when_off(caller, found) + past.problems
     if other is None:
-        diffs = await history.net_effect(db, [change for change in past.changes if change.is_own or turn])
+        diffs = await history.net_effect(db, [change for change in past.changes if change.is_own or turn], found.cwd)
     else:
         second = await history.read(db, await contexts.find(db, other))
-        diffs, problems = await history.difference(db, past.changes, second.changes), problems + second.problems
+        diffs = await history.difference(db, past.changes, second.changes, found.cwd)
+        problems += second.problems
     for reason in sorted({diff.skipped for diff in diffs if diff.skipped}):
         problems.append(
             f"No patch, since {reason}: {outcome.named([d.path for d in diffs if d.skipped == reason], None)}."

@@ -109,6 +109,22 @@ def test_blame_in_a_copy_knows_who_wrote_the_parents_lines(kj, play):
     assert authors() == [(None, None), ("main", first), ("child", second)]
 
 
+def test_git_applies_the_patches_of_a_repositorys_subfolder(kj, play, project):
+    def applied(patch, *flags):
+        subprocess.run(["git", "apply", *flags], input=patch.encode(), cwd=project / "pkg", check=True)
+        return (project / "pkg/p.py").read_text()
+
+    put(project, {"pkg/p.py": "p\n"})
+    commit_all(project)
+    kj.json("context", "set", "main", "--cwd", project / "pkg")
+    play("echo q >> p.py")
+    assert [diff["path"] for diff in kj.json("diff", "main")] == ["p.py"]
+    assert applied(kj("diff", "main").out, "--reverse") == "p\n"
+    put(fork(kj), {"p.py": "child\n"})
+    assert applied(kj("worktree", "apply", "child", "--dry-run").out) == "child\n"
+    assert applied(kj("worktree", "diff", "child").out, "--reverse") == "p\n"
+
+
 def test_the_parents_uncommitted_work_is_not_the_childs(kj, coder, project):
     commit_all(project)
     put(project, {"a.py": "uncommitted\n", "draft": "draft\n"})
