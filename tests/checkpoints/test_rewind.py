@@ -51,6 +51,11 @@ def test_the_prompts_are_listed_with_their_files(kj, play):
     assert kj("rewind", "--force").failed_with("--before", code=2)
 
 
+def test_a_refusal_names_the_context_by_its_label(kj, coder):
+    assert kj("diff", "main", "--turn", 99).failed_with("main has no turn 99")
+    assert kj("rewind", "main", "--take-back").failed_with("main has no undo or rewind")
+
+
 def test_the_model_is_told_when_only_one_half_goes_back(kj, play, project, anthropic):
     prompt = play("rm a.py")
     play(context=kj.json("rewind", "main", "--before", prompt, "--only", "conversation")["label"])

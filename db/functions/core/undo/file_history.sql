@@ -13,7 +13,7 @@ begin
     select from kernel.turn t join kernel.lineage(target, null, 0) l on l.context_id = t.context_id
     where t.id = turn and t.start_version < l.upto
   ) then
-    raise '% has no turn %', to_json(context), turn
+    raise '% has no turn %', (kj.context(context)).label, turn
       using errcode = 'KJR03', hint = '`kj rewind CONTEXT` lists its turns';
   end if;
   return (

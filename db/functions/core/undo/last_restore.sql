@@ -12,7 +12,7 @@ declare
   );
 begin
   if taken.id is null or taken.is_expired then
-    raise '% has no undo or rewind to take back', to_json(context)
+    raise '% has no undo or rewind to take back', (kj.context(context)).label
       using errcode = 'KJR07', hint = 'name the context that was rewound, or the fork that the rewind made';
   end if;
   return jsonb_build_object(
