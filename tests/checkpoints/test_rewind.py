@@ -119,6 +119,18 @@ def test_nothing_is_written_through_a_link_that_took_a_folders_place(kj, play, p
     assert "is no longer a folder: sub/f" in kj("undo", "--force").out and not list(outside.iterdir())
 
 
+def test_a_file_that_is_saved_by_hand_during_a_restore_stops_it(kj, play, project, monkeypatch):
+    def saving_first(self):
+        put(project, {"b.py": "saved just now\n"})
+        commit(self)
+
+    play("echo x >> a.py && echo x >> b.py")
+    commit = writing.Writing.commit
+    monkeypatch.setattr(writing.Writing, "commit", saving_first)
+    assert kj("undo", "--force").failed_with("b.py changed just now")
+    assert [(project / name).read_text() for name in ("a.py", "b.py")] == ["one\nx\n", "saved just now\n"]
+
+
 def test_undo_steps_back_whole_turns_and_a_rewind_goes_past_an_undo(kj, play, project):
     start = tree(project)
     first = play("echo 1 >> a.py")
