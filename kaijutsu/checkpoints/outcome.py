@@ -43,7 +43,8 @@ def removed(plan: Plan) -> list[str]:
 def require_no_conflict(plan: Plan, folder: str | None, done: str) -> None:
     if plan.conflicts:
         raise KjError(
-            f"nothing was {done}, because these were made read-only or have changed since: {named(plan.conflicts, folder)}",
+            f"nothing was {done}, because these were made read-only or have changed since: "
+            + named(plan.conflicts, folder),
             "--force overwrites them, and `kj rewind --take-back` would bring them back",
         )
 
