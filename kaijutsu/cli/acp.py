@@ -6,9 +6,10 @@ from kaijutsu.cli import launch
 from kaijutsu.client.base import Client
 from kaijutsu.cluster.home import Home
 from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.verbs import confinement
 from kaijutsu.verbs import worker as worker_verbs
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
+from kaijutsu.verbs.declare import Arg, Effect, ModelRef, NoSandbox, Sandbox, Side, verb
 from kaijutsu.verbs.dispatch import as_words
 
 
@@ -22,12 +23,14 @@ async def acp(
     type: Annotated[str, Arg("the type of new sessions' contexts")] = "coder",
     model: ModelRef = None,
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
     cwd: Annotated[str | None, Arg("the folder on the kernel's machine, if it is not the editor's", "DIR")] = None,
 ) -> None:
     """Serve an editor over the Agent Client Protocol, on standard input and output.
 
     Each session is a context. It starts the kernel if need be. `kj connect zed` sets Zed up to run this.
     """
+    confinement.wanted(sandbox, no_sandbox)
     if caller.wants_json or not all(_is_stream(descriptor) for descriptor in (0, 1)):
         raise UsageError("`kj acp` speaks to an editor through pipes, and takes no --json", "see `kj connect zed`")
     # Imported late, since listing the verbs imports this module.
@@ -38,7 +41,7 @@ async def acp(
             await launch.bring_up(caller)
         return await caller.client()
 
-    flags = as_words({"type": type, "as": character, "model": model, "sandbox": sandbox})
+    flags = as_words({"type": type, "as": character, "model": model, "sandbox": sandbox, "no-sandbox": no_sandbox})
     await serve(reach, Home.from_environment(caller.environ), flags, cwd)
 
 

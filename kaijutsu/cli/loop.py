@@ -4,8 +4,9 @@ from typing import Annotated
 
 from kaijutsu.cli import launch
 from kaijutsu.cluster.home import expanded
+from kaijutsu.verbs import confinement
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
+from kaijutsu.verbs.declare import Arg, Effect, ModelRef, NoSandbox, Sandbox, Side, verb
 from kaijutsu.verbs.start import Folder
 from kaijutsu.workflows import loop as loops
 from kaijutsu.workflows.loops.follow import follow
@@ -27,6 +28,7 @@ async def loop(
     model: ModelRef = None,
     type: loops.PassType = "coder",
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
     no_commit: loops.NoCommit = False,
     afresh: loops.Afresh = False,
     workspace: loops.Workspace = None,
@@ -43,6 +45,7 @@ async def loop(
     # Before a kernel is started for nothing.
     read_plan(text)
     loops.read_budget(budget)
+    confinement.wanted(sandbox, no_sandbox)
     client = await launch.reach(caller)
     started = await client.call(
         loops.start,
@@ -57,6 +60,7 @@ async def loop(
         model=model,
         type=type,
         sandbox=sandbox,
+        no_sandbox=no_sandbox,
         no_commit=no_commit,
         afresh=afresh,
         workspace=workspace,

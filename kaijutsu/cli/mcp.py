@@ -10,7 +10,7 @@ from kaijutsu.verbs import guest as guest_verbs
 from kaijutsu.verbs import key as key_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.clients import connect
-from kaijutsu.verbs.declare import Arg, Effect, Sandbox, Side, verb
+from kaijutsu.verbs.declare import Arg, Effect, NoSandbox, Sandbox, Side, verb
 from kaijutsu.verbs.guest import Folder
 
 
@@ -23,6 +23,7 @@ async def mcp(
     ] = None,
     cwd: Folder = None,
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
 ) -> None:
     """Serve this kernel to an outside agent, over MCP on standard input and output.
 
@@ -30,8 +31,8 @@ async def mcp(
     """
     async with _own_token(await caller.client(), character) as token:
         environ = {**caller.environ, **token}
-        async with connect(environ) as client:
-            home = await client.call(guest_verbs.enter, cwd=cwd or None, sandbox=sandbox)
+        async with connect(environ, caller.notify) as client:
+            home = await client.call(guest_verbs.enter, cwd=cwd or None, sandbox=sandbox, no_sandbox=no_sandbox)
         # Imported late, since listing the verbs imports this module and the SDK takes a second.
         from kaijutsu.seats.mcp.stdio import serve
 

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated
 
-from kaijutsu.cli import attachments, launch
+from kaijutsu.cli import attachments, launch, offer
 from kaijutsu.seats.watch import watch
+from kaijutsu.verbs import confinement
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import start as start_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import model_of
-from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Sandbox, Side, verb
+from kaijutsu.verbs.declare import Arg, Effect, ModelRef, NoSandbox, Sandbox, Side, verb
 from kaijutsu.verbs.start import Chosen, Edit, Folder, Money, Plan, Resume, check_choice, require_prompt
 from kaijutsu.verbs.start import start_coder as start_coder
 from kaijutsu.verbs.turn import Outcome, judge
@@ -31,6 +32,7 @@ async def run(
     cwd: Folder = ".",
     model: ModelRef = None,
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
     plan: Plan = False,
     edit: Edit = False,
     dollars: Money = None,
@@ -39,15 +41,19 @@ async def run(
 
     It starts the kernel if need be, streams the reply, and asks before risky commands. With no terminal
     to ask at, it exits with 3 and prints the command that approves. Ctrl+C stops the turn. With
-    --continue or --context and no prompt, it rejoins a turn that is under way.
+    --continue or --context and no prompt, it rejoins a turn that is under way. The first time in a folder,
+    at a terminal, it offers the sandbox; see `kj trust`.
     """
     check_choice(resume, context, plan, edit)
+    confined = confinement.wanted(sandbox, no_sandbox)
     text = _whole_prompt(caller, prompt)
     require_prompt(text, bool(resume or context))
 
     client = await launch.reach(caller)
     # Only what was typed: piped text may come from anyone, and must not pull in files.
     attached, pictures = await attachments.gather(caller, " ".join(prompt))
+    if confined is None and not (resume or context):
+        await offer.offer_sandbox(caller, cwd)
     turn = await client.call(
         start_verbs.start,
         "\n\n".join([text, *attached]),
@@ -56,13 +62,15 @@ async def run(
         cwd=cwd,
         model=model,
         sandbox=sandbox,
+        no_sandbox=no_sandbox,
         plan=plan,
         edit=edit,
         dollars=dollars,
         attach=pictures,
     )
     playing = await client.call(context_verbs.info, turn.context_id)
-    caller.notify(f"context {turn.context} · {model_of(playing)}" + " · plan mode" * playing.planning)
+    modes = " · sandbox" * playing.sandbox + " · plan mode" * playing.planning
+    caller.notify(f"context {turn.context} · {model_of(playing)}{modes}")
     outcome = await watch(caller, turn)
     if playing.planning and outcome.state == "completed":
         caller.notify(f"To go ahead: kj run --context {shlex.quote(turn.context)} --edit")

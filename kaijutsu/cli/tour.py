@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from kaijutsu.cli import console, launch
-from kaijutsu.cli.chat import chat
+from kaijutsu.cli.chat import chat, sit
 from kaijutsu.kernel import backends
 from kaijutsu.providers.scripted import read_script
 from kaijutsu.seats.watch import watch
@@ -61,7 +61,7 @@ async def tour(
     folder.mkdir(exist_ok=True)
     command = read_script(_SCRIPT).reply[0].calls[0].input["command"]
     prompt = f"Greet me in a sentence, run exactly `{command}` with your shell, and tell me what it printed."
-    turn = await start_coder(db, "tour", model or "kj-tour/script", str(folder), prompt)
+    turn = await start_coder(db, "tour", model or "kj-tour/script", str(folder), prompt, sandbox=False)
     outcome = await watch(caller, turn, answers_itself=lambda ask: ask.source == command)
 
     if outcome.ask and (waiting := judge(outcome)):
@@ -71,7 +71,7 @@ async def tour(
         print("", *filter(None, advice), sep="\n", file=sys.stderr if caller.wants_json else sys.stdout)
         if then_chat and model and console.is_interactive() and not caller.wants_json:
             print()
-            console.show(chat.show(await chat.run(caller)))
+            console.show(chat.show(await sit(caller)))
     return outcome
 
 

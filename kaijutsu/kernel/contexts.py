@@ -41,7 +41,7 @@ async def create(
     model: str | None,
     cwd: str | None,
     performer: str | None,
-    sandbox: bool = False,
+    sandbox: bool | None = None,
     reviewer: str | None = None,
     environment: dict[str, str] | None = None,
 ) -> str:

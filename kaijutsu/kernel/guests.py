@@ -5,7 +5,7 @@ from kaijutsu.types.guests import GuestCall
 from kaijutsu.types.records import Context
 
 
-async def enter(db: Database, folder: str, sandbox: bool, environment: dict[str, str] | None) -> Context:
+async def enter(db: Database, folder: str, sandbox: bool | None, environment: dict[str, str] | None) -> Context:
     return await db.row(Context, "select * from kj.enter_as_guest($1, $2, $3)", folder, sandbox, environment)
 
 

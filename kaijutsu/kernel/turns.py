@@ -14,7 +14,7 @@ async def drive_new(
     type: str,
     model: str | None,
     cwd: str,
-    sandbox: bool,
+    sandbox: bool | None,
     prompt: str,
     attachments: Sequence[str] = (),
     environment: dict[str, str] | None = None,

@@ -1,4 +1,3 @@
-import os
 from collections import defaultdict
 from typing import Annotated, Any
 
@@ -7,7 +6,6 @@ import msgspec
 from kaijutsu.cluster import rc
 from kaijutsu.conversation.build import build_request
 from kaijutsu.host.environment import toolchain
-from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import casts, contexts, money
 from kaijutsu.providers import wire_request
 from kaijutsu.types.calls import Table
@@ -15,9 +13,9 @@ from kaijutsu.types.casts import Budget
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.types.text import one_line
-from kaijutsu.verbs import waiting
+from kaijutsu.verbs import confinement, waiting
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Teamwork, alias, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, NoSandbox, Sandbox, Teamwork, alias, verb
 from kaijutsu.verbs.display import fields, table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.money import cost_of, share, spent
@@ -127,7 +125,7 @@ context_show = alias("context show", info)
 @verb(
     "context create",
     Effect.WRITE,
-    show=lambda c: f"created {c.label} ({c.type}, {model_of(c)}) in {c.cwd or 'no folder'}",
+    show=lambda c: f"created {c.label} ({c.type}, {model_of(c)}) in {c.cwd or 'no folder'}" + ", sandboxed" * c.sandbox,
     teamwork=Teamwork(creates="label", unless=("performer", "reviewer")),
 )
 async def create(
@@ -142,17 +140,19 @@ async def create(
     ] = None,
     reviewer: Annotated[str | None, Arg("who answers its asks", "CHARACTER")] = None,
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
 ) -> Context:
     """Create a context, and set it up from its type's rc."""
     folder = caller.folder(cwd) if caller.has_folder or cwd != "." or sandbox else None
-    if sandbox and folder:
-        require_confinement(folder, os.environ)
+    confined = confinement.wanted(sandbox, no_sandbox)
     db = await caller.db()
+    if folder:
+        await confinement.settle(db, folder, confined)
     await contexts.register_types(db, rc.types(caller.home.rc))
     return await waiting.until_set_up(
         caller,
         await contexts.create(
-            db, label, type, model, folder, performer, sandbox, reviewer, toolchain(caller.environ) or None
+            db, label, type, model, folder, performer, confined, reviewer, toolchain(caller.environ) or None
         ),
     )
 
@@ -170,7 +170,7 @@ async def change(
     """Change a context's model, folder or sandbox."""
     if (sandbox and no_sandbox) or not (model or cwd or sandbox or no_sandbox):
         raise UsageError("say what to change", "give --model, --cwd, or one of --sandbox and --no-sandbox")
-    confined = sandbox if sandbox or no_sandbox else None
+    confined = confinement.wanted(sandbox, no_sandbox)
     return await contexts.change(await caller.db(), context, model, cwd and caller.folder(cwd), confined)
 
 

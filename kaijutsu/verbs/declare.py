@@ -42,7 +42,8 @@ ContextRef = Annotated[
 ]
 ModelRef = Annotated[str | None, Arg("the model that plays it, such as anthropic/claude-sonnet-5-5", "BACKEND/MODEL")]
 
-Sandbox = Annotated[bool, Arg("confine its commands to its folder, with no network; they then run unasked")]
+Sandbox = Annotated[bool, Arg("run its commands unasked, confined to its folder; the network asks host by host")]
+NoSandbox = Annotated[bool, Arg("do not confine its commands, even in a trusted folder; risky ones then ask")]
 Version = Annotated[int | None, Arg("as of this version of the context", "VERSION", most=LARGEST_ID)]
 Budget = Annotated[int | None, Arg("summarise from at most this many characters, 400000 unless given", "N")]
 Timeout = Annotated[float | None, Arg("give up after this long", "SECONDS")]

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from kaijutsu.host.environment import command_environment, toolchain
 from kaijutsu.host.planner import load_policy, plan_command
-from kaijutsu.kernel import contexts, ledger
+from kaijutsu.kernel import contexts, ledger, trust
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Judgement
-from kaijutsu.verbs import costly
+from kaijutsu.verbs import confinement, costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.effects import kj_verb
@@ -28,6 +28,7 @@ async def check(
     cwd: Annotated[str, Arg("the new context's folder", "DIR")] = ".",
     type: Annotated[str, Arg("the new context's type")] = "coder",
     sandbox: Annotated[bool, Arg("as if the new context were sandboxed")] = False,
+    no_sandbox: Annotated[bool, Arg("as if it were not, even in a trusted folder")] = False,
     context: Annotated[
         str | None, Arg("judge for this context instead of a new one", "CONTEXT", is_context=True)
     ] = None,
@@ -50,4 +51,5 @@ async def check(
     plan = await costly.run(
         caller, "planning the command", plan_command, kj_verb, caller.home, source, folder, environment, others
     )
-    return await ledger.check(db, source, plan, policy, context, type, folder, sandbox)
+    confined = await trust.is_sandboxed(db, folder, confinement.wanted(sandbox, no_sandbox))
+    return await ledger.check(db, source, plan, policy, context, type, folder, confined)

@@ -12,8 +12,9 @@ from kaijutsu.kernel import feed, guests
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.guests import GuestCall
 from kaijutsu.types.records import Context
+from kaijutsu.verbs import confinement
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, Sandbox, Timeout, verb
+from kaijutsu.verbs.declare import LARGEST_ID, Arg, ContextRef, Effect, NoSandbox, Sandbox, Timeout, verb
 from kaijutsu.verbs.waiting import warn_if_idle
 
 Folder = Annotated[str | None, Arg("the folder that its commands run in, on the kernel's machine", "DIR")]
@@ -21,8 +22,11 @@ CallId = Annotated[int, Arg("from `kj guest call`", most=LARGEST_ID)]
 
 
 @verb("guest enter", Effect.WRITE, show=lambda home: f"{home.performer} works in {home.label}, in {home.cwd}")
-async def enter(caller: Caller, *, cwd: Folder = None, sandbox: Sandbox = False) -> Context:
+async def enter(
+    caller: Caller, *, cwd: Folder = None, sandbox: Sandbox = False, no_sandbox: NoSandbox = False
+) -> Context:
     """As an outside agent, find or make your own context in a folder."""
+    confined = confinement.wanted(sandbox, no_sandbox)
     if cwd or caller.has_folder:
         folder = caller.folder(cwd or ".")
     else:
@@ -31,7 +35,10 @@ async def enter(caller: Caller, *, cwd: Folder = None, sandbox: Sandbox = False)
         folder = str(empty.resolve())
     if sandbox:
         require_confinement(folder, os.environ)
-    return await guests.enter(await caller.db(), folder, sandbox, toolchain(caller.environ) or None)
+    home = await guests.enter(await caller.db(), folder, confined, toolchain(caller.environ) or None)
+    if no_sandbox and home.sandbox:
+        caller.notify(f"{home.label} is sandboxed already; `kj context set {home.label} --no-sandbox` ends that.")
+    return home
 
 
 @verb("guest call", Effect.WRITE)

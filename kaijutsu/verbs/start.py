@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Annotated
 
 from kaijutsu.host.environment import toolchain
-from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.kernel import casts, contexts, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
 from kaijutsu.types.records import Context, Turn
+from kaijutsu.verbs import confinement
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, Attached, Effect, ModelRef, Sandbox, verb
+from kaijutsu.verbs.declare import Arg, Attached, Effect, ModelRef, NoSandbox, Sandbox, verb
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
 from kaijutsu.verbs.turn import show as show
 from kaijutsu.verbs.turn import show_turn
@@ -54,6 +54,7 @@ async def start(
     cwd: Folder = ".",
     model: ModelRef = None,
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
     plan: Plan = False,
     edit: Edit = False,
     dollars: Money = None,
@@ -62,6 +63,7 @@ async def start(
     """Give a coder a job in a folder, as `kj run` does, and return at once."""
     check_choice(resume, context, plan, edit)
     require_prompt(prompt, bool(resume or context))
+    confined = confinement.wanted(sandbox, no_sandbox)
     db, prompt = await caller.db(), prompt or ("Carry out the plan." if edit else "")
     if resume or context:
         chosen = context or (await latest.run(caller, cwd=cwd)).id
@@ -71,7 +73,7 @@ async def start(
                 chosen,
                 prompt or None,
                 model=model or None,
-                sandbox=sandbox or None,
+                sandbox=confined,
                 planning=plan if plan or edit else None,
                 dollars=dollars,
                 attachments=attach,
@@ -84,7 +86,7 @@ async def start(
     elif model or await casts.model_for(db, "coder"):
         folder = caller.folder(cwd)
         turn = await start_coder(
-            db, Path(folder).name, model, folder, prompt, sandbox, attach, plan, caller.environ, dollars
+            db, Path(folder).name, model, folder, prompt, confined, attach, plan, caller.environ, dollars
         )
     else:
         raise KjError("no model is configured", NO_MODEL_HINT)
@@ -113,15 +115,14 @@ async def start_coder(
     model: str | None,
     cwd: str,
     prompt: str,
-    sandbox: bool = False,
+    sandbox: bool | None = None,
     pictures: Sequence[str] = (),
     planning: bool = False,
     makers: Mapping[str, str] = os.environ,
     dollars: float | None = None,
 ) -> Turn:
     """`makers` is the environment whose toolchain the coder takes."""
-    if sandbox:
-        require_confinement(cwd, os.environ)
+    await confinement.settle(db, cwd, sandbox)
     while True:
         try:
             label = fresh_label(name)

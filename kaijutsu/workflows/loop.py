@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Annotated
 
 from kaijutsu.host.environment import toolchain
-from kaijutsu.host.sandbox import require_confinement
 from kaijutsu.host.worktrees import require_trusted
 from kaijutsu.kernel import casts, loops
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.types.loops import Loop, Pass, Progress
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import confinement
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, Sandbox, Unfinished, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, ModelRef, NoSandbox, Sandbox, Unfinished, verb
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
 from kaijutsu.verbs.start import Folder, fresh_label
@@ -126,6 +126,7 @@ async def start(
     model: ModelRef = None,
     type: PassType = "coder",
     sandbox: Sandbox = False,
+    no_sandbox: NoSandbox = False,
     no_commit: NoCommit = False,
     afresh: Afresh = False,
     workspace: Workspace = None,
@@ -137,10 +138,9 @@ async def start(
     is_busy = earlier is not None and earlier.state == "running"
     if not (is_busy or model or type != "coder" or await casts.model_for(db, type)):
         raise KjError("no model is configured", NO_MODEL_HINT)
-    if sandbox:
-        require_confinement(str(folder), caller.environ)
+    confined = await confinement.settle(db, str(folder), confinement.wanted(sandbox, no_sandbox), caller.environ)
     commits = not no_commit and await asyncio.to_thread(repository.is_tracked, folder)
-    if commits and sandbox:
+    if commits and confined:
         require_trusted(folder, folder)
     # In a busy folder the changes are a running loop's, which the kernel rejoins or names in its refusal.
     if commits and not is_busy:
@@ -160,7 +160,7 @@ async def start(
         tokens=tokens,
         model=model,
         type=type,
-        sandbox=sandbox,
+        sandbox=confined,
         commits=commits,
         check_seconds=check_timeout,
         environment=toolchain(caller.environ),

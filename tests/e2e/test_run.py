@@ -20,7 +20,9 @@ def kj(installed, kernel, monkeypatch):
 
 
 @pytest.fixture
-def keyed(anthropic, monkeypatch):
+def keyed(anthropic, monkeypatch, kernel, project):
+    """The sandbox has been declined, so a terminal's first question is about a command."""
+    kernel.run("select kj.set_trust(%s, false)", str(project))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", anthropic.url)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "the-key")
 

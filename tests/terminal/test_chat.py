@@ -37,7 +37,7 @@ def draft_in(kernel, context="main"):
 def test_what_sonnet_says_between_calls_is_shown_as_prose(terminal, near, model, worker, kernel):
     kernel.run("select kj.set_default_model('fake/claude-sonnet-5-5')")
     model.will(stream(thinks("", "hidden"), thinks("I will **look**.", "update"), runs("pwd")))
-    chat = terminal()
+    chat = terminal("chat", "--no-sandbox")
     chat.until("Say what to do")
     chat.type("go\r")
     chat.until("\nok\n")
@@ -52,6 +52,7 @@ def test_a_job_from_bare_kj_to_leaving(terminal, way, model, worker, kernel, pro
         stream(runs("seq 30 | tee ran", "t2")),
         stream(says("# Done\n\n- one **thing**\n- 会術\n\n\x1b]0;title\x07\x1b[2J")),
     )
+    kernel.run("select kj.set_trust(%s, false)", str(project))
     chat = terminal(**way)
     chat.until("Say what to do")
     chat.type(":context list\r")

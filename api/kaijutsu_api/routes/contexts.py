@@ -18,7 +18,7 @@ class NewContext(Struct, forbid_unknown_fields=True):
     cwd: str | None = None
     performer: str | None = None
     reviewer: str | None = None
-    sandbox: bool = False
+    sandbox: bool | None = None
 
 
 class ContextChange(Struct, forbid_unknown_fields=True):
@@ -46,7 +46,10 @@ async def list_contexts(
 
 @post("/v1/contexts")
 async def create_context(caller: Visitor, data: JSONBody[NewContext]) -> Context:
-    """Create a context, and wait for its rc. `cwd` is an absolute path on the kernel's machine."""
+    """Create a context, and wait for its rc. `cwd` is an absolute path on the kernel's machine.
+
+    Without `sandbox`, it is sandboxed if that folder is trusted.
+    """
     return await context_verbs.create.run(
         caller,
         data.label,
@@ -55,7 +58,8 @@ async def create_context(caller: Visitor, data: JSONBody[NewContext]) -> Context
         cwd=data.cwd or ".",
         performer=data.performer,
         reviewer=data.reviewer,
-        sandbox=data.sandbox,
+        sandbox=data.sandbox is True,
+        no_sandbox=data.sandbox is False,
     )
 
 

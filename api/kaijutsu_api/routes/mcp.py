@@ -30,7 +30,7 @@ _GUEST = "kaijutsu.guest"
 async def serve_mcp(
     request: Request[Any, Any, Any],
     cwd: Annotated[str | None, QueryParameter()] = None,
-    sandbox: Annotated[bool, QueryParameter()] = False,
+    sandbox: Annotated[bool | None, QueryParameter()] = None,
 ) -> ASGIApp:
     """The token is that of the agent's own character. Its folder is in the URL, which the agent does not choose."""
     # The SDK takes a second to import, which on the event loop would stall every feed.
@@ -40,7 +40,9 @@ async def serve_mcp(
     from kaijutsu.seats.mcp.guest import Guest
 
     visit = visit_of(request.scope)
-    home = await enter.run(caller_of(request.scope, Command([])), cwd=cwd, sandbox=sandbox)
+    home = await enter.run(
+        caller_of(request.scope, Command([])), cwd=cwd, sandbox=sandbox is True, no_sandbox=sandbox is False
+    )
     sit = _seating(request.scope)
     await sit(home.id)
 

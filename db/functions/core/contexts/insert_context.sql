@@ -7,6 +7,7 @@ as $$
 declare
   wanted text := kernel.require_name('label', fresh.label);
 begin
+  fresh.sandbox := kj.is_sandboxed(fresh.cwd, fresh.sandbox);
   fresh := kernel.confine(fresh);
   perform kernel.require_active(fresh.performer_id);
   insert into kernel.context (

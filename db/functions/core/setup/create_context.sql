@@ -1,6 +1,6 @@
 create or replace function kj.create_context(
   label text, type text default 'default', model text default null, cwd text default null,
-  performer text default null, sandbox boolean default false, reviewer text default null, environment jsonb default null
+  performer text default null, sandbox boolean default null, reviewer text default null, environment jsonb default null
 )
 returns uuid
 language plpgsql security definer set search_path = ''
@@ -31,4 +31,5 @@ begin
 end $$;
 
 comment on function kj.create_context is
-  'Create a context. A worker sets it up from its type''s rc before its first turn. Tools need a cwd.';
+  'Create a context. A worker sets it up from its type''s rc before its first turn. Tools need a cwd. '
+  'A null `sandbox` is as that folder''s trust says.';

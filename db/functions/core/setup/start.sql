@@ -16,9 +16,7 @@ begin
   end if;
 
   if context is null then
-    context := kj.create_context(
-      label, type, model, cwd, sandbox => coalesce(sandbox, false), environment => environment
-    );
+    context := kj.create_context(label, type, model, cwd, sandbox => sandbox, environment => environment);
   else
     target := kernel.lock_context(context);
     select t.id into live from kernel.turn t where t.context_id = target and t.ended_at is null;

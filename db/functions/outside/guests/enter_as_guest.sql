@@ -1,4 +1,4 @@
-create or replace function kj.enter_as_guest(folder text, sandbox boolean default false, environment jsonb default null)
+create or replace function kj.enter_as_guest(folder text, sandbox boolean default null, environment jsonb default null)
 returns kj.contexts
 language plpgsql security definer set search_path = ''
 as $$
@@ -30,4 +30,5 @@ begin
 end $$;
 
 comment on function kj.enter_as_guest is
-  'As an outside agent, find or make your context of type mcp in a folder. `sandbox` can only confine it.';
+  'As an outside agent, find or make your context of type mcp in a folder. `sandbox` can only confine one that '
+  'exists; for a new one, null is as the folder''s trust says.';

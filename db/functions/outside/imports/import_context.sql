@@ -24,6 +24,8 @@ begin
   where (o.tool, o.conversation) = (import_context.tool, parent);
   fresh.cwd := cwd;
   fresh.label := label;
+  -- The file names the folder and may be a stranger's, so it must not get commands run unasked there.
+  fresh.sandbox := false;
   -- Labels have one index for each side of this state.
   while exists (select from kernel.context c where c.label = fresh.label and c.state <> 'archived')
     or exists (select from kernel.context c where c.label = fresh.label and c.state = 'archived') loop

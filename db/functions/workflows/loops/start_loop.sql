@@ -1,7 +1,7 @@
 create or replace function kj.start_loop(
   label text, tasks jsonb, check_command text, cwd text, plan text default null, max_passes integer default null,
   patience integer default 3, money numeric default null, tokens bigint default null, model text default null,
-  type text default 'coder', sandbox boolean default false, commits boolean default false,
+  type text default 'coder', sandbox boolean default null, commits boolean default false,
   check_seconds integer default 600, environment jsonb default '{}', afresh boolean default false,
   workspace text default null, rejoin boolean default false
 )
@@ -40,9 +40,9 @@ begin
   perform kj.set_budget(board.uid::text, tokens, money) where num_nonnulls(tokens, money) > 0;
   perform kj.use_workspace(board.uid::text, workspace) where workspace is not null;
   insert into kernel.loop values (
-    board.id, kernel.actor(), plan, check_command, check_seconds, kernel.require_absolute(cwd), environment, sandbox,
-    commits, (kernel.find_type(type)).name, model, max_passes, patience, earlier.context_id, 'running', null,
-    kernel.now()
+    board.id, kernel.actor(), plan, check_command, check_seconds, kernel.require_absolute(cwd), environment,
+    kj.is_sandboxed(cwd, sandbox), commits, (kernel.find_type(type)).name, model, max_passes, patience,
+    earlier.context_id, 'running', null, kernel.now()
   ) on conflict do nothing;
   if not found then
     raise 'the loop % is already working in that folder',
@@ -76,4 +76,5 @@ end $$;
 comment on function kj.start_loop is
   'Have the workers go through some tasks in a folder, each until `check_command` passes. Unless `afresh`, what the '
   'last loop on the same `plan` there finished stays done. A `workspace` keeps the passes and checks on its host. '
-  'With `rejoin`, a loop that is running there on the same `plan` and check is returned as it is.';
+  'With `rejoin`, a loop that is running there on the same `plan` and check is returned as it is. A null '
+  '`sandbox` is as the folder''s trust says.';

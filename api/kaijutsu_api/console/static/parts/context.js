@@ -6,8 +6,14 @@ import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
 import { ago } from "../page/format.js";
 import { go, linkTo } from "../page/route.js";
+import { offerSandbox } from "./trust.js";
 
 const WORDS = { asking: "needs approval", running: "playing", queued: "queued", waiting: "waiting", failed: "failed" };
+const SANDBOX = [
+  ["", "if trusted"],
+  ["--sandbox", "on"],
+  ["--no-sandbox", "off"],
+];
 
 /** What it is doing, or else when it last did anything. */
 export const statusOf = (context) =>
@@ -46,10 +52,13 @@ export async function createContext() {
       choiceField("Type", "type", types, "default"),
       textField("Model", "model", { placeholder: "BACKEND/MODEL, or empty for the cast's" }),
       textField("Folder", "cwd", { placeholder: "where its commands run, on the kernel's machine" }),
+      choiceField("Sandbox", "sandbox", SANDBOX, ""),
     ],
     verb: "Create",
-    submit: async ({ label, ...rest }) =>
-      go("context", (await kj("context", "create", ...flags(rest), "--", label)).id),
+    submit: async ({ label, sandbox, ...rest }) => {
+      if (rest.cwd && !sandbox) await offerSandbox(rest.cwd);
+      go("context", (await kj("context", "create", ...flags(rest), ...(sandbox ? [sandbox] : []), "--", label)).id);
+    },
   });
 }
 

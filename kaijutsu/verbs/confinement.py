@@ -1,0 +1,49 @@
+"""What --sandbox, --no-sandbox and a folder's trust come to for a new context."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from kaijutsu.host.sandbox import require_confinement
+from kaijutsu.kernel import trust
+from kaijutsu.kernel.database import Database
+from kaijutsu.types.errors import KjError, UsageError
+
+
+def wanted(sandbox: bool, no_sandbox: bool) -> bool | None:
+    """None leaves it to the folder's trust, or keeps what a context has."""
+    if sandbox and no_sandbox:
+        raise UsageError("--sandbox and --no-sandbox contradict each other", "give one of them")
+    return sandbox if sandbox or no_sandbox else None
+
+
+async def settle(db: Database, folder: str, sandbox: bool | None, environ: Mapping[str, str] = os.environ) -> bool:
+    """Whether a new context will be sandboxed. One whose every command would be refused is not made."""
+    if sandbox is None and await trust.is_sandboxed(db, folder):
+        try:
+            require_confinement(folder, environ)
+        except KjError as error:
+            hint = f"{error.hint}; the folder is trusted, so only --no-sandbox goes without"
+            raise KjError(error.message, hint) from error
+        return True
+    if sandbox:
+        require_confinement(folder, environ)
+    return bool(sandbox)
+
+
+def require_trustable(folder: str) -> None:
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 - Path.home raises for a user with none.
+    if home.is_relative_to(folder):
+        raise KjError(
+            f"{folder} cannot be trusted, since it {'is' if home == Path(folder) else 'holds'} your home folder",
+            "trust a project's folder, or one that holds only projects",
+        )
+    require_confinement(folder, os.environ)
+
+
+def is_trustable(folder: str) -> bool:
+    try:
+        require_trustable(folder)
+    except KjError:
+        return False
+    return True
