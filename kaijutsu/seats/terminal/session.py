@@ -179,6 +179,7 @@ class Session:
 
         async with self._client.attached("terminal", visit.id):
             self.outages.discard("feed")
+            self._front.changed()
             await self._mark_read(visit)
             await visit.follow(heard)
 
@@ -206,7 +207,9 @@ class Session:
             except KjError as error:
                 if told != (told := error.message):
                     self._front.print([Text(), *complaint(error, self._front.width())])
-            self.outages.discard("draft")
+            if "draft" in self.outages:
+                self.outages.remove("draft")
+                self._front.changed()
             await self._typed.wait()
             await asyncio.sleep(_SAVE_SECONDS)
             self._typed.clear()
