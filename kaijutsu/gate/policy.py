@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
+from kaijutsu.gate import hosts
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import PolicyRule, Verdict
 from kaijutsu.types.text import decode
@@ -57,15 +58,22 @@ class _Reader:
         except ValueError:
             words = []
         # A closing "*" says what every pattern already means.
-        words = words[:-1] if words[1:] and words[-1] == "*" else words
+        opens_every_host = verdict == "allow" and words == ["connect", "*"]
+        words = words[:-1] if words[1:] and words[-1] == "*" and not opens_every_host else words
         if not words:
             raise self._problem(f"{pattern!r} is not the start of a command")
+        title = f"{self._name} line {self._line + 1}: {verdict} {pattern}"
+        if len(words) == 2 and words[0] == "connect":
+            try:
+                return PolicyRule(verdict, ["connect", hosts.pattern(words[1], verdict != "allow")], type, title)
+            except ValueError as error:
+                raise self._problem(str(error)) from error
         # Such a pattern would never match, and a denial that never matches is a silent one.
         if any(re.search(r"\*|^(\|\|?|&&|;)$|[^\S ]|[\u2018-\u201d]", word) for word in words) or words[0].endswith(
             ";"
         ):
             raise self._problem(f"{pattern!r} is not the plain first words of one statement; there are no wildcards")
-        return PolicyRule(verdict, words, type, f"{self._name} line {self._line + 1}: {verdict} {pattern}")
+        return PolicyRule(verdict, words, type, title)
 
     def _find(self, text: str, quote: str = "") -> None:
         order = [*range(self._line, len(self._lines)), *range(self._line)]

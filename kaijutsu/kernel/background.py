@@ -11,6 +11,10 @@ async def finish(db: Database, ask: str, exit_code: int | None, report: str) -> 
     await db.values("select kj_worker.finish_background($1, $2, $3)", ask, exit_code, report)
 
 
+async def publish(db: Database, ask: str, port: int, address: str) -> None:
+    await db.values("select kj_worker.publish_port($1, $2, $3)", ask, port, address)
+
+
 async def of_context(db: Database, ref: str) -> list[BackgroundJob]:
     # By label, so that a rotation's successor still finds what its predecessor left running.
     label = (await contexts.find(db, ref)).label

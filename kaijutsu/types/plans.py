@@ -72,6 +72,11 @@ class Judgement(Struct, frozen=True):
     sandboxed: bool
 
 
+class HostVerdict(Struct, frozen=True):
+    verdict: Verdict
+    rule: str
+
+
 class RuleOffer(Struct, frozen=True):
     """One way to remember an ask, and what that would allow."""
 

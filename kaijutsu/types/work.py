@@ -29,6 +29,8 @@ class BackgroundJob(Struct, frozen=True):
     state: str
     exit_code: int | None
     process: ProcessGroup
+    # By port in its sandbox, where a person can open it.
+    addresses: dict[str, str] = {}
 
 
 class PlannedChange(Struct, frozen=True):
@@ -156,6 +158,9 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     shown_merges: list[ShownMerge] = []
     # As the gate judged it.
     effect: str = "write"
+    # For a confined command: the hosts that learned rules open, and the words of each `kj` that its reviewer read.
+    remembered_hosts: list[str] = []
+    reviewed_verbs: list[list[str | None]] = []
 
 
 Step = CallStep | CopyStep | LookUpStep | ReviewStep | RunStep

@@ -169,8 +169,6 @@ def test_confined_commands_run_unasked_unless_a_rule_or_the_kernel_is_involved(k
     assert states(kernel, "git $(cat x)", "touch $(cat x)", policy=POLICY) == ["pending", "allowed"]
     leaving = gated(kernel, "ls", outside_sandbox=True)
     assert (leaving.state, leaving.sandboxed) == ("pending", False)
-    with refused("KJ611"):
-        kernel.run("select kj.allow(%s::text, 'session')", leaving.id)
 
 
 def test_a_model_cannot_hand_out_more_than_it_has(kernel):

@@ -9,9 +9,7 @@ as $$
 declare
   turn kernel.turn := kernel.lock_turn(target, token);
   here kernel.context := (select c from kernel.context c where c.id = target);
-  judged jsonb := kernel.judge(
-    here, tool, source, plan, policy, coalesce((options ->> 'outside_sandbox')::boolean, false)
-  );
+  judged jsonb := kernel.judge(here, tool, source, plan, policy, options);
   scored jsonb := '[]';
 begin
   -- A waiting turn has no worker to notice a stop, and a plan holds only for its folder. The next step sees to both.

@@ -23,10 +23,10 @@ begin
       hint = 'give the first words of a statement that asks with --prefix, or remember the exact command';
   end if;
 
-  insert into kernel.rule (ask_id, scope, context_id, cwd, tool, source, prefix, created_at)
+  insert into kernel.rule (ask_id, scope, context_id, cwd, tool, source, prefix, reach, created_at)
   select asked.id, scope, case scope when 'session' then turn.context_id end,
     case scope when 'project' then asked.cwd end, asked.tool, case when not is_family then asked.source end, r.words,
-    kernel.now()
+    kernel.reach_of(asked.statements, r.words), kernel.now()
   from (
     select null::text[] where not is_family
     union all select f.prefix from kernel.families(asked.statements, learn.prefix) f where is_family

@@ -16,7 +16,7 @@ begin
     here.id := kernel.find_context(context);
     select * into here from kernel.context c where c.id = here.id;
   end if;
-  return kernel.judge(here, tool, source, plan, policy, false);
+  return kernel.judge(here, tool, source, plan, policy, '{}');
 end $$;
 
 comment on function kj.check_plan is

@@ -1,9 +1,13 @@
-create or replace function kernel.describe_rule(scope text, context text, cwd text, tool text, prefix text[])
+create or replace function kernel.describe_rule(
+  scope text, context text, cwd text, tool text, prefix text[], reach text
+)
 returns text
 language sql stable security definer set search_path = ''
 as $$
-  select format('Allows %s, %s%s.',
+  select format('Allows %s, %s%s.%s',
     case
+      when reach = 'host' then 'any confined command to connect to ' || prefix[2]
+      when reach = 'inside' then 'this exact command in the sandbox, with these hosts'
       when prefix is null then case tool when 'shell' then 'this exact command' else 'this exact call' end
       when tool = 'shell' then format('any command that begins `%s`', spelled)
       when tool = 'fetch' then 'fetching any page' || coalesce(' from ' || prefix[2], '')
@@ -18,11 +22,13 @@ as $$
       when 'project' then format('in every context that works in %s or a worktree of it', cwd)
       else 'in every context' end,
     case
-      when prefix is null or tool = 'fetch' or (tool <> 'shell' and prefix[1] <> 'mcp' and prefix[2] is not null) then ''
+      when prefix is null or tool = 'fetch' or reach = 'host' then ''
+      when tool <> 'shell' and prefix[1] <> 'mcp' and prefix[2] is not null then ''
       when scope = 'always' then ', on any path'
       when scope = 'session' then ', if the paths that it is given are in that context''s folder'
       else ', if the paths that it is given are in that folder'
-    end
+    end,
+    case reach when 'outside' then ' It may run outside the sandbox, and obey files that confined commands wrote.' end
   )
   from (
     select string_agg(case when word ~ '^[\w@%+=:,./-]+$' then word else to_json(word)::text end, ' ' order by n)

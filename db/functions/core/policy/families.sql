@@ -5,6 +5,7 @@ as $$
   select distinct coalesce(chosen, array(select jsonb_array_elements_text(s -> 'family')))
   from jsonb_array_elements(statements) s
   where s ->> 'verdict' = 'ask' and case when chosen is null then s -> 'family' <> 'null'
+    when s ? 'connects' then s -> 'words' = to_jsonb(chosen)
     else cardinality(chosen) > 0 and kernel.begins_with(s -> 'words', chosen) end
   order by 1
 $$;

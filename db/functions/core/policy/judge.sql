@@ -1,34 +1,49 @@
 create or replace function kernel.judge(
-  here kernel.context, tool text, source text, plan jsonb, policy jsonb, outside boolean
+  here kernel.context, tool text, source text, plan jsonb, policy jsonb, options jsonb
 )
 returns jsonb
 language plpgsql stable
 as $$
 declare
-  leaves boolean := here.sandbox and outside;
+  leaves boolean := here.sandbox and options @> '{"outside_sandbox": true}';
   -- Only commands are confined. The other tools run in the worker.
-  is_confined boolean := here.sandbox and not outside and tool = 'shell';
+  is_confined boolean := here.sandbox and not leaves and tool = 'shell';
   exact bigint[] := array(
-    select r.id from kernel.remembered r
+    select r.id from kernel.rules_for(here, is_confined, leaves) r
     where r.source = judge.source and r.tool = judge.tool and plan -> 'variables' = '{}'
-      and (r.scope = 'always' or r.context_id = here.id or kernel.is_in_project(here.cwd, r.cwd))
   );
   statements jsonb;
+  remembered text;
   worst jsonb;
 begin
   select coalesce(jsonb_agg(s - '{pass,target,target_is_new,is_kj}'::text[] || to_jsonb(j) order by n), '[]')
   into statements
   from jsonb_array_elements(plan -> 'statements') with ordinality e (s, n),
-    kernel.judge_statement(here, tool, s, policy, exact, is_confined) j;
+    kernel.judge_statement(here, tool, s, policy, exact, is_confined, leaves) j;
   -- What ran confined may have changed the very files that a harmless command would now obey.
   if leaves then
-    statements := statements || '{"text": "", "summary": "runs outside the sandbox", "effect": "unknown", "words": [],
-      "family": null, "verdict": "ask", "rule": "built in: leaving the sandbox always asks", "is_pinned": true}';
+    remembered := coalesce('remembered rule ' || exact[1], (
+      select min(s ->> 'rule') from jsonb_array_elements(statements) s
+      where s ->> 'verdict' = 'allow' and s ->> 'rule' like 'remembered rule %'
+    ));
+    statements := statements || jsonb_build_object(
+      'text', '', 'summary', 'runs outside the sandbox', 'effect', 'unknown', 'words', '[]'::jsonb, 'family', null,
+      'leaves', true, 'verdict', case when remembered is null then 'ask' else 'allow' end,
+      'rule', coalesce(remembered, 'built in: leaving the sandbox asks'), 'is_pinned', false
+    );
+  elsif is_confined and options ? 'hosts' then
+    select statements || jsonb_agg(to_jsonb(j) || jsonb_build_object(
+      'text', 'connect ' || host, 'summary', 'connects to ' || host, 'effect', 'write', 'words', array['connect', host],
+      'family', array['connect', host], 'connects', true
+    ) order by n)
+    into statements
+    from jsonb_array_elements_text(options -> 'hosts') with ordinality h (host, n),
+      kernel.judge_host(here, host, policy, exact) j;
   end if;
 
   select s into worst from jsonb_array_elements(statements) with ordinality e (s, n)
-  order by array_position('{deny,ask,allow}', s ->> 'verdict'), s ->> 'is_pinned' desc,
-  s ->> 'rule' like 'built in: reads%', n
+  order by array_position('{deny,ask,allow}', s ->> 'verdict'), s ->> 'is_pinned' desc, s ? 'leaves' desc,
+    s ->> 'rule' like 'built in: reads%', n
   limit 1;
   return jsonb_build_object(
     'verdict', coalesce(worst ->> 'verdict', 'allow'), 'rule', coalesce(worst ->> 'rule', 'built in: it does nothing'),

@@ -1,5 +1,5 @@
 create or replace function kernel.judge_statement(
-  here kernel.context, tool text, statement jsonb, policy jsonb, exact bigint[], is_confined boolean,
+  here kernel.context, tool text, statement jsonb, policy jsonb, exact bigint[], is_confined boolean, leaves boolean,
   out verdict text, out rule text, out is_pinned boolean
 )
 language plpgsql stable
@@ -36,10 +36,12 @@ begin
       into verdict, rule, is_pinned;
     end if;
   end if;
-  if verdict is not null then
+  -- The policy's patterns do not say that a command may leave a sandbox.
+  if verdict is not null and not (leaves and verdict = 'allow') then
     return;
   end if;
 
+  rule := null;
   is_pinned := false;
   if is_read then
     rule := 'built in: reads in the workspace';
@@ -56,15 +58,14 @@ begin
     rule := 'built in: teamwork';
   else
     select r.id, b.what into learned, beyond
-    from kernel.remembered r
+    from kernel.rules_for(here, is_confined, leaves) r
     join kernel.ask approved on approved.id = r.ask_id,
       kernel.beyond_rule(r.scope, r.prefix, statement, approved.statements) b (what)
     where r.id = any (exact) or (
-      r.prefix is not null and r.prefix[1] = spoken ->> 0
+      r.prefix is not null and r.prefix[1] = spoken ->> 0 and r.reach is distinct from 'host'
       -- The servers' tools count as one here, since the words tell them apart.
       and split_part(r.tool, '__', 1) = split_part(judge_statement.tool, '__', 1)
       and kernel.begins_with(spoken, r.prefix)
-      and (r.scope = 'always' or r.context_id = here.id or kernel.is_in_project(here.cwd, r.cwd))
     )
     order by b.what is not null, r.prefix is not null, r.id
     limit 1;
@@ -74,7 +75,7 @@ begin
   -- The sandbox does not confine the kernel. And what cannot be read might be what the policy holds back.
   if rule is null and is_confined and not (statement ->> 'is_kj')::boolean and not exists (
     select from jsonb_to_recordset(policy) p (verdict text, words text[], type text)
-    where p.verdict <> 'allow' and coalesce(p.type, here.type) = here.type
+    where p.verdict <> 'allow' and p.words[1] <> 'connect' and coalesce(p.type, here.type) = here.type
       and (spoken ->> 0 is null or (spoken @> '[null]' and kernel.resembles(spoken, p.words[:1])))
   ) then
     rule := 'built in: confined by the sandbox';

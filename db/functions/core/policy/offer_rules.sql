@@ -14,7 +14,9 @@ begin
   return coalesce(jsonb_agg(to_jsonb(offer) - 'n' order by offer.family, offer.n), '[]')
   from (
     select n, scope as remember, r.prefix is not null as family,
-      string_agg(kernel.describe_rule(scope, label, asked.cwd, asked.tool, r.prefix), ' ' order by r.prefix) as allows,
+      string_agg(kernel.describe_rule(
+        scope, label, asked.cwd, asked.tool, r.prefix, kernel.reach_of(asked.statements, r.prefix)
+      ), ' ' order by r.prefix) as allows,
       min((
         select format('This call would still ask, since it reaches %s.', min(beyond))
         from jsonb_array_elements(asked.statements) s, kernel.beyond_rule(scope, r.prefix, s, asked.statements) beyond

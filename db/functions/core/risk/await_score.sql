@@ -9,9 +9,8 @@ declare
   turn kernel.turn := kernel.lock_turn(target, token);
   here kernel.context := (select c from kernel.context c where c.id = target);
 begin
-  return not turn.stop_requested and kernel.score(turn, call, tool, source, kernel.judge(
-    here, tool, source, plan, policy, coalesce((options ->> 'outside_sandbox')::boolean, false)
-  )) is null;
+  return not turn.stop_requested
+    and kernel.score(turn, call, tool, source, kernel.judge(here, tool, source, plan, policy, options)) is null;
 end $$;
 
 comment on function kj_worker.await_score is

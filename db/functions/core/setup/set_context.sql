@@ -7,6 +7,7 @@ as $$
 declare
   target bigint := kernel.lock_context(context);
   wanted kernel.context := (select c from kernel.context c where c.id = target);
+  was_confined boolean := wanted.sandbox;
 begin
   if num_nonnulls(model, cwd, sandbox) = 0 then
     return kernel.describe_context(target);
@@ -30,6 +31,7 @@ begin
     sandbox = wanted.sandbox,
     shell_folder = wanted.shell_folder
   where c.id = target;
+  perform kernel.tell_of_sandbox(target) where wanted.sandbox <> was_confined;
   return kernel.record_change(target, 'changed', jsonb_build_object('model', model, 'cwd', cwd, 'sandbox', sandbox));
 end $$;
 

@@ -43,7 +43,7 @@ begin
       'folders', kernel.folders(target), 'is_reviewed', approved.reviewer_id is not null,
       'key_files', kernel.key_files(), 'effect', approved.effect,
       'shown_merges', jsonb_path_query_array(coalesce(approved.previews, '[]'), '$[*].merge ? (@ != null)')
-    );
+    ) || case when approved.sandboxed then kernel.describe_confinement(approved) else '{}' end;
   -- A call that was handed to its turn has yet to pass the gate, though no model will follow it.
   elsif not turn.resumes and (turn.model_call_id is not null or call.block_id is null) then
     perform kernel.end_turn(turn, 'completed');
@@ -51,6 +51,9 @@ begin
   elsif call.block_id is null then
     if not kernel.check_repeats(turn) then
       return null;
+    end if;
+    if turn.calls = 0 and (select c.sandbox from kernel.context c where c.id = target) then
+      perform kernel.tell_of_sandbox(target);
     end if;
     return kernel.begin_call(turn);
   end if;

@@ -1,0 +1,22 @@
+create or replace function kj_worker.judge_connection(
+  ask uuid, host text, policy jsonb, out verdict text, out rule text
+)
+language plpgsql stable security definer set search_path = ''
+as $$
+declare
+  asked kernel.ask := (select a from kernel.ask a where a.id = ask);
+begin
+  perform kernel.require_service();
+  select j.verdict, j.rule into verdict, rule
+  from kernel.turn t join kernel.context c on c.id = t.context_id, kernel.judge_host(c, host, policy, '{}') j
+  where t.id = asked.turn_id;
+  if verdict = 'ask' and exists (
+    select from jsonb_array_elements_text(asked.options -> 'hosts') named where kernel.covers_host(named, host)
+  ) then
+    verdict := 'allow';
+    rule := 'allowed with its command';
+  end if;
+end $$;
+
+comment on function kj_worker.judge_connection is
+  'Whether a running command may reach HOST:PORT now. Only `allow` lets it through, so that nothing waits on a person.';
