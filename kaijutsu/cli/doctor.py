@@ -15,12 +15,13 @@ from kaijutsu.cluster.optional import lack_of_midi
 from kaijutsu.cluster.server import reason_to_restart
 from kaijutsu.host import ripgrep_program
 from kaijutsu.host.planner import load_policy
-from kaijutsu.host.sandbox import require_confinement
+from kaijutsu.host.sandbox import has_proc, require_confinement
 from kaijutsu.kernel import backends, checkpoints, health, nodes, postgres, release, room, search, turns
 from kaijutsu.kernel import servers as kernel_servers
 from kaijutsu.kernel.database import MAKE_ROOM, Database, without_password
 from kaijutsu.providers.keys import how_to_supply, read_key
 from kaijutsu.providers.scripted import read_script
+from kaijutsu.sandbox import settings as sandbox_settings
 from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.operations import Finding
@@ -241,9 +242,17 @@ async def _config(home: Home, _db: Database) -> Findings:
             yield Finding("config", "ok", f"{name}: {len(in_force.entries)} entries")
 
 
-async def _sandbox(_home: Home, _db: Database) -> Findings:
+async def _sandbox(home: Home, _db: Database) -> Findings:
+    if complaint := sandbox_settings.load(home).complaint():
+        yield Finding("sandbox", "failed", complaint.message, complaint.hint)
     try:
-        yield Finding("sandbox", "ok", require_confinement("/usr", os.environ))
+        limits = sandbox_settings.in_force(home)
+        if has_proc(program := require_confinement("/usr", os.environ)):
+            most = f"{limits.memory_mib:,} MiB and {limits.processes:,} processes"
+            yield Finding("sandbox", "ok", f"{program}; each sandbox may use {most}")
+        else:
+            message = "it cannot mount a /proc here and goes without, which breaks ps, <(...) and /dev/stdout"
+            yield Finding("sandbox", "warning", message, "in Docker, add --security-opt systempaths=unconfined")
     except KjError as error:
         yield Finding("sandbox", "warning", error.message, error.hint)
 

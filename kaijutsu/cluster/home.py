@@ -67,6 +67,10 @@ class Home(Struct, frozen=True):
         return self.path / "cache" / "checkpoints"
 
     @property
+    def sandboxes(self) -> Path:
+        return self.path / "cache" / "sandboxes"
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 
@@ -117,7 +121,7 @@ class Home(Struct, frozen=True):
 
 @cache
 def _private(home: Home) -> tuple[str, ...]:
-    folders = (home.data, home.run, home.sockets, home.config, home.logs, home.checkpoint_cache)
+    folders = (home.data, home.run, home.sockets, home.config, home.logs, home.checkpoint_cache, home.sandboxes)
     return tuple({str(folder.resolve()) for folder in folders})
 
 

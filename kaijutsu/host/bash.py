@@ -5,8 +5,9 @@ import os
 import secrets
 import signal
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Protocol
 
 import psutil
 
@@ -25,8 +26,24 @@ _DRAIN_SECONDS = 0.2
 _MARK = "KJ_ACTION"
 
 
+class Process(Protocol):
+    """The leader of a session."""
+
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def returncode(self) -> int | None: ...
+
+    async def wait(self) -> int: ...
+
+
+# Takes the program's words, its folder, its environment, and its three standard files.
+Spawn = Callable[[Sequence[str], str, Mapping[str, str], Sequence[int]], Awaitable[Process]]
+
+
 class Bash:
-    def __init__(self, process: asyncio.subprocess.Process, line: socket.socket, output: int, mark: str) -> None:
+    def __init__(self, process: Process, line: socket.socket, output: int, mark: str) -> None:
         self.last_folder: str | None = None
         self._line = line
         self.group = ProcessGroup(socket.gethostname(), process.pid, mark)
@@ -64,23 +81,28 @@ class Bash:
         return code if code is None or code >= 0 else 128 - code
 
 
+StandingBy = AbstractAsyncContextManager[Bash]
+
+
+async def _spawn_here(argv: Sequence[str], cwd: str, environment: Mapping[str, str], files: Sequence[int]) -> Process:
+    stdin, stdout, stderr = files
+    return await asyncio.create_subprocess_exec(
+        *argv, cwd=cwd, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
+
+
 @asynccontextmanager
-async def standing_by(cwd: str, environment: Mapping[str, str], prefix: Sequence[str] = ()) -> AsyncIterator[Bash]:
+async def standing_by(
+    cwd: str, environment: Mapping[str, str], prefix: Sequence[str] = (), spawn: Spawn = _spawn_here
+) -> AsyncIterator[Bash]:
     """A shell that has run nothing yet. Leaving while it is alive ends its whole group."""
     mark = secrets.token_hex(8)
     reader, writer = os.pipe()
     line, its_end = socket.socketpair()
     line.setblocking(False)
     try:
-        process = await asyncio.create_subprocess_exec(
-            *(*prefix, system_program("bash") or "bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND),
-            cwd=cwd,
-            env={**environment, _MARK: mark},
-            stdin=its_end.fileno(),
-            stdout=writer,
-            stderr=writer,
-            start_new_session=True,
-        )
+        argv = (*prefix, system_program("bash") or "bash", "--noprofile", "--norc", "-c", _AWAIT_COMMAND)
+        process = await spawn(argv, cwd, {**environment, _MARK: mark}, (its_end.fileno(), writer, writer))
     except BaseException:
         os.close(reader)
         line.close()
@@ -99,7 +121,7 @@ async def standing_by(cwd: str, environment: Mapping[str, str], prefix: Sequence
 
 def end_stray(group: ProcessGroup) -> None:
     """End what another worker started, if it is on this machine and its number has not been reused."""
-    if group.host == socket.gethostname() and any(_mark_of(pid) == group.mark for pid in _members(group.pid)):
+    if group.host == socket.gethostname() and any(_mark_of(pid) == group.mark for pid in members(group.pid)):
         _kill(group.pid)
 
 
@@ -109,8 +131,11 @@ def _mark_of(pid: int) -> str | None:
     return None
 
 
-def _members(session: int) -> set[int]:
+def members(session: int) -> set[int]:
+    """With those below its leader that have begun sessions of their own."""
     found = set()
+    with suppress(psutil.Error):
+        found = {child.pid for child in psutil.Process(session).children(recursive=True)} if session else set()
     for pid in psutil.pids():
         with suppress(OSError):
             if pid and os.getsid(pid) == session:
@@ -125,7 +150,7 @@ def _kill(session: int) -> None:
     So all are stopped before any is killed. Children die first, because a parent's death wakes its stopped groups.
     """
     stopped: list[int] = []
-    while running := _members(session).difference(stopped):
+    while running := members(session).difference(stopped):
         for pid in sorted(running, key=_depth):
             _signal(pid, signal.SIGSTOP)
             stopped.append(pid)

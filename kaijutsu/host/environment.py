@@ -5,13 +5,17 @@ import shutil
 from collections.abc import Mapping
 
 SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/local/bin")
+CERTIFICATES = (
+    *("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE"),
+    *("SSL_CERT_DIR", "SSL_CERT_FILE"),
+)
 
 _FROM_WORKER = {
     *("HOME", "LANG", "LANGUAGE", "LOGNAME", "SHELL", "SSH_AUTH_SOCK", "TMPDIR", "TZ", "USER"),
     *("LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_NUMERIC", "LC_TIME"),
     *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
-    *("CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"),
+    *CERTIFICATES,
 }
 # These are stored with a context, so none may be a URL, which could hold a password.
 _TOOLCHAIN = {

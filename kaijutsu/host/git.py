@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -26,8 +26,15 @@ class Git:
     Whoever stores files needs some, or a commit would hold what git-crypt encrypts or LFS keeps out.
     """
 
-    def __init__(self, folder: Path | str, hint: str, filters: Literal["none", "lfs", "all"] = "none") -> None:
-        self._folder, self._hint = folder, hint
+    def __init__(
+        self,
+        folder: Path | str,
+        hint: str,
+        filters: Literal["none", "lfs", "all"] = "none",
+        leading: Sequence[str] = (),
+    ) -> None:
+        """`leading` are flags of git's own, such as --git-dir."""
+        self._folder, self._hint, self._leading = folder, hint, leading
         # A split index would leave files in the repository even when the index is a scratch copy.
         self._settings = _NO_PROGRAMS | {"core.splitIndex": "false"}
         if filters != "all":
@@ -60,7 +67,7 @@ class Git:
         if index:
             environment["GIT_INDEX_FILE"] = str(index)
         options = ["--no-optional-locks"] if takes_patterns else ["--no-optional-locks", "--literal-pathspecs"]
-        command = [program, *options, "-C", str(self._folder), *arguments]
+        command = [program, *options, "-C", str(self._folder), *self._leading, *arguments]
         done = subprocess.run(command, env=environment, input=input, capture_output=True)
         if done.returncode not in allowed:
             problem = (done.stderr or done.stdout).decode(errors="replace").strip()

@@ -5,18 +5,45 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import kaijutsu
-from kaijutsu.host.environment import system_program
+from kaijutsu.host.environment import CERTIFICATES, system_program
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.types.errors import KjError
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
-_ISOLATE = ("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent")
+_ISOLATE = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL")
+_PROC = ("--proc", "/proc")
+# Tried in order. A container may let nothing mount a /proc, or write the limit on namespaces there.
+# The container's own is never shown, since it lists processes outside.
+_EXTRAS = (("--disable-userns", *_PROC), ("--disable-userns",), _PROC, ())
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_CURE = (
+    "AppArmor holds bubblewrap back, as on Ubuntu 24.04; load its profile with `sudo apt install apparmor-profiles && "
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`"
+)
 # Toolchains keep registry logins beside their programs.
 _TOOLCHAIN_SECRETS = ("credentials", "credentials.toml", ".npmrc", "etc/npmrc")
 
-_proven: set[str] = set()
+# By program, the extras with which it has been seen to work.
+_proven: dict[str, tuple[str, ...]] = {}
+
+
+class View(NamedTuple):
+    """What a sandbox shows of the machine."""
+
+    program: str
+    workspace: str
+    # Each with whether it is writable.
+    mounted: dict[str, bool]
+    toolchains: list[str]
+    secret: list[str]
+
+    @property
+    def visible(self) -> list[str]:
+        return [*self.mounted, *self.toolchains, *_SYSTEM]
 
 
 def require_confinement(cwd: str, environment: Mapping[str, str]) -> str:
@@ -28,29 +55,39 @@ def require_confinement(cwd: str, environment: Mapping[str, str]) -> str:
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     program = system_program(name)
     if program is None:
-        raise KjError(f"the sandbox needs {name}, which is not installed", "install bubblewrap, or leave out --sandbox")
+        raise KjError(f"the sandbox needs {name}, which is not installed", "install bubblewrap, or use --no-sandbox")
     if program not in _proven:
-        probe = (
-            ["-p", "(version 1)(allow default)"]
-            if name != "bwrap"
-            else [*_ISOLATE, "--ro-bind", "/", "/", "--proc", "/proc"]
-        )
-        done = subprocess.run([program, *probe, "/bin/sh", "-c", ":"], capture_output=True, text=True, errors="replace")
-        if done.returncode != 0:
-            raise KjError(
-                f"the sandbox does not work here: {done.stderr.strip()}",
-                "allow unprivileged user namespaces and use bubblewrap 0.8 or newer, or leave out --sandbox",
-            )
-        _proven.add(program)
+        _proven[program] = _prove(program)
     return program
 
 
-def command_prefix(
-    cwd: str, environment: Mapping[str, str], hidden: Sequence[str], folders: Mapping[str, bool]
-) -> list[str]:
+def has_proc(program: str) -> bool:
+    return sys.platform == "darwin" or "--proc" in _proven[program]
+
+
+def _prove(program: str) -> tuple[str, ...]:
+    problems = []
+    for extras in [()] if sys.platform == "darwin" else _EXTRAS:
+        probe = ["-p", "(version 1)(allow default)"] if sys.platform == "darwin" else [*_ISOLATE, "--ro-bind", "/", "/"]
+        command = [program, *probe, *extras, "/bin/sh", "-c", ":"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode == 0:
+            return extras
+        problems.append(done.stderr.strip())
+        if "Unknown option" in done.stderr:
+            break
+    is_held_back = _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1"
+    cure = _APPARMOR_CURE if is_held_back else "allow unprivileged user namespaces and use bubblewrap 0.8 or newer"
+    raise KjError(f"the sandbox does not work here: {problems[-1]}", f"{cure}, or use --no-sandbox")
+
+
+def mounted_folders(cwd: str, environment: Mapping[str, str], folders: Mapping[str, bool]) -> dict[str, bool]:
+    return {os.path.realpath(cwd): True} | {path: mode for path, mode in folders.items() if is_fit(path, environment)}
+
+
+def view_of(cwd: str, environment: Mapping[str, str], hidden: Sequence[str], folders: Mapping[str, bool]) -> View:
     program = require_confinement(cwd, environment)
     workspace = os.path.realpath(cwd)
-    mounted = {workspace: True} | {path: mode for path, mode in folders.items() if is_fit(path, environment)}
     shown = [path for path in _toolchains(environment, workspace) if not within(os.path.realpath(path), workspace)]
     secret = [*hidden, *(f"{prefix}/{name}" for prefix in shown for name in _TOOLCHAIN_SECRETS)]
     secret = [
@@ -58,32 +95,63 @@ def command_prefix(
         for path in secret
         if Path(path).exists() and not within(workspace, os.path.realpath(path))
     ]
+    certificates = {environment.get(name, "") for name in CERTIFICATES}
+    shown += [
+        path for path in certificates if Path(path).is_absolute() and Path(path).is_file() and not _is_system(path)
+    ]
+    return View(program, workspace, mounted_folders(cwd, environment, folders), shown, secret)
+
+
+def command_prefix(
+    cwd: str,
+    environment: Mapping[str, str],
+    hidden: Sequence[str],
+    folders: Mapping[str, bool],
+    proxy_port: int | None = None,
+    scratch: str | None = None,
+) -> list[str]:
+    """A sandbox that ends with its one command, and in which git is read-only. The last two are for macOS."""
+    view = view_of(cwd, environment, hidden, folders)
     # Git would later run what is written there, outside the sandbox.
-    stores = [Path(folder, ".git") for folder in mounted]
+    stores = [Path(folder, ".git") for folder in view.mounted]
     frozen = [str(store) for store in stores if store.exists() and not store.is_symlink()]
     if sys.platform == "darwin":
-        return [program, "-p", _seatbelt(mounted, shown, secret, frozen, environment)]
+        return [view.program, "-p", _seatbelt(view, frozen, environment, proxy_port, scratch)]
+    own = [("--tmpfs", path) for path in ("/tmp", _home(environment)) if path != "/"]
+    git = [("--ro-bind", path, path) for path in (*_repository_above(view.workspace), *frozen)]
+    ending = ["--setenv", "TMPDIR", "/tmp", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", view.workspace]
+    return [*_bubblewrap(view, own, git), "--die-with-parent", *ending, "--"]
 
-    arguments = [program, *_ISOLATE, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-    for path in _SYSTEM:
-        arguments += (
-            ["--symlink", str(Path(path).readlink()), path]
-            if Path(path).is_symlink()
-            else ["--ro-bind-try", path, path]
-        )
-    if _home(environment) != "/":
-        arguments += ["--tmpfs", _home(environment)]
-    for path in [*shown, *_repository_above(workspace)]:
-        arguments += ["--ro-bind-try", path, path]
+
+def lasting_prefix(
+    view: View, environment: Mapping[str, str], scratch: Path, git: Sequence[tuple[str, ...]], memory_mib: int
+) -> list[str]:
+    """Its command is the first process there. `scratch` holds its tmp and home."""
+    own: list[tuple[str, ...]] = [("--size", str(memory_mib << 19), "--tmpfs", "/dev/shm")]
+    own += [("--bind", str(scratch / "tmp"), "/tmp"), ("--bind", str(scratch / "tmp"), "/var/tmp")]
+    own += [("--bind", str(scratch / "home"), home) for home in {_home(environment), environment["HOME"]} - {"/"}]
+    # A write there would seem to work, and would take memory that nothing counts.
+    return [*_bubblewrap(view, own, git), "--remount-ro", "/", "--remount-ro", "/dev", "--as-pid-1", "--"]
+
+
+def _bubblewrap(view: View, own: Sequence[tuple[str, ...]], git: Sequence[tuple[str, ...]]) -> list[str]:
+    mounts: list[tuple[str, ...]] = [
+        ("--symlink", str(Path(path).readlink()), path) if Path(path).is_symlink() else ("--ro-bind-try", path, path)
+        for path in _SYSTEM
+    ]
+    mounts += [*own, *(("--ro-bind-try", path, path) for path in view.toolchains)]
+    folders = [("--bind-try" if is_writable else "--ro-bind-try", p, p) for p, is_writable in view.mounted.items()]
+    # What git needs must not open up a folder that is read-only.
+    closed = [path for path, is_writable in view.mounted.items() if not is_writable]
+    needed = [m for m in git if m[:2] != ("--bind", m[2]) or not any(within(m[2], path) for path in closed)]
     # Outer folders first, so that the innermost decides.
-    for path, is_writable in sorted(mounted.items()):
-        arguments += ["--bind-try" if is_writable else "--ro-bind-try", path, path]
-    for path in frozen:
-        arguments += ["--ro-bind", path, path]
-    for path in secret:
-        if any(within(path, folder) for folder in (*mounted, *shown, *_SYSTEM)):
-            arguments += ["--tmpfs", path] if Path(path).is_dir() else ["--ro-bind", "/dev/null", path]
-    return [*arguments, "--setenv", "TMPDIR", "/tmp", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", workspace, "--"]
+    mounts += sorted([*folders, *needed], key=lambda mount: Path(mount[2]).parts)
+    for path in view.secret:
+        if any(within(path, folder) for folder in view.visible):
+            mounts.append(
+                ("--tmpfs", path, "--remount-ro", path) if Path(path).is_dir() else ("--ro-bind", "/dev/null", path)
+            )
+    return [view.program, *_ISOLATE, *_proven[view.program], "--dev", "/dev", *(word for m in mounts for word in m)]
 
 
 def _repository_above(workspace: str) -> list[str]:
@@ -127,18 +195,23 @@ def _is_system(path: str) -> bool:
 
 
 def _seatbelt(
-    mounted: dict[str, bool], shown: list[str], secret: list[str], frozen: list[str], environment: Mapping[str, str]
+    view: View, frozen: list[str], environment: Mapping[str, str], proxy_port: int | None, scratch: str | None
 ) -> str:
     def paths(listed: Sequence[str]) -> str:
         quoted = (os.path.realpath(path).replace("\\", "\\\\").replace('"', '\\"') for path in listed)
         return " ".join(f'(subpath "{path}")' for path in quoted) or '(literal "/nonexistent")'
 
+    mounted, own = view.mounted, [scratch] if scratch else []
     own_socket = [str(Path(environment["KJ_SOCKET"]).parent)] if "KJ_SOCKET" in environment else []
+    # A server may listen, but the loopback is the machine's, so even that is reached only through the proxy.
+    network = f"""(allow network-outbound (remote ip "localhost:{proxy_port}"))
+        (allow network-bind network-inbound (local ip "localhost:*"))"""
     # The last rule that matches holds.
     return f"""(version 1) (allow default) (deny network*) (deny appleevent-send) (deny lsopen) (deny file-write*)
-        (allow network-outbound {paths(own_socket)})
+        (allow network-outbound {paths(own_socket)}) {network if proxy_port else ""}
         (deny file-read-data {paths([_home(environment)])})
-        (allow file-read-data {paths([*mounted, *shown])})
+        (allow file-read-data {paths([*mounted, *view.toolchains])})
         (allow file-write* {paths([*filter(mounted.get, mounted), "/dev", environment.get("TMPDIR", "/tmp")])})
         (deny file-write* {paths([*frozen, *(path for path in mounted if not mounted[path])])})
-        (deny file-read-data file-write* {paths(secret)})"""
+        (deny file-read-data file-write* {paths(view.secret)})
+        (allow file-read-data file-write* {paths(own)})"""

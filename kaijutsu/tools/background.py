@@ -17,8 +17,21 @@ _LONGEST_LOG = 64 * 1024 * 1024
 _TOLD_BYTES = 2000
 
 
+# Given a command's output, it returns what else the model should hear.
+Notes = Callable[[str], list[str]]
+
+
+def no_notes(_output: str) -> list[str]:
+    return []
+
+
 async def start(
-    standing_by: AbstractAsyncContextManager[Bash], step: RunStep, site: Site, begin: Begin, seconds: float
+    standing_by: AbstractAsyncContextManager[Bash],
+    step: RunStep,
+    site: Site,
+    begin: Begin,
+    seconds: float,
+    notes_on: Notes = no_notes,
 ) -> Result:
     started = asyncio.Event()
 
@@ -27,7 +40,7 @@ async def start(
         await background.start(site.db, step.ask, shell.group)
         started.set()
 
-    job = site.detach(_run(standing_by, redeem, step, site, seconds))
+    job = site.detach(_run(standing_by, redeem, step, site, seconds, notes_on))
     starting = asyncio.create_task(started.wait())
     try:
         await asyncio.wait([job, starting], return_when=asyncio.FIRST_COMPLETED)
@@ -37,7 +50,12 @@ async def start(
             job.cancel()
     if not started.is_set():
         job.result()
-    return Result(f"Started job {step.block}. Use `kj job output . {step.block}` and `kj job stop . {step.block}`.")
+    told = f"Started job {step.block}. Use `kj job output . {step.block}` and `kj job stop . {step.block}`."
+    return Result(_with_notes(told, notes_on))
+
+
+def _with_notes(text: str, notes_on: Notes) -> str:
+    return "\n".join([text.rstrip("\n"), *(f"[{note}]" for note in notes_on(text))])
 
 
 async def _run(
@@ -46,6 +64,7 @@ async def _run(
     step: RunStep,
     site: Site,
     seconds: float,
+    notes_on: Notes,
 ) -> None:
     path, tail, code = site.home.job_log(step.block), b"", None
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -69,8 +88,7 @@ async def _run(
             try:
                 for conclude in site.job_endings:
                     await conclude()
-                await background.finish(
-                    site.db, step.ask, code, f"Job {step.block} {ending}.\n{tail.decode(errors='replace')}"
-                )
+                report = _with_notes(f"Job {step.block} {ending}.\n{tail.decode(errors='replace')}", notes_on)
+                await background.finish(site.db, step.ask, code, report)
             except KjError as error:
                 log.warning("the end of job %d was not recorded: %s", step.block, error)

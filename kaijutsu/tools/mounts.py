@@ -11,6 +11,7 @@ from kaijutsu.cluster.home import Home, expanded
 from kaijutsu.host import files
 from kaijutsu.host.workspace import Workspace, within
 from kaijutsu.kernel import blocks, objects, presence
+from kaijutsu.sandbox import repositories
 from kaijutsu.tools import shares
 from kaijutsu.tools.tool import Intent, Site
 from kaijutsu.types.errors import KjError
@@ -108,6 +109,8 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
         where = ""
     elif not workspace.is_inside(path):
         where = ", outside the workspace"
+    elif writes and site.is_sandboxed and repositories.is_obeyed(site.cwd, path):
+        where = ", which git obeys outside the sandbox"
     else:
         where = ", under .git" if ".git" in os.path.relpath(path, site.cwd).lower().split("/") else ""
     summary = f"{'writes' if writes else 'reads'} {path}{where}"

@@ -9,11 +9,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kaijutsu.cluster.home import expanded
+from kaijutsu.gate import hosts
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.output import Output
 from kaijutsu.host.planner import plan_if_quick, plan_in_child
 from kaijutsu.host.workspace import within
 from kaijutsu.kernel import objects
+from kaijutsu.sandbox.command import Confined
 from kaijutsu.tools import background
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
@@ -24,6 +26,7 @@ from kaijutsu.verbs.effects import kj_verb
 
 _DEFAULT_SECONDS = 10 * 60
 _MOST_SECONDS = 4 * 3600
+_MOST_HOSTS = 32
 _MOST_STORED = 256 * 1024 * 1024
 
 _DEFINITION = define(
@@ -35,7 +38,8 @@ _DEFINITION = define(
     command="string",
     timeout=f"integer: seconds, {_DEFAULT_SECONDS} unless given",
     background="boolean: leave it running, as for a server; you are told when it ends",
-    outside_sandbox="boolean: ask to run unconfined, if a sandbox kept it from the network or a path that it needs",
+    hosts="array: in a sandbox, each HOST or HOST:PORT that it must reach",
+    outside_sandbox="boolean: ask to run unconfined, if the sandbox keeps it from what it needs",
 )
 
 
@@ -45,11 +49,15 @@ class _Arguments(Struct):
     background: bool | None = None
     outside_sandbox: bool | None = None
     workdir: str | None = None
+    hosts: Annotated[list[str], Meta(max_length=_MOST_HOSTS)] | None = None
 
 
 def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     given = msgspec.convert(arguments, _Arguments, strict=False)
     options = {name: value for name in ("timeout", "background", "outside_sandbox") if (value := getattr(given, name))}
+    # Anywhere else, the whole network is open.
+    if given.hosts and site.is_sandboxed and not given.outside_sandbox:
+        options["hosts"] = list(dict.fromkeys(map(hosts.pattern, given.hosts)))
     # As part of the command, these are seen by the reviewer and held by an exact rule.
     lines = ["# in the background"] if given.background else []
     if given.workdir:
@@ -79,14 +87,12 @@ def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     environment = {name: value for name, value in (site.environment | step.variables).items() if value is not None}
     seconds = step.options.get("timeout", _DEFAULT_SECONDS)
-    prefix = (
-        sandbox.command_prefix(site.cwd, environment, [*site.home.private, *step.key_files], site.folders)
-        if site.is_sandboxed
-        else []
-    )
-    standing_by = bash.standing_by(site.cwd, environment, prefix)
+    confined = Confined(site.home, site.db, step, environment, site.detach) if site.is_sandboxed else None
+    standing_by = confined.standing_by() if confined else bash.standing_by(site.cwd, environment)
+    notes_on = confined.notes if confined else background.no_notes
     if step.options.get("background"):
-        return await background.start(standing_by, step, site, begin, step.options.get("timeout", _MOST_SECONDS))
+        seconds = step.options.get("timeout", _MOST_SECONDS)
+        return await background.start(standing_by, step, site, begin, seconds, notes_on)
     with tempfile.SpooledTemporaryFile(1024 * 1024) as whole:
 
         def write(chunk: bytes) -> None:
@@ -99,12 +105,10 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
             output = Output(await begin(shell.group))
             code = await shell.run(step.source, write, seconds)
         notes = [await _stored(site, whole)] if output.is_cut else []
-    if code != 0:
-        ending = f"Stopped after {seconds} seconds" if code is None else f"Exit code {code}"
-        notes.append(
-            ending + (", in a sandbox with no network and only this folder writable" if site.is_sandboxed else "")
-        )
     text = uncoloured(output.text())
+    notes += notes_on(text)
+    if code != 0:
+        notes.append(f"Stopped after {seconds} seconds" if code is None else f"Exit code {code}")
     text += "\n" * bool(notes and text and not text.endswith("\n")) + "\n".join(f"[{note}]" for note in notes)
     # A model that names a folder for one call expects the next to start where it would have.
     return Result(text, code, {} if "workdir" in step.options else _remembered(shell.last_folder, site))

@@ -104,8 +104,10 @@ class Tool(Struct, frozen=True):
 
 
 def define(name: str, description: str, required: list[str], **properties: str) -> ToolDefinition:
-    """Each property is given as "TYPE" or "TYPE: description"."""
-    described = {
+    """Each property is given as "TYPE" or "TYPE: description". An array holds strings."""
+    described: dict[str, dict[str, Any]] = {
         key: dict(zip(("type", "description"), text.split(": ", 1), strict=False)) for key, text in properties.items()
     }
+    for array in (each for each in described.values() if each["type"] == "array"):
+        array["items"] = {"type": "string"}
     return ToolDefinition(name, description, {"type": "object", "properties": described, "required": required})

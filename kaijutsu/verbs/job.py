@@ -24,7 +24,11 @@ class JobOutput(Struct, frozen=True):
 
 def _table(jobs: list[BackgroundJob]) -> Table:
     rows = [(job.id, job.state, job.exit_code, job.source.partition("\n")[2]) for job in jobs]
-    return table(["id", "state", "exit code", "command"], rows, "It has no background jobs.")
+    columns = ["id", "state", "exit code", "command"]
+    if any(job.addresses for job in jobs):
+        served = [(*row, " ".join(job.addresses.values())) for row, job in zip(rows, jobs, strict=True)]
+        return table([*columns, "open at"], served, "")
+    return table(columns, rows, "It has no background jobs.")
 
 
 async def _here(caller: Caller, context: str, id: int) -> BackgroundJob:

@@ -93,8 +93,8 @@ async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: Ru
         return lambda text: stage.deltas.append(stream, text)
 
     # A confined script that nobody read must not reach through kj what would have asked.
-    is_gated = step.sandboxed and not step.is_reviewed
-    desk = Desk(stage.home, setting, str(step.block), is_gated, holder.lease.fence, step.shown_merges)
+    gating = (step.sandboxed, holder.lease.fence, step.shown_merges, step.reviewed_verbs)
+    desk = Desk(stage.home, setting, str(step.block), *gating)
     tool = registry.allowed(stage.broker, step, stage.shell_wrappers)
     site = _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
     site = msgspec.structs.replace(site, job_endings=(recorder.catch_up,))

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import itertools
 import logging
 import os
 import shlex
@@ -40,6 +41,12 @@ def _program() -> Path:
     return Path(str(script.locate())).resolve()
 
 
+def _is_as_read(words: list[str], read: Sequence[str | None]) -> bool:
+    """From the first word that was known only at run time, any will do."""
+    known = [word for word in itertools.takewhile(lambda word: word is not None, read) if word != "--json"]
+    return (words[: len(known)] if None in read else words) == known
+
+
 class Desk:
     def __init__(
         self,
@@ -49,8 +56,13 @@ class Desk:
         is_gated: bool = False,
         fence: int = 0,
         shown_merges: Sequence[ShownMerge] = (),
+        reviewed: Sequence[Sequence[str | None]] = (),
     ) -> None:
-        """With `is_gated`, it runs only the verbs that would have run unasked. It yields to a higher `fence`."""
+        """With `is_gated`, it runs only the verbs that were `reviewed` or would have run unasked.
+
+        It yields to a higher `fence`.
+        """
+        self._reviewed = reviewed
         self._fence = fence
         self._shown_merges = shown_merges
         self._home = home
@@ -149,7 +161,7 @@ class Desk:
 
     async def _require_unasked(self, caller: Caller, words: list[str]) -> None:
         verb = kj_verb(words)
-        if verb and verb.effect == "read":
+        if (verb and verb.effect == "read") or any(_is_as_read(["kj", *words], each) for each in self._reviewed):
             return
         source = shlex.join(["kj", *words])
         plan = await plan_with_limits(kj_verb, self._home, source, self._setting.cwd or "/", self.environment)

@@ -138,13 +138,8 @@ def test_a_confined_command_writes_its_folder_and_reaches_nothing_else(
             "touch /usr/x",
             f"echo > /dev/tcp/127.0.0.1/{listening.getsockname()[1]}",
         ]
-        assert (
-            unasked(
-                "".join(f"({attempt}) &>/dev/null && echo reached {n}; " for n, attempt in enumerate(attempts))
-                + "echo end"
-            )
-            == "end\n"
-        )
+        tries = "".join(f"({attempt}) &>/dev/null && echo reached {n}; " for n, attempt in enumerate(attempts))
+        assert unasked(f"{tries}echo end").startswith("end\n[The sandbox has a loopback of its own")
 
 
 @needs_bubblewrap

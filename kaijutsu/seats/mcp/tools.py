@@ -133,9 +133,11 @@ class Shell(_Tool):
     timeout: Annotated[int, Meta(ge=1, le=4 * 3600, description="seconds after which it is stopped")] = 600
     outside_sandbox: Annotated[bool, Meta(description="ask to run unconfined, if you are in a sandbox")] = False
     again: Again = False
+    hosts: Annotated[list[str], Meta(description="in a sandbox, each HOST or HOST:PORT that it must reach")] = []
 
     async def run(self, guest: Guest) -> Told:
         arguments = {"command": self.command, "timeout": self.timeout, "outside_sandbox": self.outside_sandbox}
+        arguments |= {"hosts": self.hosts} if self.hosts else {}
         return await guest.call("shell", json.dumps(arguments), self.again)
 
 

@@ -12,6 +12,7 @@ from kaijutsu.worker.chores import (
     housekeeping,
     peers,
     retention,
+    sandboxes,
     servers,
     word_index,
 )
@@ -26,6 +27,7 @@ CORE: dict[str, Chore] = {
     "housekeeping": housekeeping.rounds,
     "peers": peers.rounds,
     "retention": retention.rounds,
+    "sandboxes": sandboxes.rounds,
     "servers": servers.rounds,
     "word_index": word_index.rounds,
 }

@@ -1,0 +1,129 @@
+"""A worker's end of one connection to a sandbox's keeper. Whatever it started there is ended when it closes."""
+
+import asyncio
+import json
+import os
+import socket
+import struct
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import kaijutsu
+from kaijutsu.sandbox.inside.keeper import LONGEST_MESSAGE
+from kaijutsu.types.errors import KjError
+
+_PATIENCE_SECONDS = 20
+_KILLED: dict[str, Any] = {"code": -9, "notes": ["The sandbox was killed, and the command with it"]}
+_CREDENTIALS = struct.Struct("iII")
+
+
+class Lost(KjError):
+    def __init__(self) -> None:
+        super().__init__("the sandbox was killed, or does not answer", "the next command starts a new one")
+
+
+def python_inside(module: str, *arguments: object) -> list[str]:
+    """Runs a module of `inside`, with nothing imported from the project or its environment."""
+    path = ascii(str(Path(kaijutsu.__file__).parent.parent))
+    code = f"import sys; sys.path.append({path}); from {__package__}.inside.{module} import main; main(*sys.argv[1:])"
+    return [sys.executable, "-ISB", "-c", code, *map(str, arguments)]
+
+
+@contextmanager
+def door_in(folder: Path) -> Iterator[str]:
+    """The keeper's socket, by a path that is short enough whatever the folder's is."""
+    opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{opened}/door"
+    finally:
+        os.close(opened)
+
+
+class Line:
+    """Its methods block, but for `wait`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+        self._socket.settimeout(_PATIENCE_SECONDS)
+        try:
+            with door_in(folder) as door:
+                self._socket.connect(door)
+        except OSError as error:
+            self.close()
+            raise Lost from error
+        peer = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+        self.keeper: int = _CREDENTIALS.unpack(peer)[0]
+        # Of the process that `spawn` started.
+        self.pid = 0
+        self.returncode: int | None = None
+        self.notes: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def listen(self, port: int = 0) -> socket.socket:
+        """On the sandbox's loopback."""
+        return self._made({"do": "listen", "family": socket.AF_INET, "port": port})
+
+    def new_socket(self, family: socket.AddressFamily) -> socket.socket:
+        """It connects within the sandbox."""
+        return self._made({"do": "socket", "family": family})
+
+    def desk(self, folder: str, program: str) -> socket.socket:
+        """Puts a `kj` in a folder there, and listens beside it."""
+        return self._made({"do": "desk", "family": socket.AF_UNIX, "folder": folder, "program": program})
+
+    def spawn(self, argv: Sequence[str], cwd: str, environment: Mapping[str, str], files: Sequence[int]) -> None:
+        self._send({"do": "spawn", "argv": argv, "cwd": cwd, "environment": dict(environment)}, files)
+        self.pid = self._receive()[1]
+
+    def finish(self, seconds: float) -> int:
+        self._socket.settimeout(seconds)
+        return int(self._receive()[0]["code"])
+
+    async def wait(self) -> int:
+        if self.returncode is None:
+            self._socket.setblocking(False)
+            try:
+                raw = await asyncio.get_running_loop().sock_recv(self._socket, LONGEST_MESSAGE)
+            except OSError:
+                raw = b""
+            ended = json.loads(raw) if raw else _KILLED
+            self.returncode, self.notes = int(ended["code"]), ended["notes"]
+        return self.returncode
+
+    def _made(self, request: dict[str, Any]) -> socket.socket:
+        self._send(request)
+        made = socket.socket(fileno=self._receive()[2][0])
+        made.setblocking(False)
+        return made
+
+    def _send(self, request: dict[str, Any], files: Sequence[int] = ()) -> None:
+        try:
+            socket.send_fds(self._socket, [json.dumps(request).encode()], files)
+        except (ConnectionError, TimeoutError) as error:
+            raise Lost from error
+
+    def _receive(self) -> tuple[dict[str, Any], int, list[int]]:
+        """With the process that sent it, and any files."""
+        try:
+            raw, extras, *_ = self._socket.recvmsg(LONGEST_MESSAGE, 256, socket.MSG_CMSG_CLOEXEC)
+        except OSError as error:
+            raise Lost from error
+        if not raw:
+            raise Lost
+        if "errno" in (message := json.loads(raw)):
+            raise OSError(message["errno"], message["error"])
+        extra = {kind: data for _, kind, data in extras}
+        files = [file for (file,) in struct.iter_unpack("i", extra.get(socket.SCM_RIGHTS, b""))]
+        return message, _CREDENTIALS.unpack(extra[socket.SCM_CREDENTIALS])[0], files

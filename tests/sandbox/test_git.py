@@ -1,0 +1,266 @@
+"""Everyday git works in a sandbox, and nothing there loses history or leaves something for git to run outside."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.anthropic import stream, uses
+from tests.support.git import git
+from tests.support.trees import commit_all, put
+
+
+@pytest.fixture(autouse=True)
+def repository(project, confined):
+    put(project, {"a": "a\n", "b": "b\n"})
+    git(project, "init", "-qb", "main")
+    commit_all(project)
+
+
+def log(folder, revision="HEAD"):
+    return git(folder, "log", "--format=%s", revision, "--").split()
+
+
+def status(folder):
+    return git(folder, "status", "--short").splitlines()
+
+
+def commit(name):
+    return f"echo {name} > {name} && git add {name} && git commit -qm {name}"
+
+
+def add_submodule(project, tmp_path, path="vendor/lib"):
+    put(tmp_path / "lib", {"l": "l\n"})
+    commit_all(tmp_path / "lib")
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "lib"), path)
+    git(project, "commit", "-qm", "submodule")
+    return project / path
+
+
+def test_everyday_git_reaches_the_real_repository_under_the_users_name(confined, project):
+    put(confined.user, {".config/git/ignore": "*.secret\n"})
+    assert confined("echo x >> a; echo y >> b; touch k.secret; git checkout -q b; git status --short") == " M a\n"
+    assert confined("git add -A; echo n > 'né w'; git add -N 'né w'") == ""
+    assert status(project) == ["M  a", ' A "n\\303\\251 w"']
+    assert confined("git restore --staged 'né w'; git checkout -qb topic; git commit -qm second; git tag v1") == ""
+    assert git(project, "log", "-1", "--format=%an %ae%d").startswith(
+        'A "Good" User user@example.invalid (HEAD -> topic, tag: v1)'
+    )
+    assert confined("rm 'né w'; git checkout -q - && git merge -q topic && git branch -qd topic") == ""
+    assert (log(project), status(project), git(project, "branch")) == (["second", "start"], [], "* main\n")
+    git(project, "fsck", "--strict")
+    git(project, "diff-index", "--quiet", "HEAD")
+
+
+def test_what_the_user_does_between_commands_is_seen_and_kept(confined, project):
+    confined(commit("c"))
+    put(project, {"d": "d\n", "e": "e\n"})
+    git(project, "add", "d")
+    git(project, "commit", "-qm", "mine")
+    git(project, "add", "e")
+    git(project, "gc", "-q")
+    assert confined("git log --format=%s -1; git status --short") == "mine\nA  e\n"
+    assert confined("git commit -qm e") == "" and log(project) == ["e", "mine", "c", "start"]
+
+
+def test_many_objects_come_as_one_pack(confined, project):
+    assert confined("for n in $(seq 150); do echo $n > f$n; done; git add -A; git commit -qm many") == ""
+    assert len(list(project.glob(".git/objects/pack/*.pack"))) == 1 and git(project, "show", "HEAD:f150") == "150\n"
+
+
+def test_a_stash_comes_and_goes_but_the_users_own_stays(confined, project):
+    put(project, {"b": "mine\n"})
+    git(project, "stash", "push", "-qm", "mine")
+    assert confined("echo x >> a; git stash push -qm its") == ""
+    assert git(project, "stash", "list", "--format=%gs") == "On main: its\nOn main: mine\n"
+    assert confined("git stash pop -q") == "" and status(project) == [" M a"]
+    assert "only entries that were made in the sandbox" in confined("git stash clear")
+    assert git(project, "stash", "list", "--format=%gs") == confined("git stash list --format=%gs") == "On main: mine\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git reset -q --hard HEAD~",
+        "git commit -q --amend --allow-empty -m other",
+        "git checkout -q --detach && git branch -qD main",
+        "git tag -f v1 HEAD~ && git update-ref refs/replace/$(git rev-parse HEAD) HEAD~",
+        "git branch -f old HEAD~",
+        "git rev-parse HEAD~ > .git/refs/heads/main; git reflog expire --expire=now --all; git gc -q --prune=now",
+        "rm -rf .git/* 2>/dev/null",
+        "rm -r .git/objects; echo junk > .git/HEAD",
+    ],
+)
+def test_no_command_loses_history(confined, project, command):
+    git(project, "commit", "-qm", "second", "--allow-empty")
+    git(project, "tag", "v1")
+    git(project, "branch", "old")
+    before = git(project, "for-each-ref", "refs/heads", "refs/tags", "refs/replace")
+    assert "kept, since" in confined(command)
+    assert git(project, "for-each-ref", "refs/heads", "refs/tags", "refs/replace") == before
+    assert confined("git log --format=%s main") == "second\nstart\n"
+
+
+def test_a_commit_that_is_refused_is_saved(confined, project):
+    assert "is saved as refs/kj/kept" in confined("echo x >> a; git commit -qa --amend -m other")
+    assert log(project, "refs/kj/kept") == ["other"] and status(project) == ["M  a"]
+
+
+def test_leaving_a_detached_commit_gives_it_a_branch(confined, project):
+    git(project, "checkout", "-q", "--detach")
+    git(project, "commit", "-qm", "loose", "--allow-empty")
+    confined("git checkout -q main")
+    assert log(project) == ["start"] and log(project, "--branches=kj/left-*") == ["loose", "start"]
+
+
+def test_a_merge_can_be_begun_on_one_side_and_finished_on_the_other(confined, project):
+    confined("git checkout -qb x; echo x > a; git commit -qam x; git checkout -q main; echo y > a; git commit -qam y")
+    assert "CONFLICT" in confined("git merge x") and status(project) == ["UU a"]
+    put(project, {"a": "both\n"})
+    git(project, "add", "a")
+    assert confined("git commit -qm merged") == ""
+    assert git(project, "log", "-1", "--format=%p").count(" ") == 1 and not (project / ".git/MERGE_HEAD").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cp evil .git/hooks/pre-commit",
+        "rm .git/hooks; mkdir .git/hooks; cp evil .git/hooks/pre-commit",
+        "git config core.fsmonitor $PWD/evil",
+        "cp evil /run/kj/git/*/hooks/pre-commit",
+        "mv .git old && git init -q && git config core.fsmonitor $PWD/evil",
+        "git init -q n; git -C n commit -qm n --allow-empty; git -C n config core.fsmonitor $PWD/evil; git add n",
+        "git -C vendor/lib config core.fsmonitor $PWD/evil",
+        "git init -q n; git -C n config core.fsmonitor $PWD/evil; echo gitdir: $PWD/n/.git > vendor/lib/.git",
+        "mv vendor was; git init -q vendor/lib; git -C vendor/lib config core.fsmonitor $PWD/evil",
+        "cp evil nested/.git/hooks/pre-commit",
+    ],
+)
+def test_nothing_is_left_for_git_to_run_outside(confined, project, tmp_path, command):
+    add_submodule(project, tmp_path)
+    put(project, {"evil": f"#!/bin/sh\ntouch {tmp_path}/ran\n", "nested/n": ""})
+    (project / "evil").chmod(0o755)
+    commit_all(project / "nested")
+    confined(command)
+    confined("git commit -qm it --allow-empty")
+    for folder in (project, project / "nested"):
+        git(folder, "status")
+        git(folder, "commit", "-qm", "mine", "--allow-empty")
+    assert "160000" not in git(project, "ls-tree", "HEAD", "n") and not (tmp_path / "ran").exists()
+
+
+def test_a_commit_that_adds_a_submodule_is_refused(confined, project):
+    told = confined("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),n; git commit -qm n")
+    assert "adds a submodule" in told and log(project, "--all") == ["start"] and status(project) == []
+
+
+def test_a_tree_that_git_would_not_accept_never_arrives(confined, project):
+    tree = r"$(printf '100644 blob %s\t.GIT\n' $(git rev-parse HEAD:a) | git mktree)"
+    assert "nothing that git did was kept" in confined(f"git branch bad $(git commit-tree -m bad {tree})")
+    assert git(project, "branch") == "* main\n"
+
+
+def test_links_in_the_copy_lead_no_write_out(confined, project, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    confined(f"rm -r .git/logs .git/objects/info; ln -s {outside} .git/logs; ln -s {outside} .git/objects/info")
+    git(project, "commit", "-qm", "mine", "--allow-empty")
+    assert confined("git log --format=%s").split()[:2] == ["mine", "start"] and list(outside.iterdir()) == []
+
+
+def test_hooks_run_confined_and_cannot_be_changed_wherever_they_are(confined, project, tmp_path):
+    hook = f"#!/bin/sh\necho hooked; touch {tmp_path}/ran\n"
+    put(project, {"tools/.husky/_/pre-commit": hook, "shared.gitconfig": "[core]\nhooksPath = tools/.husky/_\n"})
+    (project / "tools/.husky/_/pre-commit").chmod(0o755)
+    git(project, "config", "include.path", "../shared.gitconfig")
+    assert confined(commit("c")) == "hooked\n" and log(project) == ["c", "start"] and not (tmp_path / "ran").exists()
+    attempts = [
+        "touch tools/.husky/pre-commit",
+        "echo >> shared.gitconfig",
+        "python3 -c \"import os; os.rename('tools', 't')\"",
+    ]
+    assert confined("".join(f"({attempt}) &>/dev/null && echo {n}; " for n, attempt in enumerate(attempts))) == ""
+
+
+def test_hooks_that_git_would_find_later_are_set_aside(confined, project):
+    confined("true")
+    git(project, "config", "core.hooksPath", ".githooks")
+    assert "was renamed to .githooks-set-aside-" in confined("mkdir .githooks; touch .githooks/pre-commit")
+    (project / ".githooks").mkdir()
+    assert "Read-only" in confined("touch .githooks/pre-commit") and (project / ".githooks").exists()
+    (project / ".githooks").rename(project / "old")
+    (project / ".githooks").mkdir()
+    assert "Read-only" in confined("touch .githooks/pre-commit")
+
+
+def test_a_file_tool_asks_before_it_writes_a_hook(shell, kj, anthropic, project):
+    put(project, {"scripts/check": ""})
+    (project / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
+    git(project, "config", "include.path", "../shared.gitconfig")
+    assert "Read-only" in shell("echo x > scripts/check")
+    anthropic.will(stream(uses("write", path="shared.gitconfig", content="[core]")))
+    assert kj.turn("go").failed_with("which git obeys outside the sandbox", code=3)
+
+
+def test_a_setting_holds_only_inside_and_the_users_tokens_stay_out(confined, project):
+    with (confined.user / ".gitconfig").open("a") as file:
+        file.write("[github]\ntoken = hidden\n")
+    assert "holds only in the sandbox" in confined("git config pull.ff only")
+    git(project, "commit", "-qm", "mine", "--allow-empty")
+    assert confined("git config pull.ff; git config github.token") == "only\n"
+    assert "pull" not in (project / ".git/config").read_text()
+
+
+def test_a_linked_worktree_commits_to_its_own_branch_only(confined, project, tmp_path):
+    git(project, "worktree", "add", "-q", feature := tmp_path / "feature")
+    assert confined(f"{commit('c')}; git stash list; ls {project}", feature) == ""
+    assert (log(feature), status(feature)) == (["c", "start"], [])
+    assert "another worktree has it" in confined("git update-ref refs/heads/main HEAD", feature)
+    assert "can be checked out here" in confined("git symbolic-ref HEAD refs/heads/main", feature)
+    assert log(project) == ["start"] and git(feature, "branch", "--show-current") == "feature\n"
+
+
+@pytest.mark.parametrize("pointer", ["{victim}/.git", "{victim}/.git/worktrees/w", "{own}/fake"])
+def test_a_pointer_to_anothers_repository_is_not_believed(confined, project, tmp_path, pointer):
+    git(project, "worktree", "add", "-q", tmp_path / "w")
+    own = tmp_path / "own"
+    fake = {"fake/commondir": f"{project}/.git", "fake/gitdir": f"{own}/.git", "fake/HEAD": "ref: refs/heads/main\n"}
+    put(own, {".git": f"gitdir: {pointer.format(victim=project, own=own)}\n", **fake})
+    assert "start" not in confined("git log; cat /run/kj/git/*/logs/HEAD", own).replace("starts", "")
+
+
+def test_a_submodule_commits_from_its_parent_or_as_the_folder_itself(confined, project, tmp_path):
+    submodule = add_submodule(project, tmp_path)
+    assert confined(f"(cd vendor/lib && {commit('c')}) && git commit -qam bump && git submodule update") == ""
+    assert (log(submodule), log(project)[0], status(project)) == (["c", "start"], "bump", [])
+    assert "kept" not in confined(commit("d"), submodule) and log(submodule)[0] == "d"
+
+
+def test_a_plain_new_repository_is_taken_in_and_an_armed_one_is_set_aside(confined, tmp_path):
+    (plain := tmp_path / "plain").mkdir()
+    assert "set-aside" not in confined(f"git init -qb main && {commit('c')}", plain)
+    assert confined(commit("d"), plain) == "" and log(plain) == ["d", "c"]
+    for n, arming in enumerate(["git config core.fsmonitor x", "touch .git/hooks/pre-push", "echo . > .git/commondir"]):
+        (armed := tmp_path / str(n)).mkdir()
+        assert "was renamed to .git-set-aside-" in confined(f"git init -q && {arming}", armed)
+        assert not (armed / ".git").exists()
+
+
+def test_a_commit_survives_its_sandbox(confined, project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(type(confined.sandbox), "leave", lambda sandbox, _: sandbox._kill() or [])
+        confined(commit("c"))
+    assert log(project) == ["start"]
+    confined("true")
+    assert log(project) == ["c", "start"]
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs") and not os.environ.get("CI"), reason="needs git-lfs")
+def test_what_lfs_stores_comes_with_its_commit(confined, project):
+    subprocess.run(["git", "lfs", "install", "--skip-repo"], check=True, capture_output=True)
+    put(project, {".gitattributes": "big filter=lfs -text\n"})
+    confined(commit("big"))
+    (project / "big").unlink()
+    git(project, "checkout", "big")
+    assert (project / "big").read_text() == "big\n" and "oid sha256" in git(project, "show", "HEAD:big")
