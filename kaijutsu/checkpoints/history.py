@@ -60,7 +60,7 @@ async def net_effect(db: Database, changes: Sequence[Recorded], folder: str | No
     """What someone else changed between two of the changes is left out, where it touched other lines."""
     named = dict(sorted(_by_name(changes).items()))
     gaps = {
-        name: [(a.after, b.before) for a, b in pairwise(steps) if not a.after.holds_same(b.before)]
+        name: [(a.after, b.before) for a, b in pairwise(steps) if _is_gap(a.after, b.before)]
         for name, steps in named.items()
     }
     ends = [state for steps in named.values() for state in (steps[0].before, steps[-1].after)]
@@ -78,6 +78,11 @@ async def net_effect(db: Database, changes: Sequence[Recorded], folder: str | No
         return _marked(patches.of_changes(net, contents, folder), unsure)
 
     return await asyncio.to_thread(compare)
+
+
+def _is_gap(left: State, found: State) -> bool:
+    """Of a file that was skipped both times, nothing says that anyone else changed it."""
+    return not (left.holds_same(found) or (left.skipped and found.skipped))
 
 
 def _with_others_changes(start: State, gaps: list[tuple[State, State]], contents: dict[str, bytes]) -> State | None:

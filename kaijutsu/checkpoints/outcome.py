@@ -14,6 +14,7 @@ from kaijutsu.types.checkpoints import IGNORED, History
 from kaijutsu.types.errors import KjError
 
 _MOST_NAMED = 20
+_MOST_LISTED = 100
 _CACHE = re.compile(r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache)(/|$)")
 _BEYOND_REACH = "Whatever commands did outside the folder, or inside an ignored one, stays done."
 
@@ -21,6 +22,12 @@ _BEYOND_REACH = "Whatever commands did outside the folder, or inside an ignored 
 def named(paths: Sequence[str], folder: str | None) -> str:
     more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
     return ", ".join(relative(path, folder) for path in paths[:_MOST_NAMED]) + more
+
+
+def listed(fate: str, paths: Sequence[str]) -> list[str]:
+    """A line for each."""
+    more = [f"{fate} {len(paths) - _MOST_LISTED:,} more"] if len(paths) > _MOST_LISTED else []
+    return [f"{fate} {path}" for path in paths[:_MOST_LISTED]] + more
 
 
 def by_reason(fate: str, reasons: Mapping[str, str], folder: str | None = None) -> list[str]:
@@ -72,11 +79,11 @@ def _of_git(folder: str, since: datetime, paths: Collection[str]) -> list[str]:
     try:
         git = Git(top, "")
         moves = _moves_of_head(git, top, since)
-        listed = git.run("diff-index", "--cached", "--name-only", "-z", "HEAD", allowed=(0, 128))[1]
+        differing = git.run("diff-index", "--cached", "--name-only", "-z", "HEAD", allowed=(0, 128))[1]
     except KjError as error:
         return [f"Commits stay as they are, and could not be listed: {error.message}."]
     told = [f"Commits and branches stay as they are. Since then: {named(moves, None)}."] if moves else []
-    if staged := [path for name in os.fsdecode(listed).split("\0") if (path := f"{top}/{name}") in paths]:
+    if staged := [path for name in os.fsdecode(differing).split("\0") if (path := f"{top}/{name}") in paths]:
         told.append(f"Git's index still has changes staged for {named(staged, folder)}; `git reset` unstages them.")
     return told
 

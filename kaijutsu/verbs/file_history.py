@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kaijutsu.checkpoints import authors, disk, history, outcome, reversal, settings
+from kaijutsu.checkpoints.ignores import repository_of
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.kernel import contexts
@@ -38,8 +40,18 @@ class BlamedLine(Struct, frozen=True):
 
 async def find_context(caller: Caller, ref: str | None) -> Context:
     if ref is None and caller.acting is None:
-        return await latest.run(caller)
+        return await _latest_here(caller)
     return await contexts.find(await caller.db(), caller.anchor(".") if ref is None else ref)
+
+
+async def _latest_here(caller: Caller) -> Context:
+    """As git does, it looks in the folders above too, as far as the top of the repository."""
+    here = caller.folder(".")
+    top = repository_of(here) or here
+    for folder in (here, *map(str, Path(here).parents)):
+        if within(folder, str(top)) and (found := await contexts.latest_in(await caller.db(), folder)):
+            return found
+    return await latest.run(caller)
 
 
 def when_off(caller: Caller, context: Context) -> list[str]:

@@ -45,7 +45,7 @@ def _show(rewound: Rewound) -> Display:
         ]
         return table(("block", "turn", "prompt", "changed"), rows, f"{rewound.label} has had no prompt.")
     restoring, removing = ("would restore", "would remove") if rewound.is_dry_run else ("restored", "removed")
-    lines = [f"{restoring} {path}" for path in rewound.restored] + [f"{removing} {path}" for path in rewound.removed]
+    lines = outcome.listed(restoring, rewound.restored) + outcome.listed(removing, rewound.removed)
     lines += [f"would need --force for {path}, which has changed since" for path in rewound.conflicts]
     ending = "Nothing was changed." if rewound.is_dry_run else f"Go on in {rewound.label}."
     return "\n".join([*lines, *rewound.caveats, ending])

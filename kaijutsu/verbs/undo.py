@@ -28,7 +28,7 @@ class Undone(Struct, frozen=True):
 
 
 def _show(undone: Undone) -> str:
-    files = [*(f"restored {path}" for path in undone.restored), *(f"removed {path}" for path in undone.removed)]
+    files = outcome.listed("restored", undone.restored) + outcome.listed("removed", undone.removed)
     what = "the last `kj worktree apply`" if undone.turn is None else f"turn {undone.turn}"
     what += f" ({one_line(undone.prompt, 60)})" if undone.prompt else ""
     return "\n".join([*files, f"Undid {what}." if files else f"No file of {what} was put back.", *undone.caveats])

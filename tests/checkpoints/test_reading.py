@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.anthropic import uses
-from tests.support.trees import put, tree
+from tests.support.trees import commit_all, put, tree
 
 LINES = "".join(f"{n}\n" for n in range(20))
 
@@ -87,3 +87,21 @@ def test_a_model_reads_its_own_diff_and_blames_nothing_outside_its_folder(play, 
     play("echo x >> a.py", "kj diff --stat; kj blame a.py; kj blame link")
     [told] = anthropic.last_results()
     assert "a.py\tmodified" in told and "\tx\n" in told and "outside the folders" in told and "secret" not in told
+
+
+def test_a_subfolder_of_a_repository_finds_the_context_above_it(kj, play, project, monkeypatch):
+    play("mkdir sub && echo 1 >> a.py")
+    monkeypatch.chdir(project / "sub")
+    assert kj("diff").failed_with("no context has worked in")
+    commit_all(project)
+    assert [diff["path"] for diff in kj.json("diff")] == ["a.py"]
+
+
+def test_a_large_file_that_changed_twice_is_not_put_down_to_someone_else(kj, play):
+    play("truncate -s 17M large", "truncate -s 18M large")
+    assert [diff["is_unsure"] for diff in kj.json("diff")] == [False]
+
+
+def test_an_undo_of_many_files_lists_the_first_and_counts_the_rest(kj, play):
+    play("touch $(seq 130)")
+    assert kj("undo").out.splitlines()[100] == "removed 30 more"
