@@ -98,6 +98,13 @@ def test_a_remembered_host_needs_no_naming_and_a_denial_beats_it(shell, home, si
     assert told.count("/ at") == 1 and "it is denied by policy.toml line 1" in told and "call again" not in told
 
 
+def test_a_host_that_must_ask_is_not_opened_by_naming_an_allowed_wildcard(shell, home, site):
+    config.write(home.policy, f'allow = ["connect *.x.test:{site.port}"]\nask = ["connect public.x.test"]')
+    fetch = f"curl -s http://public.x.test:{site.port}/"
+    assert "The sandbox blocked public.x.test" in shell(fetch, hosts=[f"*.x.test:{site.port}"]) and site.asked == []
+    assert shell(fetch, hosts=[f"public.x.test:{site.port}"], allow=[]).startswith("/ at")
+
+
 def test_a_redirect_a_private_address_and_an_unknown_name_are_each_named(shell, home, site):
     config.write(home.policy, f'allow = ["connect *.x.test:{site.port}", "connect gone.invalid"]')
     assert "The sandbox blocked elsewhere.test." in shell(f"curl -sL http://public.x.test:{site.port}/moved")

@@ -5,13 +5,17 @@ language plpgsql stable security definer set search_path = ''
 as $$
 declare
   asked kernel.ask := (select a from kernel.ask a where a.id = ask);
+  is_pinned boolean;
 begin
   perform kernel.require_service();
-  select j.verdict, j.rule into verdict, rule
+  select j.verdict, j.rule, j.is_pinned into verdict, rule, is_pinned
   from kernel.turn t join kernel.context c on c.id = t.context_id, kernel.judge_host(c, host, policy, '{}') j
   where t.id = asked.turn_id;
+  -- A host that the policy says must ask is not opened by a wider pattern that no reviewer was asked about.
   if verdict = 'ask' and exists (
-    select from jsonb_array_elements_text(asked.options -> 'hosts') named where kernel.covers_host(named, host)
+    select from jsonb_array_elements(asked.statements) named
+    where named @> '{"connects": true}' and kernel.covers_host(named -> 'words' ->> 1, host)
+      and (not is_pinned or named ->> 'verdict' = 'ask')
   ) then
     verdict := 'allow';
     rule := 'allowed with its command';
