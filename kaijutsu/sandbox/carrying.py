@@ -5,7 +5,8 @@ Git checks every object and path on the way. History only grows, and nothing com
 
 import os
 import re
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,7 +19,9 @@ from kaijutsu.sandbox.repositories import GITLINK, Repository, gitlinks
 KEPT = "refs/kj/kept"
 _BRANCH, _TAG, _REMOTE = "refs/heads/", "refs/tags/", "refs/remotes/"
 _REASON = "kj: from the sandbox"
+_HEADS = [name for name in UNDER_WAY if name.endswith("_HEAD")]
 _MOST_LOOSE = 100
+_LOCK_SECONDS = 2
 _NEW_SUBMODULE = "it adds a submodule, whose settings git would obey"
 
 
@@ -42,7 +45,9 @@ class Carrier:
         old, new = self._old.refs, self._new.refs
         staged = self._staged()
         blobs = {entry.split()[1] for entries in staged.values() for entry in entries if not entry.startswith(GITLINK)}
-        self._bring_objects((new.tips - old.tips) | blobs)
+        begun = [self._new.files[name] for name in _HEADS if self._new.files[name] != self._old.files[name]]
+        merged = {oid for content in begun for oid in _oids_in(content)}
+        self._bring_objects(((new.tips | merged) - old.tips) | blobs)
         if old != new:
             real = read_refs(self._git)
             for name in sorted(name for name, oid in new.by_name.items() if oid != old.by_name.get(name)):
@@ -86,6 +91,8 @@ class Carrier:
             return None
         if not name.startswith((_BRANCH, _TAG, _REMOTE)) or (now and name.startswith(_TAG)):
             return "only branches can move, and only branches and tags can be made"
+        if "\N{REPLACEMENT CHARACTER}" in name:
+            return f"its name is not UTF-8{'' if self._adds_submodule(new) else self._keep(new)}"
         if self._adds_submodule(new):
             return _NEW_SUBMODULE
         if now and self._count(now, "--not", new):
@@ -119,8 +126,8 @@ class Carrier:
 
     def _delete(self, name: str) -> str | None:
         tip = self._old.refs.by_name[name]
-        others = [oid for other, oid in read_refs(self._git).by_name.items() if other not in (name, KEPT)]
-        if name not in self._own or name in self._checked_out() or self._count(tip, *(f"^{oid}" for oid in others)):
+        others = _lines(f"^{oid}" for other, oid in read_refs(self._git).by_name.items() if other not in (name, KEPT))
+        if name not in self._own or name in self._checked_out() or self._count(tip, "--stdin", input=others):
             return "only what was made in the sandbox can be deleted there, once it is merged"
         self._git("update-ref", "--no-deref", "-d", name, tip)
         self._own.discard(name)
@@ -143,20 +150,39 @@ class Carrier:
         links = {path for path, entries in staged.items() if any(entry.startswith(GITLINK) for entry in entries)}
         refused = links - self._known_submodules() if links else links
         empty = self._git("hash-object", "--stdin").decode().strip()
-        lines, intended = [], []
-        for path in (path for path in staged if path not in refused):
-            lines.append(f"0 {'0' * len(empty)}\t{path}")
-            # That is how an entry of `git add --intent-to-add` is listed.
-            if [entry[7:] for entry in staged[path]] == [f"{empty} 0"] and _has_content(self._repository.work, path):
-                intended.append(path)
-            else:
-                lines += [f"{entry}\t{path}" for entry in staged[path]]
-        self._git("update-index", "-z", "--index-info", input=_lines(lines, "\0"))
+        work, paths = self._repository.work, [path for path in staged if path not in refused]
+        # An entry of `git add --intent-to-add` is listed as an empty file's is.
+        intended = {p for p in paths if [entry[7:] for entry in staged[p]] == [f"{empty} 0"] and _has_content(work, p)}
         if intended:
-            flags = ("--intent-to-add", "--force", "--pathspec-file-nul", "--pathspec-from-file=-")
-            self._git("add", *flags, input=_lines(intended, "\0"))
-        self._git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", allowed=(0, 1))
-        return f"{min(refused)} would become a submodule, whose settings git would obey" if refused else None
+            intended &= self._listed("diff-files", "--diff-filter=A", "--name-only")
+        # Unless it is marked, a file that a sparse checkout leaves out looks deleted.
+        left_out = {path for path in paths if staged[path] and not os.path.lexists(f"{work}/{path}")}
+        if left_out:
+            left_out &= {line[2:] for line in self._listed("ls-files", "-t") if line.startswith("S ")}
+        lines = []
+        for path in paths:
+            lines.append(f"0 {'0' * len(empty)}\t{path}")
+            lines += [] if path in intended else [f"{entry}\t{path}" for entry in staged[path]]
+        self._write_index(lines, "update-index", "-z", "--index-info")
+        self._write_index(intended, "add", "--intent-to-add", "-f", "--pathspec-file-nul", "--pathspec-from-file=-")
+        self._write_index(left_out, "update-index", "--skip-worktree", "-z", "--stdin")
+        self._git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", allowed=(0, 1, 128))
+        return f"{min(refused)!a} would become a submodule, whose settings git would obey" if refused else None
+
+    def _listed(self, *arguments: str) -> set[str]:
+        return set(os.fsdecode(self._inside(*arguments, "-z")).split("\0"))
+
+    def _write_index(self, lines: Collection[str], *arguments: str) -> None:
+        """An editor runs `git status` when files change, which locks the index for a moment."""
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while lines:
+            try:
+                self._git(*arguments, input=_lines(lines, "\0"))
+                return
+            except GitFailed as error:
+                if "index.lock" not in error.message or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
 
     def _under_way(self) -> None:
         for name in UNDER_WAY:
@@ -165,12 +191,12 @@ class Carrier:
                 continue
             if content is None:
                 file.unlink(missing_ok=True)
-            elif not name.endswith("_HEAD") or re.fullmatch(rf"({OID}\n)+".encode(), content):
+            elif name not in _HEADS or _oids_in(content):
                 file.write_bytes(content)
 
-    def _count(self, *revisions: str) -> int:
+    def _count(self, *revisions: str, input: bytes = b"") -> int:
         """Of the commits that these select."""
-        return int(self._git("rev-list", "--count", *revisions, "--"))
+        return int(self._git("rev-list", "--count", *revisions, "--", input=input))
 
     def _keep(self, oid: str) -> str:
         if not self._count(oid, "--not", "--branches", "--tags", "--remotes"):
@@ -203,6 +229,11 @@ class Carrier:
 
 def _oid(head: str) -> list[str]:
     return [] if head.startswith("refs/") else [head]
+
+
+def _oids_in(content: bytes | None) -> list[str]:
+    """Those of a file such as MERGE_HEAD, or none if it holds anything else."""
+    return content.decode().split() if content and re.fullmatch(rf"({OID}\n)+".encode(), content) else []
 
 
 def _lines(lines: Iterable[str], end: str = "\n") -> bytes:

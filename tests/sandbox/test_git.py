@@ -3,9 +3,11 @@
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
+from kaijutsu.sandbox import carrying
 from tests.support.anthropic import stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put
@@ -264,3 +266,37 @@ def test_what_lfs_stores_comes_with_its_commit(confined, project):
     (project / "big").unlink()
     git(project, "checkout", "big")
     assert (project / "big").read_text() == "big\n" and "oid sha256" in git(project, "show", "HEAD:big")
+
+
+def test_what_a_sparse_checkout_leaves_out_does_not_look_deleted(confined, project):
+    git(project, "checkout", "-qb", "more")
+    put(project, {"out/f": "f\n"})
+    commit_all(project)
+    git(project, "checkout", "-q", "main")
+    git(project, "sparse-checkout", "set", "--sparse-index", "in")
+    assert confined("git merge -q more; echo c > c; git add c; rm c") == "" and status(project) == ["AD c"]
+
+
+def test_an_empty_file_is_not_taken_for_an_intent_to_add(confined, project):
+    assert confined("touch e; git add e; git commit -qm e; echo x > e") == "" and status(project) == [" M e"]
+
+
+def test_a_merge_of_a_commit_that_no_ref_holds_can_be_finished_outside(confined, project):
+    theirs = "git clone -q . /tmp/c && (cd /tmp/c; echo x > a; git commit -qam theirs)"
+    assert "CONFLICT" in confined(f"{theirs}; echo y > a; git commit -qam ours; git pull --no-rebase /tmp/c")
+    git(project, "commit", "-qam", "merged")
+    assert log(project, "HEAD^2") == ["theirs", "start"]
+
+
+def test_odd_names_arrive_as_they_are_or_are_refused(confined, project):
+    assert confined(r"""touch -- $'n\nl' $'\xff' ':(top)*' -x; git add -A; git branch 'é/#"x'""") == ""
+    assert len(status(project)) == 4 and all(line.startswith("A ") for line in status(project))
+    assert "its name is not UTF-8" in confined(r"git branch $'b\xe9'")
+    assert git(project, "branch") == '* main\n  é/#"x\n'
+
+
+def test_an_index_that_an_editor_has_locked_is_waited_for(confined, project, monkeypatch):
+    confined("true")
+    (lock := project / ".git/index.lock").touch()
+    monkeypatch.setattr(carrying, "time", SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: lock.unlink()))
+    assert confined(commit("c")) == "" and status(project) == []
