@@ -50,6 +50,9 @@ def require_confinement(cwd: str, environment: Mapping[str, str]) -> str:
     """The program that confines, once it has been seen to work. Nothing is ever run bare in its place."""
     if within(_home(environment), os.path.realpath(cwd)):
         raise KjError(f"the sandbox cannot hide a home that is inside its folder {cwd}", "work in a project's folder")
+    # It holds the socket of every command's `kj`.
+    if os.path.realpath(cwd) == os.path.realpath("/tmp"):
+        raise KjError("the sandbox has a /tmp of its own, so that cannot be its folder", "work in a project's folder")
     if os.path.realpath(cwd) != os.path.normpath(cwd):
         raise KjError(f"the folder {cwd} leads through a symlink", "name its real path with `kj context set --cwd`")
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
@@ -82,7 +85,9 @@ def _prove(program: str) -> tuple[str, ...]:
 
 
 def mounted_folders(cwd: str, environment: Mapping[str, str], folders: Mapping[str, bool]) -> dict[str, bool]:
-    return {os.path.realpath(cwd): True} | {path: mode for path, mode in folders.items() if is_fit(path, environment)}
+    return {os.path.realpath(cwd): True} | {
+        path: mode for path, mode in folders.items() if is_fit(path, environment) and path != "/tmp"
+    }
 
 
 def view_of(cwd: str, environment: Mapping[str, str], hidden: Sequence[str], folders: Mapping[str, bool]) -> View:

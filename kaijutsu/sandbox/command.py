@@ -1,6 +1,7 @@
 """One command in its context's sandbox, with its proxy, its `kj`, and what its model should hear afterwards."""
 
 import asyncio
+import logging
 import os
 import shlex
 import socket
@@ -22,8 +23,9 @@ from kaijutsu.sandbox import hindrances, loopback, proxy, publishing, relay
 from kaijutsu.sandbox.destinations import Destinations
 from kaijutsu.sandbox.lasting import Sandbox, Wanted
 from kaijutsu.sandbox.line import Line
-from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import RunStep
+
+log = logging.getLogger(__name__)
 
 Detach = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
@@ -66,7 +68,7 @@ class Confined:
         finally:
             if self._sandbox.keeper:
                 self._detach(self._sandbox.keeper.hold())
-        stack.push_async_callback(self._leave, line)
+        stack.push_async_exit(partial(self._leave, line))
         environment = self._inside(door) | {"TMPDIR": "/tmp"}
         await stack.enter_async_context(relay.serving(door, partial(proxy.serve, self._destinations)))
         await stack.enter_async_context(relay.serving(desk, self._lead_to_desk))
@@ -98,13 +100,18 @@ class Confined:
         program = f'#!/bin/sh\nexec {shlex.quote(str(kj.readlink()))} "$@"\n' if kj.is_symlink() else kj.read_text()
         return line, line.listen(), line.desk(str(self._desk), program), forwards
 
-    async def _leave(self, line: Line) -> None:
+    async def _leave(self, line: Line, raised: type[BaseException] | None, *_: object) -> None:
         with line:
             self._notes += line.notes
             try:
-                self._notes += await asyncio.to_thread(self._sandbox.leave, self._wanted)
-            except (KjError, OSError) as error:
+                await asyncio.to_thread(self._sandbox.leave, self._wanted, self._notes)
+            except Exception as error:
+                # The command cannot be run again, so no fault here may lose its result.
+                log.exception("a sandbox's work was not carried over")
                 self._notes.append(f"What git did in the sandbox has not been carried over yet: {error}")
+        # An interrupted call has no result, but a job that is stopped does.
+        if raised and self._notes and not self._step.options.get("background"):
+            await asyncio.to_thread(self._sandbox.tell_later, self._notes)
 
     async def _enter_on_macos(self, stack: AsyncExitStack) -> bash.StandingBy:
         """There each command is confined by itself, and shares the machine's loopback."""

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -37,9 +37,9 @@ class _Marks(Struct):
 class GitCopies:
     """Its methods block. Hold the sandbox's lock."""
 
-    def __init__(self, folder: Path, repositories: Sequence[Repository], environment: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, repositories: Sequence[Repository], home: str = "/") -> None:
         self._folder, self._repositories = folder, repositories
-        self._environment = {"PATH": os.defpath, "HOME": environment["HOME"], "LC_ALL": "C"}
+        self._environment = {"PATH": os.defpath, "HOME": home, "LC_ALL": "C", "GIT_CONFIG_GLOBAL": os.devnull}
 
     def carry(self) -> list[str]:
         """Returns a sentence on each thing that was not carried over."""
@@ -47,18 +47,19 @@ class GitCopies:
         # Submodules first, so that no commit names one of theirs that is not there yet.
         for repository in reversed(self._repositories):
             marks = self._marks(repository)
-            if marks.copy and marks.copy != self._copy_fingerprint(repository):
+            # Taken first, so that what a background job does meanwhile is left for the next time.
+            if marks.copy and marks.copy != (seen := self._copy_fingerprint(repository)):
                 notes += self._carry(repository, marks)
-                marks.copy = self._copy_fingerprint(repository)
+                marks.copy = seen
                 self._save(repository, "marks", marks)
         return notes
 
     def refresh(self) -> None:
-        """Call it after `carry`, since it overwrites the copies."""
+        """Call it after `carry`. It overwrites the copies, but for one that has changed again since."""
         for store in dict.fromkeys(repository.store for repository in self._repositories):
             sharing = [repository for repository in self._repositories if repository.store == store]
             reals = [fingerprint(repository.gitdir, repository.common) for repository in sharing]
-            if reals == [self._marks(repository).real for repository in sharing]:
+            if reals == [self._marks(each).real for each in sharing] or any(map(self._has_changed, sharing)):
                 continue
             # Until this is done, what differs in the copies is not a command's work.
             for repository in sharing:
@@ -70,10 +71,16 @@ class GitCopies:
                 marks = _Marks(real, self._copy_fingerprint(repository), self._marks(repository).own)
                 self._save(repository, "marks", marks)
 
+    def is_carried(self) -> bool:
+        return not any(map(self._has_changed, self._repositories))
+
     def introduce(self, cwd: str) -> None:
         """Give git in the sandbox the user's name, and those of their settings that hold no secret."""
         for name, content in git_identity.files(cwd).items():
             self._run(["/bin/sh", "-c", 'mkdir -p ~/.config/git && cat > ~/"$0"', name], input=content)
+
+    def _has_changed(self, repository: Repository) -> bool:
+        return self._marks(repository).copy not in ("", self._copy_fingerprint(repository))
 
     def _carry(self, repository: Repository, marks: _Marks) -> list[str]:
         old = msgspec.msgpack.decode(self._file(repository, "state").read_bytes(), type=State)
@@ -115,7 +122,9 @@ class GitCopies:
             given.write(input)
             given.seek(0)
             line.spawn(argv, "/", self._environment, [file.fileno() for file in (given, output, errors)])
-            if line.finish(_SECONDS) not in allowed:
+            if (code := line.finish(_SECONDS)) is None:
+                raise GitFailed(f"git took over {_SECONDS} seconds")
+            if code not in allowed:
                 errors.seek(max(0, errors.tell() - 300))
                 raise GitFailed(errors.read(300).decode(errors="replace").strip().rpartition("\n")[2] or "git failed")
             output.seek(0)

@@ -8,7 +8,7 @@ from pathlib import Path
 from kaijutsu.cluster.bounded import read_file
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host.environment import system_program
-from kaijutsu.host.git import Git
+from kaijutsu.host.git import Git, GitFailed
 
 _GIVEN = re.compile(
     r"(user|author|committer)\.(name|email)|core\.(autocrlf|eol|safecrlf|whitespace|quotepath)|init\.defaultbranch"
@@ -31,7 +31,10 @@ def files(cwd: str) -> dict[str, bytes]:
     """By their paths in the sandbox's home. They are read in `cwd`, since a name can depend on the folder."""
     if not system_program("git"):
         return {}
-    listed = Git(cwd, "").run("config", "--global", "--includes", "--list", "-z", allowed=(0, 128))[1]
+    listed = b""
+    # There may be no such file. Git also stops at one that is broken, or at a broken repository in `cwd`.
+    with suppress(GitFailed):
+        listed = Git(cwd, "").run("config", "--global", "--includes", "--list", "-z")[1]
     settings = dict(entry.partition("\n")[::2] for entry in os.fsdecode(listed).split("\0"))
     text = _FIXED + "".join(_entry(key, value) for key, value in settings.items() if _GIVEN.fullmatch(key))
     ignored = b""

@@ -19,6 +19,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster.home import Home, last_lines, locked
 from kaijutsu.host import sandbox
+from kaijutsu.host.git import GitFailed
 from kaijutsu.host.workspace import within
 from kaijutsu.sandbox import git_identity, new_repositories, repositories, settings
 from kaijutsu.sandbox.git_copies import GitCopies
@@ -74,46 +75,38 @@ class Sandbox:
         # Set if `enter` started it.
         self.keeper: Keeper | None = None
         self.visible: list[str] = []
+        # It is there from `enter` to `leave`, and stays if the worker is killed in between.
+        self._token = self.folder / f"running-{secrets.token_hex(4)}"
 
     def enter(self, wanted: Wanted, notes: list[str]) -> Line:
         """A line to a sandbox that shows what is wanted, in which git is up to date."""
         with self._locked():
-            record, line = self._record(), self._line()
-            if record and line and self._is_outdated(record, wanted):
-                notes += self._git(record, wanted).carry()
-                notes.append(f"The sandbox was started afresh, since its folders or settings have changed. {_EMPTIED}")
-                line.close()
-                line = None
-            elif record and not line:
-                notes.append(f"The sandbox had been idle or was stopped, so this is a new one. {_EMPTIED}")
-            if not (record and line):
-                self._kill()
-                record, line = self._start(wanted), Line(self.folder)
-            git, self.visible = self._git(record, wanted), record.visible
-            if record.git_identity != (stamp := git_identity.stamp()):
-                git.introduce(wanted.cwd)
-                record.git_identity = stamp
-                self._save(record)
-            notes += git.carry()
-            git.refresh()
-            return line
+            # A command may have broken its copy of a repository, which must not keep the next from running.
+            for remedy in (f"the sandbox was started afresh. {_EMPTIED}", "it can only read there"):
+                try:
+                    return self._enter(wanted, notes)
+                except GitFailed as error:
+                    notes.append(f"Git failed in the sandbox ({error}), so {remedy}")
+                    self._discard()
+            return self._enter(wanted, notes, has_copies=False)
 
-    def leave(self, wanted: Wanted) -> list[str]:
-        """Call it after each command. Returns what its model should hear."""
+    def leave(self, wanted: Wanted, notes: list[str]) -> None:
+        """Call it after each command. It adds what its model should hear."""
         with self._locked():
             if (record := self._record()) is None:
-                return []
-            notes = []
-            # What a killed sandbox had not handed over is carried by the next.
-            with suppress(Lost):
-                notes = self._git(record, wanted).carry()
-            notes += [new_repositories.set_aside(Path(path)) for path in record.layout.unmade if os.path.lexists(path)]
-            if made := [folder for folder in record.layout.vacant if os.path.lexists(f"{folder}/.git")]:
-                self._kill()
-                (self.folder / "record").unlink()
-                notes += filter(None, map(new_repositories.check, made))
-                notes.append(f"The sandbox starts afresh to take in the new repository. {_EMPTIED}")
-            return notes
+                return
+            try:
+                # What a killed sandbox had not handed over is carried by the next.
+                with suppress(Lost):
+                    notes += self._git(record, wanted).carry()
+            finally:
+                notes += self._check_what_was_made(record)
+                self._token.unlink(missing_ok=True)
+
+    def tell_later(self, notes: list[str]) -> None:
+        """With the next command, since this one has no result."""
+        with self._locked(), (self.folder / "untold").open("a", errors="replace") as file:
+            file.writelines(f"After an earlier command: {' '.join(note.splitlines())}\n" for note in notes)
 
     def end(self) -> None:
         with self._locked():
@@ -121,14 +114,70 @@ class Sandbox:
             remove(self.folder)
 
     def tidy(self) -> None:
-        """Free the /tmp and home of one that has ended."""
+        """Free the /tmp, home and git folders of one that has ended."""
         if not any(self.folder.glob("scratch-*")):
             return
         with self._locked():
             if line := self._line():
                 line.close()
-            else:
-                self._remove_scratch()
+                return
+            self._remove_scratch()
+            if (record := self._record()) and GitCopies(self.folder, record.layout.repositories).is_carried():
+                remove(self.folder / "git")
+
+    def _enter(self, wanted: Wanted, notes: list[str], has_copies: bool = True) -> Line:
+        with suppress(FileNotFoundError):
+            notes += (self.folder / "untold").read_text().splitlines()
+            (self.folder / "untold").unlink()
+        record = self._record()
+        if record and any(map(os.path.lexists, _awaited(record))) and any(self.folder.glob("running-*")):
+            notes += self._check_what_was_made(record)
+            record = self._record()
+        line = self._line()
+        if record and line and self._is_outdated(record, wanted):
+            notes += self._git(record, wanted).carry()
+            notes.append(f"The sandbox was started afresh, since its folders or settings have changed. {_EMPTIED}")
+            line.close()
+            line = None
+        elif record and not line:
+            notes.append(f"The sandbox had been idle or was stopped, so this is a new one. {_EMPTIED}")
+        if not (record and line):
+            self._kill()
+            record, line = self._start(wanted, has_copies), Line(self.folder)
+        try:
+            git, self.visible = self._git(record, wanted), record.visible
+            notes += git.carry()
+            git.refresh()
+            if record.git_identity != (stamp := git_identity.stamp()):
+                git.introduce(wanted.cwd)
+                record.git_identity = stamp
+                self._save(record)
+            if _awaited(record):
+                self._token.touch()
+        except BaseException:
+            line.close()
+            raise
+        return line
+
+    def _check_what_was_made(self, record: _Record) -> list[str]:
+        layout = record.layout
+        notes = [new_repositories.set_aside(Path(path)) for path in layout.unmade if os.path.lexists(path)]
+        # Only the user can have filled a folder that is frozen.
+        if made := [path for path in layout.vacant if path not in layout.frozen and os.path.lexists(f"{path}/.git")]:
+            self._kill()
+            notes += filter(None, map(new_repositories.check, made))
+            (self.folder / "record").unlink()
+            notes.append(f"The sandbox starts afresh to take in the new repository. {_EMPTIED}")
+        return notes
+
+    def _discard(self) -> None:
+        self._kill()
+        if self.keeper:
+            self.keeper.tie.close()
+            self.keeper.process.wait()
+            self.keeper = None
+        remove(self.folder / "git")
+        (self.folder / "record").unlink(missing_ok=True)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -150,12 +199,12 @@ class Sandbox:
         (self.folder / "record").write_bytes(msgspec.json.encode(record))
 
     def _git(self, record: _Record, wanted: Wanted) -> GitCopies:
-        return GitCopies(self.folder, record.layout.repositories, wanted.environment)
+        return GitCopies(self.folder, record.layout.repositories, wanted.environment["HOME"])
 
     def _is_outdated(self, record: _Record, wanted: Wanted) -> bool:
-        awaited = [*record.layout.unmade, *(f"{folder}/.git" for folder in record.layout.vacant)]
         is_replaced = any(_inode(path) not in (inode, None) for path, inode in record.inodes.items())
-        return is_replaced or any(map(os.path.lexists, awaited)) or record.key != self._key(wanted, record.visible)
+        is_made = any(map(os.path.lexists, _awaited(record)))
+        return is_replaced or is_made or record.key != self._key(wanted, record.visible)
 
     def _key(self, wanted: Wanted, visible: list[str]) -> str:
         # A mount stays with the folder or file that it was made on, and does not follow one that is replaced.
@@ -168,11 +217,13 @@ class Sandbox:
         ]
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
-    def _start(self, wanted: Wanted) -> _Record:
+    def _start(self, wanted: Wanted, has_copies: bool) -> _Record:
         self._remove_scratch()
+        for token in self.folder.glob("running-*"):
+            token.unlink()
         # Bubblewrap makes its mount points in these, so they must not be ones that a command has had.
         scratch = self.folder / f"scratch-{secrets.token_hex(4)}"
-        layout = repositories.survey(_writable(wanted))
+        layout = repositories.survey(_writable(wanted), has_copies)
         for folder in (
             scratch / "tmp",
             scratch / "home",
@@ -246,6 +297,11 @@ def _await_end(pid: int) -> None:
         except psutil.NoSuchProcess:
             return
         time.sleep(0.005)
+
+
+def _awaited(record: _Record) -> list[str]:
+    """What git outside would obey, and was not there when the sandbox started."""
+    return [*record.layout.unmade, *(f"{folder}/.git" for folder in record.layout.vacant)]
 
 
 def _writable(wanted: Wanted) -> list[str]:

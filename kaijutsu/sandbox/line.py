@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import select
 import socket
 import struct
 import sys
@@ -87,9 +88,11 @@ class Line:
         self._send({"do": "spawn", "argv": argv, "cwd": cwd, "environment": dict(environment)}, files)
         self.pid = self._receive()[1]
 
-    def finish(self, seconds: float) -> int:
-        self._socket.settimeout(seconds)
-        return int(self._receive()[0]["code"])
+    def finish(self, seconds: float) -> int | None:
+        """The exit code, or None if time ran out."""
+        watched = select.poll()
+        watched.register(self._socket, select.POLLIN)
+        return int(self._receive()[0]["code"]) if watched.poll(seconds * 1000) else None
 
     async def wait(self) -> int:
         if self.returncode is None:

@@ -82,11 +82,13 @@ class Layout(Struct):
         return mounts
 
 
-def survey(folders: Iterable[str]) -> Layout:
-    """`folders` are the writable ones."""
+def survey(folders: Iterable[str], has_copies: bool = True) -> Layout:
+    """`folders` are the writable ones. Without copies, every repository is read-only."""
     layout, tops = Layout(), sorted(folders)
     for top in tops:
         _add(layout, top, top, None)
+    if not has_copies:
+        layout.repositories = []
     stores = {repository.store for repository in layout.repositories}
     found = {*layout.frozen, *(entry for top in tops for entry in _git_entries(top))} - stores
     layout.frozen = sorted(path for path in found if os.path.realpath(path) == path)
@@ -219,7 +221,11 @@ def _between(top: str, path: str) -> list[str]:
 
 
 def _git_entries(top: str) -> Iterator[str]:
+    """With the bare repositories, and git folders of other names."""
     for _, (folder, folders, files) in zip(range(_MOST_SEARCHED), os.walk(top), strict=False):
         if ".git" in folders or ".git" in files:
             yield f"{folder}/.git"
+        elif folder != top and "HEAD" in files and {"objects", "refs"} <= {*folders}:
+            folders.clear()
+            yield folder
         folders[:] = [name for name in folders if name not in _NOT_SEARCHED]

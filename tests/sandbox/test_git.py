@@ -1,5 +1,6 @@
 """Everyday git works in a sandbox, and nothing there loses history or leaves something for git to run outside."""
 
+import asyncio
 import os
 import shutil
 import subprocess
@@ -7,7 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from kaijutsu.sandbox import carrying
+from kaijutsu.host.bash import Bash
+from kaijutsu.sandbox import carrying, git_copies, large_files
 from tests.support.anthropic import stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put
@@ -251,8 +253,9 @@ def test_a_plain_new_repository_is_taken_in_and_an_armed_one_is_set_aside(confin
 
 def test_a_commit_survives_its_sandbox(confined, project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(type(confined.sandbox), "leave", lambda sandbox, _: sandbox._kill() or [])
+        patch.setattr(type(confined.sandbox), "leave", lambda sandbox, *_: sandbox._kill())
         confined(commit("c"))
+    confined.sandbox.tidy()
     assert log(project) == ["start"]
     confined("true")
     assert log(project) == ["c", "start"]
@@ -300,3 +303,85 @@ def test_an_index_that_an_editor_has_locked_is_waited_for(confined, project, mon
     (lock := project / ".git/index.lock").touch()
     monkeypatch.setattr(carrying, "time", SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: lock.unlink()))
     assert confined(commit("c")) == "" and status(project) == []
+
+
+@pytest.mark.parametrize("command", ["echo [ >> .git/config", "chmod -R a-w .git", "echo [ >> ~/.gitconfig"])
+def test_a_command_that_breaks_git_does_not_keep_the_next_from_running(confined, project, command):
+    confined(command)
+    git(project, "commit", "-qm", "mine", "--allow-empty")
+    confined(f"rm ~/.gitconfig; git config user.name u; git config user.email u@example.invalid; {commit('c')}")
+    assert log(project) == ["c", "mine", "start"]
+
+
+def test_a_repository_that_git_cannot_read_keeps_no_command_from_running(confined, project, tmp_path):
+    (project / ".git/refs/stash").write_text("1" * 40)
+    assert "so it can only read there" in (told := confined("echo on; touch .git/x")) and "Read-only" in told
+    put(orphan := tmp_path / "orphan", {".git": "gitdir: /gone\n"})
+    assert confined("echo on", orphan).startswith("on\n")
+
+
+def test_git_that_hangs_is_given_up_on(confined, monkeypatch):
+    confined("true")
+    monkeypatch.setattr(git_copies, "_SECONDS", 0.2)
+    assert "nothing that git did was kept, since git took over" in confined("mkfifo .git/packed-refs")
+
+
+def test_a_fault_in_carrying_loses_neither_the_result_nor_the_commit(confined, project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(large_files, "carry", lambda *_: 1 / 0)
+        assert confined(f"{commit('c')}; echo done").startswith("done\n[What git did in the sandbox has not been")
+    assert confined("true") == "" and log(project) == ["c", "start"]
+
+
+def test_what_a_job_does_while_its_work_is_carried_over_is_not_lost(confined, project, monkeypatch):
+    confined("true")
+    [copy] = confined.sandbox.folder.glob("git/*/refs/heads")
+    shutil.copy(copy / "main", copy / "first")
+    with monkeypatch.context() as patch:
+        patch.setattr(large_files, "carry", lambda *_: shutil.copy(copy / "main", copy / "second"))
+        confined("true")
+    assert git(project, "branch") == "  first\n* main\n  second\n"
+
+
+def test_what_an_interrupted_command_was_refused_is_told_with_the_next(confined, monkeypatch):
+    async def interrupted(*arguments, run=Bash.run):
+        await run(*arguments)
+        raise asyncio.CancelledError
+
+    with monkeypatch.context() as patch, pytest.raises(asyncio.CancelledError):
+        patch.setattr(Bash, "run", interrupted)
+        confined("git commit -q --amend -m other")
+    assert "the change to main was not kept" in confined("true") and confined("true") == ""
+
+
+@pytest.mark.parametrize("command", ["mkdir .githooks", "git -C ../new init -q; touch ../new/.git/hooks/pre-push"])
+def test_what_a_command_planted_is_set_aside_though_its_worker_was_killed(confined, project, monkeypatch, command):
+    git(project, "config", "core.hooksPath", ".githooks")
+    (new := project.parent / "new").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(type(confined.sandbox), "leave", lambda sandbox, *_: sandbox._kill())
+        confined(command, folders={str(new): True})
+    assert "was renamed to" in confined("true", folders={str(new): True})
+    assert not (project / ".githooks").exists() and not (new / ".git").exists()
+
+
+def test_a_submodule_that_the_user_fills_during_a_command_is_left_alone(confined, project, tmp_path, monkeypatch):
+    submodule = add_submodule(project, tmp_path)
+    git(project, "submodule", "deinit", "-q", "--all")
+    with monkeypatch.context() as patch:
+        patch.setattr(large_files, "carry", lambda *_: git(project, "submodule", "update", "-q", "--init"))
+        assert confined("git branch b") == ""
+    assert (submodule / ".git").exists()
+
+
+def test_a_bare_repository_in_the_folder_is_read_only(confined, project):
+    git(project, "clone", "-q", "--bare", ".", "mirror")
+    assert "Read-only" in confined("touch mirror/hooks/pre-receive")
+
+
+def test_the_copy_goes_with_its_sandbox(confined, project):
+    confined(commit("c"))
+    confined.sandbox._kill()
+    confined.sandbox.tidy()
+    assert not (confined.sandbox.folder / "git").exists()
+    assert "kept" not in confined(commit("d")) and log(project) == ["d", "c", "start"]

@@ -41,6 +41,17 @@ def test_no_command_can_end_its_sandbox_or_take_its_sockets(confined):
     assert confined("cat /tmp/a") == "kept\n"
 
 
+def test_a_command_that_closes_its_tmp_does_not_keep_the_next_from_running(confined, tmp_path):
+    confined(f"chmod 555 {tmp_path}")
+    assert confined("echo on") == "on\n"
+
+
+def test_the_machines_tmp_is_never_shown(project):
+    with pytest.raises(KjError, match="a /tmp of its own"):
+        sandbox.require_confinement("/tmp", {"HOME": "/nobody"})
+    assert sandbox.mounted_folders(str(project), {"HOME": "/nobody"}, {"/tmp": False}) == {str(project): True}
+
+
 def test_a_changed_workspace_starts_the_sandbox_afresh(confined, tmp_path):
     (other := tmp_path / "other").mkdir()
     (other / "f").write_text("f\n")

@@ -123,6 +123,9 @@ class _Keeper:
 
 def _furnish(folder: str, program: str) -> None:
     """The command's own `kj`. Its folder is at the same path as outside, which is on its PATH."""
+    # If a command has closed /tmp, no other could start to open it again.
+    if not os.access(tmp := Path(folder).parent, os.W_OK | os.X_OK):
+        tmp.chmod(0o700)
     shutil.rmtree(folder, ignore_errors=True)
     Path(folder).mkdir()
     (kj := Path(folder, "kj")).write_text(program)

@@ -6,6 +6,7 @@ This runs inside, so that no link which a command has left can lead a write out.
 import filecmp
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 # A merge, cherry-pick or revert that is under way.
@@ -46,6 +47,12 @@ def _mirror(real: Path, own: Path, writable: set[Path]) -> None:
 
 
 def _copy(source: Path, copy: Path) -> None:
+    # Git outside may be at work. The next command then gets a new copy.
+    with suppress(FileNotFoundError):
+        _copy_present(source, copy)
+
+
+def _copy_present(source: Path, copy: Path) -> None:
     if source.is_dir():
         _make_folder(copy)
         for name in {path.name for folder in (source, copy) for path in folder.iterdir()}:
