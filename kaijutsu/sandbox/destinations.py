@@ -141,6 +141,8 @@ class Destinations:
         if not _is_this_machine(host.name):
             return False
         supervision = await control.greet(self._home)
+        if supervision is None and control.supervisor_pid(self._home):
+            raise NotReached("failed", "the kernel did not say which ports are its own")
         return host.port in ports or (supervision is not None and host.port == supervision.settings.port)
 
 

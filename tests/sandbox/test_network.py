@@ -129,6 +129,26 @@ def test_a_port_of_the_machine_is_forwarded_once_it_is_allowed(shell, site):
     assert shell(fetch).startswith("/db")
 
 
+@pytest.mark.slow
+def test_a_forwarded_port_outlasts_another_job_that_had_it(shell, kj, home, site, project):
+    config.write(home.policy, f'allow = ["connect 127.0.0.1:{site.port}"]')
+    shell("sleep 600", background=True)
+    [first] = kj.json("job", "list", "main")
+    os.mkfifo(project / "go")
+    second = shell(f"cat go; curl -s localhost:{site.port}/db", background=True, hosts=[f"127.0.0.1:{site.port}"])
+    assert "leads to the sandbox" not in second
+    kj.json("job", "stop", "main", first["id"])
+    eventually(lambda: any(job["state"] == "ended" for job in kj.json("job", "list", "main")))
+    (project / "go").write_text("")
+    eventually(lambda: site.asked == [("/db", None)])
+
+
+def test_no_port_of_the_machine_is_reached_while_the_kernels_are_unknown(shell, home, site, monkeypatch):
+    monkeypatch.setattr(control, "supervisor_pid", lambda _: 1)
+    config.write(home.policy, f'allow = ["connect 127.0.0.1:{site.port}"]')
+    assert "did not say which ports" in shell(f"curl -s localhost:{site.port}") and site.asked == []
+
+
 def test_the_kernels_own_port_is_never_forwarded(shell, site, monkeypatch):
     async def greet(*_):
         return control.Supervision(1, control.Settings(1, 15, site.port), [], "", "")

@@ -90,6 +90,8 @@ class _Keeper:
         with socket.socket(request["family"]) as made:
             if request["do"] == "listen":
                 made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                # Commands that run at once each forward a port of the machine, for as long as they last.
+                made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, request["port"] != 0)
                 made.bind(("127.0.0.1", request["port"]))
                 made.listen(1024)
             elif request["do"] == "desk":
