@@ -45,6 +45,7 @@ _TOOLS = {
     "glob": ("find", "ls", "list", "list_directory"),
     "grep": ("grep_search", "search_file_content"),
     "fetch": ("web_fetch",),
+    "delegate": ("task", "agent", "spawn_agent"),
 }
 # In a list of words these were meant for a shell, yet would reach the program: `rm a && ls b` would remove b.
 _OPERATORS = ("&&", "||", "|", "&", ";", ">", ">>", "<", "2>&1")
@@ -135,6 +136,14 @@ _BUILT_IN: dict[str, dict[str, str | _Translate]] = {
     },
     "read": {"start_line": "offset", "end_line": _last_line, "view_range": _line_range},
     "write": {},
+    "delegate": {
+        "subagent_type": "type",
+        "agent": "type",
+        "message": "prompt",
+        "fork_context": "history",
+        "isolation": _choice({"worktree": {"files": True}}),
+        "wait": _choice({"true": {}, "false": {"background": True}}),
+    },
     "edit": {
         "allow_multiple": "replace_all",
         "expected_replacements": _choice({"1": {"replace_all": False}}),

@@ -238,7 +238,7 @@ class Planning:
                 verb.effect,
                 spoken,
                 ["kj", *verb.name.split()],
-                "read" if verb.effect == "read" else "teamwork" if verb.is_teamwork else None,
+                verb.waiver,
                 verb.target,
                 verb.target in self._created,
                 is_kj=True,

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from kaijutsu.types.plans import Consequence
+from kaijutsu.types.plans import Consequence, Waiver
 
 
 class Files(Protocol):
@@ -45,6 +45,14 @@ class KjVerb(Struct, frozen=True):
     target: str | None = None
     # The label of the context that it would make.
     creates: str | None = None
+    # It is teamwork only if its target has a copy of the folder.
+    needs_copy: bool = False
+
+    @property
+    def waiver(self) -> Waiver | None:
+        if self.effect == "read":
+            return "read"
+        return ("child_folder" if self.needs_copy else "teamwork") if self.is_teamwork else None
 
 
 VerbLookUp = Callable[[Sequence[str]], KjVerb | None]

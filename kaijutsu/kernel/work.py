@@ -17,7 +17,7 @@ from kaijutsu.types.hooks import Finding
 from kaijutsu.types.messages import Conversation, Entry, ProviderFault, TooLarge, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
 from kaijutsu.types.records import Preview
-from kaijutsu.types.work import Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
+from kaijutsu.types.work import Assignment, Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
 
 _LOCKED_OUT_SECONDS = 0.5
 
@@ -175,8 +175,15 @@ class Holder:
 
     async def await_turn(self, ref: str, seconds: float | None) -> bool:
         """Returns whether the job has been put back to wait."""
+        return await self.await_turns([ref], seconds)
+
+    async def await_turns(self, refs: Sequence[str], seconds: float | None) -> bool:
+        """For the first of several."""
         timeout = None if seconds is None else timedelta(seconds=seconds)
-        return bool(await self._write("select kj_worker.await_turn($1, $2, $3, $4)", ref, timeout))
+        return bool(await self._write("select kj_worker.await_turns($1, $2, $3, $4)", refs, timeout))
+
+    async def assign(self, ask: str, job: Assignment) -> None:
+        await self._write("select kj_worker.assign($1, $2, $3, $4)", ask, job)
 
     async def redeem(self, ask: str, process: ProcessGroup | None, change: Opening | None) -> int:
         """Use up an approval and return the block for its output. If this raises, nothing may start."""

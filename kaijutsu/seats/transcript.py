@@ -9,7 +9,14 @@ from kaijutsu.types.text import one_line, visible
 
 DIM, BOLD, YELLOW = "2", "1", "33"
 # The argument that says most about a call of each tool.
-SUBJECTS = {"shell": "command", "kj": "command", "glob": "pattern", "grep": "pattern", "fetch": "url"}
+SUBJECTS = {
+    "shell": "command",
+    "kj": "command",
+    "glob": "pattern",
+    "grep": "pattern",
+    "fetch": "url",
+    "delegate": "prompt",
+}
 SUBJECTS |= {"read": "path", "edit": "path", "write": "path", "find_tools": "query"}
 UNFINISHED = "(the reply above was not finished, and the model will not see it)"
 

@@ -53,7 +53,7 @@ class _Seat:
         self.is_asking = False
         self._me = me
         self._client = client
-        self._version = 0
+        self._context, self._version = "", 0
         self._has_asked = False
         self._transcript = transcript
         self._answers_itself = answers_itself
@@ -66,6 +66,7 @@ class _Seat:
         return await self._client.call(ledger_verbs.show, id)
 
     async def follow(self, turn: Turn) -> Outcome:
+        self._context = turn.context_id
         async with aclosing(self._client.follow(turn.context_id, turn.start_version)) as changes:
             async for change in changes:
                 self._version = change.version
@@ -96,7 +97,8 @@ class _Seat:
         is_ours = ask.reviewer == self._me
         if ask.state == "pending" and is_ours and self._keyboard is None and not self._answers_itself(ask):
             return False
-        self._transcript.note(f"{ask.performer} asks to run, in {ask.cwd}:", YELLOW)
+        who = ask.performer if ask.context_id == self._context else ask.context
+        self._transcript.note(f"{who} asks to run, in {ask.cwd}:", YELLOW)
         self._show_source(ask)
         for line in consequences(ask):
             self._transcript.note(f"  {line}", YELLOW)
@@ -159,7 +161,7 @@ class _Seat:
         return await choose(keyboard, ask)
 
     async def _moved(self, ask: Ask) -> Ask:
-        async with aclosing(self._client.follow(ask.context_id, self._version)) as changes:
+        async with aclosing(self._client.follow(self._context, self._version)) as changes:
             while True:
                 change = await anext(changes)
                 if isinstance(change, Snapshot) or change.change == "ask":

@@ -24,12 +24,8 @@ _MOST_CHARACTERS = 32_000
 
 _DEFINITION = define(
     "kj",
-    'Run a kj verb, to work with other contexts; "." is this one, and "help all" lists them. For example: '
-    "fork . --name fix --files --prompt '...'; wait fix; ledger allow ID; worktree apply fix; "
-    "worktree remove fix --force (discards it); task add . TITLE; "
-    "drift push . OTHER TEXT; handoff note TEXT; notify TEXT (aloud); search WORDS (all past work); "
-    "sql QUERY (alone, it lists the views). wait returns a context's reply, "
-    "or the ask that it is stopped at.",
+    'Run a kj verb; "." is this context, and "help" lists the verbs. For example: wait CHILD...; worktree apply CHILD; '
+    "worktree remove CHILD --force; task add . TITLE; search WORDS (all past work).",
     ["command"],
     command="string: one verb and its arguments, quoted as in a shell but with no pipes or variables",
 )
@@ -51,8 +47,10 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
         given = parse_arguments(named.verb, take_presets(named.words)[0])
     except UsageError as error:
         raise ValueError(error.in_one_line) from error
-    waits = {"awaits": given["context"], "timeout": given["timeout"]} if named.verb.name == "wait" else {}
-    return Intent(shlex.join(["kj", *words]), waits)
+    if named.verb.name != "wait":
+        return Intent(shlex.join(["kj", *words]))
+    waits = {"awaits": given["context"], "timeout": given["timeout"]}
+    return Intent(shlex.join(["kj", *words]), waits | ({"others": given["others"]} if given["others"] else {}))
 
 
 def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
@@ -63,8 +61,11 @@ def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
 def _awaits(step: RunStep, site: Site) -> Awaited | None:
     if (ref := step.options.get("awaits")) is None:
         return None
-    is_relative = ref == "." or ref.startswith(".parent")
-    return Awaited(site.context_id + ref.removesuffix(".") if is_relative else ref, step.options["timeout"])
+    first, *others = (
+        site.context_id + each.removesuffix(".") if each == "." or each.startswith(".parent") else each
+        for each in (ref, *step.options.get("others", ()))
+    )
+    return Awaited(first, step.options["timeout"], others)
 
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:

@@ -8,10 +8,11 @@ from kaijutsu.cluster.home import Home
 from kaijutsu.conversation.slips import understood
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Answer
+from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.records import Preview
-from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep, Setting
+from kaijutsu.types.work import Assignment, PlannedChange, ProcessGroup, RunStep, Setting
 
 Show = Callable[[str], None]
 # Puts bytes of some content type in the content store, and gives their hash.
@@ -22,6 +23,10 @@ class Begin(Protocol):
     """Redeems the approval and returns where live output goes. A tool changes nothing until this has returned."""
 
     async def __call__(self, process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show: ...
+
+
+async def _no_turn(_ask: str, _job: Assignment) -> None:
+    raise KjError("only a running turn can delegate")
 
 
 class Site(Struct, frozen=True):
@@ -47,6 +52,8 @@ class Site(Struct, frozen=True):
     listeners: tuple[Callable[[bytes], None], ...] = ()
     # Each is awaited after the last output of a background job, and before its end is on record.
     job_endings: tuple[Callable[[], Awaitable[None]], ...] = ()
+    # Gives a job to a child, for the call of an ask.
+    assign: Callable[[str, Assignment], Awaitable[None]] = _no_turn
 
 
 class Intent(Struct, frozen=True):
@@ -62,6 +69,9 @@ class Result(Struct, frozen=True):
     detail: dict[str, Any] = {}
 
 
+# The kernel will give this call its result later, in another step.
+LEFT_OPEN = Result("")
+
 Run = Callable[[RunStep, Site, Begin], Awaitable[Result]]
 
 
@@ -73,6 +83,8 @@ def outcome_unknown(cause: str) -> Result:
 class Awaited(Struct, frozen=True):
     context: str
     seconds: float | None
+    # Any of these will do as well.
+    others: list[str] = []
 
 
 class Tool(Struct, frozen=True):
@@ -101,12 +113,15 @@ class Tool(Struct, frozen=True):
 
     # What it would do to a file, for its reviewer.
     preview: Callable[[Intent, Site], Awaitable[Preview]] | None = None
+    # False if no call of it needs a checkpoint.
+    changes_files: bool = True
 
 
 def define(name: str, description: str, required: list[str], **properties: str) -> ToolDefinition:
-    """Each property is given as "TYPE" or "TYPE: description". An array holds strings."""
+    """Each property is given as "TYPE" or "TYPE: description". An array holds strings. Write `name` as `name_`."""
     described: dict[str, dict[str, Any]] = {
-        key: dict(zip(("type", "description"), text.split(": ", 1), strict=False)) for key, text in properties.items()
+        key.removesuffix("_"): dict(zip(("type", "description"), text.split(": ", 1), strict=False))
+        for key, text in properties.items()
     }
     for array in (each for each in described.values() if each["type"] == "array"):
         array["items"] = {"type": "string"}

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 # Where a learned rule holds.
 Scope = Literal["session", "project", "always"]
 Consequence = Literal["read", "write", "destroy", "unknown"]
-Waiver = Literal["read", "edit", "teamwork", "trusted"]
+Waiver = Literal["read", "edit", "teamwork", "trusted", "child_folder"]
 Verdict = Literal["allow", "ask", "deny"]
 
 

@@ -141,6 +141,29 @@ class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     folders: dict[str, bool]
 
 
+class Assignment(Struct, frozen=True):
+    """A job for a child."""
+
+    label: str
+    prompt: str
+    type: str | None
+    model: str | None
+    history: bool
+    background: bool
+    # Its own copy of its parent's.
+    folder: str | None = None
+    # From an agent's file.
+    instructions: str = ""
+    tools: list[str] | None = None
+    without: list[str] = []
+    plans: bool = False
+
+
+class Collected(Struct, frozen=True):
+    output: str
+    exit_code: int
+
+
 class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     ask: str
     tool: str
@@ -161,6 +184,8 @@ class RunStep(Struct, frozen=True, tag_field="step", tag="run"):
     # For a confined command: the hosts that learned rules open, and the words of each `kj` that its reviewer read.
     remembered_hosts: list[str] = []
     reviewed_verbs: list[list[str | None]] = []
+    # For a call that was left open, the result that it now has.
+    result: Collected | None = None
 
 
 Step = CallStep | CopyStep | LookUpStep | ReviewStep | RunStep

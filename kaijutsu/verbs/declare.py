@@ -60,6 +60,8 @@ class Teamwork(Struct, frozen=True):
     creates: str | None = None
     # Not where one of these is given.
     unless: tuple[str, ...] = ()
+    # Only where that context is a child with its own copy of the model's folder.
+    needs_copy: bool = False
 
 
 TEAMWORK = Teamwork()

@@ -30,4 +30,5 @@ def kj_verb(argv: Sequence[str]) -> KjVerb | None:
         effect = "write"
     if teamwork is None or any(presets or arguments[flag] for flag in teamwork.unless):
         return KjVerb(verb.name, effect)
-    return KjVerb(verb.name, effect, True, arguments.get(teamwork.on or ""), arguments.get(teamwork.creates or ""))
+    target, creates = (arguments.get(name or "") for name in (teamwork.on, teamwork.creates))
+    return KjVerb(verb.name, effect, True, target, creates, teamwork.needs_copy)

@@ -171,6 +171,10 @@ async def allow(
 ) -> Allowed:
     """Approve an ask. Its command runs once, and the turn goes on."""
     db = await caller.db()
+    offers = await ledger.offers(db, ask, _words(prefix)) if caller.acting and remember else []
+    if offers and all(offer.remember != remember for offer in offers):
+        caller.notify(f"Only the default reviewer may remember for {remember}, so this holds for the session.")
+        remember = "session"
     allowed = await ledger.allow(db, ask, remember, family, _words(prefix), resume=not no_resume)
     learned = await ledger.learned_from(db, allowed.id) if remember or family or prefix else []
     return Allowed(**msgspec.structs.asdict(allowed), learned=learned)

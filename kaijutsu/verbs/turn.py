@@ -1,11 +1,14 @@
 import asyncio
 import shlex
 import textwrap
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
+from kaijutsu.client.races import first_of
 from kaijutsu.kernel import feed, ledger, turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Table
@@ -51,11 +54,14 @@ def judge(outcome: Outcome) -> Unfinished | None:
     label = shlex.quote(outcome.context)
     if outcome.ask:
         shown = "\n".join([stakes.plain(outcome.ask), *consequences(outcome.ask)])
-        learning = " (--remember session|project|always and --family learn it)" * outcome.ask.can_remember
+        scopes = "|".join(dict.fromkeys(offer.remember for offer in outcome.ask.offers))
+        learning = f" (--remember {scopes} and --family learn it)" if scopes else ""
+        who = label if outcome.ask.context == outcome.context else f"{outcome.ask.context}, which {label} waits for,"
         return Unfinished(
             Exit.WAITING,
-            f"{label} is waiting for {outcome.ask.reviewer} to approve:\n{textwrap.indent(shown, '    ')}",
-            f"approve with `kj ledger allow {outcome.ask.short_id}`{learning}, "
+            f"{who} is waiting for {outcome.ask.reviewer} to approve:\n{textwrap.indent(shown, '    ')}",
+            outcome.hint
+            or f"approve with `kj ledger allow {outcome.ask.short_id}`{learning}, "
             f"or `kj ledger deny {outcome.ask.short_id} --reason WHY`; then `kj wait {label}`",
         )
     match outcome.state:
@@ -113,41 +119,57 @@ async def drive(
 async def wait(
     caller: Caller,
     context: ContextRef,
+    others: Annotated[Sequence[str], Arg("more contexts; the first to be ready is given")] = (),
     *,
     timeout: Timeout = None,
 ) -> Outcome:
     """Wait until a context's latest turn ends or needs an approval, and print its reply.
 
     Exits with 0 if it completed, 1 if it failed or was cancelled, 3 if it waits on an ask, and 4 on timeout.
+    The ask may be that of a child for which the context waits.
     """
-    outcome = await outcome_of(await caller.db(), await _at_rest(caller, context, timeout))
+    db = await caller.db()
+    awaited = [await turns.latest(db, ref) for ref in (context, *map(caller.anchor, others))]
+    outcome = await outcome_of(db, await _first_at_rest(caller, awaited, timeout))
+    if others and not caller.wants_json:
+        caller.notify(f"{outcome.context}:")
     if outcome.changed and not caller.wants_json:
         caller.notify(outcome.changed)
+    if caller.acting and outcome.ask and outcome.ask.reviewer != caller.acting.performer:
+        return msgspec.structs.replace(outcome, hint=f"only {outcome.ask.reviewer} can answer that; wait again")
     return outcome
 
 
-async def _at_rest(caller: Caller, context: str, timeout: float | None) -> Turn:
+async def _first_at_rest(caller: Caller, awaited: list[Turn], timeout: float | None) -> Turn:
     db = await caller.db()
-    turn = await turns.latest(db, context)
 
     def is_at_rest(turn: Turn) -> bool:
         return turn.ended_at is not None or turn.ask_id is not None
 
-    if not is_at_rest(turn):
+    if not any(map(is_at_rest, awaited)):
         await warn_if_idle(caller)
+        doorbell = await caller.doorbell()
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                return await feed.until(
-                    await caller.doorbell(), turn.context_id, lambda: turns.find(db, turn.id), is_at_rest
+                await first_of(
+                    *(feed.until(doorbell, t.context_id, partial(turns.find, db, t.id), is_at_rest) for t in awaited)
                 )
-        turn = await turns.find(db, turn.id)
-    return turn
+        awaited = [await turns.find(db, turn.id) for turn in awaited]
+    if ended := [(turn.ended_at, turn.id, turn) for turn in awaited if turn.ended_at]:
+        return min(ended)[2]
+    asking = [turn for turn in awaited if turn.ask_id]
+    # A model was woken for an ask that is its own to answer.
+    for turn in asking:
+        if caller.acting and (await ledger.find(db, turn.ask_id or "")).reviewer == caller.acting.performer:
+            return turn
+    return (asking or awaited)[0]
 
 
 @verb(
     "interrupt",
     Effect.WRITE,
     show=lambda turn: show_turn(turn) + ("" if turn.ended_at else "; it stops after this step"),
+    teamwork=Teamwork(on="context"),
 )
 async def interrupt(
     caller: Caller,

@@ -15,9 +15,10 @@ from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import own_folder
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Unfinished, verb
+from kaijutsu.verbs.declare import Arg, ContextRef, Effect, Teamwork, Unfinished, verb
 from kaijutsu.verbs.file_history import when_off
 
+_ON_A_CHILD = Teamwork(on="context", needs_copy=True)
 _MARKERS = "--markers applies the rest, and writes both sides' lines into those files"
 
 
@@ -143,6 +144,7 @@ def _judge_applied(done: AppliedWork) -> Unfinished | None:
     lambda given: Effect.READ if given["dry_run"] else Effect.WRITE,
     show=_show_applied,
     judge=_judge_applied,
+    teamwork=_ON_A_CHILD,
 )
 async def apply(
     caller: Caller,
@@ -220,7 +222,7 @@ def _show_removed(removed: Removed) -> str:
     return "\n".join([f"removed {removed.folder}{branch}", *removed.caveats])
 
 
-@verb("worktree remove", Effect.WRITE, show=_show_removed)
+@verb("worktree remove", Effect.WRITE, show=_show_removed, teamwork=_ON_A_CHILD)
 async def remove(
     caller: Caller,
     context: ContextRef,

@@ -12,7 +12,7 @@ from kaijutsu.kernel import telemetry
 from kaijutsu.kernel.work import Holder, is_beyond_us
 from kaijutsu.tools import commands, preview, registry
 from kaijutsu.tools.external import unwrap
-from kaijutsu.tools.tool import Result, Show, Site
+from kaijutsu.tools.tool import LEFT_OPEN, Result, Show, Site
 from kaijutsu.types.calls import Call
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.hooks import Finding
@@ -81,11 +81,14 @@ async def run_action(
 
 
 async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: RunStep, recorder: Recorder) -> bool:
+    if step.result:
+        result = Result(step.result.output, step.result.exit_code)
+        return await _finish(holder, step, result, await _hooks_after(stage, setting, step, result), recorder)
     stream = Stream(holder.lease, "tool_result")
 
     async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
         # A server's word that its tool only reads is not relied on.
-        may_write = step.effect != "read" or step.tool.startswith("mcp__")
+        may_write = tool.changes_files and (step.effect != "read" or step.tool.startswith("mcp__"))
         opening = await recorder.open(step.ask, step.cwd, step.folders, change) if may_write else None
         reach(Point.READY)
         stream.block = await holder.redeem(step.ask, process, opening)
@@ -97,9 +100,10 @@ async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: Ru
     desk = Desk(stage.home, setting, str(step.block), *gating)
     tool = registry.allowed(stage.broker, step, stage.shell_wrappers)
     site = _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
-    site = msgspec.structs.replace(site, job_endings=(recorder.catch_up,))
+    site = msgspec.structs.replace(site, job_endings=(recorder.catch_up,), assign=holder.assign)
     try:
-        if (awaited := tool.awaits(step, site)) and await holder.await_turn(awaited.context, awaited.seconds):
+        awaited = tool.awaits(step, site)
+        if awaited and await holder.await_turns([awaited.context, *awaited.others], awaited.seconds):
             return False
         async with desk.serving():
             result = await tool.run(step, site, begin)
@@ -109,9 +113,16 @@ async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: Ru
         result = Result(f"[{'Nothing ran' if stream.block is None else 'Failed'}: {_told(error)}]", None)
     finally:
         await stage.deltas.close([stream])
+    if result is LEFT_OPEN:
+        reach(Point.RAN)
+        return True
     telemetry.note(exit_code=result.exit_code)
     findings = [] if stream.block is None else await _hooks_after(stage, setting, step, result)
     reach(Point.RAN)
+    return await _finish(holder, step, result, findings, recorder)
+
+
+async def _finish(holder: Holder, step: RunStep, result: Result, findings: list[Finding], recorder: Recorder) -> bool:
     report = await recorder.close(step.ask) or ()
     # The action cannot be repeated, so its result is offered for as long as the lease might be ours.
     while True:

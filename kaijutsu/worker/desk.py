@@ -29,6 +29,7 @@ from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.dispatch import dispatch, failure
 from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.verbs.parse import take_flag
+from kaijutsu.worker import model_help
 
 log = logging.getLogger(__name__)
 
@@ -142,6 +143,8 @@ class Desk:
 
     async def answer(self, call: Call) -> Answer:
         words, wants_json = take_flag(call.argv, "--json")
+        if list(words) in model_help.ASKED_WITH:
+            return Answer(model_help.TEXT)
         notices: list[str] = []
         environ = {"KJ_CONTEXT": self.environment["KJ_CONTEXT"]}
         async with Caller(

@@ -1,4 +1,4 @@
-# Gives the model the project's own guide, and a list of the skills that it can read when it needs one.
+# Gives the model the project's own guide, its agents, and a list of the skills that it can read when it needs one.
 set -eo pipefail
 shopt -s nullglob
 # kj's own folder, then the system's. The rest of PATH may lead into the project, where a model can write.
@@ -16,11 +16,26 @@ for guide in AGENTS.md CLAUDE.md; do
   fi
 done
 
+# A field of a file's front matter, with the indented lines that continue it.
+field() {
+  awk -v key="^$1: *[>|]?-? *" '{ sub(/\r$/, "") } /^[^ ]/ { on = sub(key, "") } on { $1 = $1; printf "%s ", $0 } NR > 1 && /^---/ { exit }' "$2"
+}
+
+agents=$(
+  for agent in .claude/agents/*.md; do
+    is_own "$agent" || continue
+    about=$(field description "$agent")
+    printf -- '- %s: %s\n' "$(basename "$agent" .md)" "${about:0:200}"
+  done
+)
+if [ -n "$agents" ]; then
+  printf "The project's agents, for the type of delegate:\n%s" "$agents" | kj block instruct . agents --content -
+fi
+
 skills=$(
   for skill in .{agents,claude}/skills/*/SKILL.md ~/.{agents,claude}/skills/*/SKILL.md; do
     [[ "$skill" == /* ]] || is_own "$skill" || continue
-    # The description in the front matter, with the indented lines that continue it.
-    about=$(awk '{ sub(/\r$/, "") } /^[^ ]/ { on = sub(/^description: *[>|]?-? */, "") } on { $1 = $1; printf "%s ", $0 } NR > 1 && /^---/ { exit }' "$skill")
+    about=$(field description "$skill")
     printf -- '- %s: %s\n' "$skill" "${about:0:400}"
   done
 )

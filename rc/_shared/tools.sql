@@ -1,2 +1,2 @@
 select kj.bind('.', tool)
-from unnest(array['shell', 'read', 'write', 'edit', 'glob', 'grep', 'kj', 'fetch', 'mcp']) tool;
+from unnest(array['shell', 'read', 'write', 'edit', 'glob', 'grep', 'kj', 'delegate', 'fetch', 'mcp']) tool;

@@ -7,7 +7,7 @@ from tests.support.kernel import refused, text
 
 @pytest.fixture
 def turns(kernel):
-    kernel.run("alter function kj_worker.await_turn reset lock_timeout")
+    kernel.run("alter function kj_worker.await_turns reset lock_timeout")
     for label in "abc":
         kernel.create(label)
     return [kernel.calling(context=label) for label in "abc"]

@@ -124,6 +124,16 @@ def test_hosts_and_other_tools_get_lines_that_the_policy_takes(kj, kernel, home,
     assert len(adopt(kj, home)) == 2 and suggested(kj) == []
 
 
+def test_a_host_is_suggested_until_a_wildcard_or_a_remembered_rule_covers_it(kj, kernel, home):
+    kernel.run("select kj.set_context('main', sandbox => true)")
+    for host in ("a.packages.test", "b.test") * 2:
+        approve(kernel, "curl x", hosts=[host])
+    assert sorted(suggested(kj)) == [("connect a.packages.test", 2), ("connect b.test", 2)]
+    home.policy.write_text('allow = ["connect *.packages.test"]')
+    approve(kernel, "curl x", hosts=["b.test"], how=", 'project', true")
+    assert suggested(kj) == []
+
+
 def test_a_command_that_is_named_like_a_tool_gets_no_line(kj, kernel):
     kernel.run("""select kj_worker.offer_tools('{read}', array['{"name": "read", "description": "", "schema": {}}'])""")
     approve(kernel, *["read line", "connect somewhere", "mcp list"] * 2)

@@ -181,4 +181,4 @@ def test_a_guide_that_was_saved_on_windows_is_read_as_it_was_written(kj, anthrop
 
 def test_a_coders_first_request_is_small(kj, anthropic):
     kj.turn("hello")
-    assert len(json.dumps(anthropic.requests[0])) <= 12_000 and len(anthropic.requests[0]["tools"]) == 8
+    assert len(json.dumps(anthropic.requests[0])) < 6_500 and len(anthropic.requests[0]["tools"]) == 9

@@ -59,7 +59,7 @@ def test_a_lead_runs_three_coders_in_worktrees_on_one_slot_and_merges_their_work
     assert git(repository, "status", "--porcelain") == git(repository, "branch", "--list", "kj/*") == ""
 
 
-def test_a_wait_holds_no_worker_and_returns_the_childs_ask(kj, kernel, coder, anthropic):
+def test_a_wait_holds_no_worker_and_outlasts_a_persons_ask(kj, kernel, coder, anthropic):
     wait = stream(calls('{"command": "wait child"}', name="kj"))
     kj.json("fork", "main", "--name", "child")
     with kernel.connection.transaction():
@@ -70,8 +70,9 @@ def test_a_wait_holds_no_worker_and_returns_the_childs_ask(kj, kernel, coder, an
     eventually(lambda: kernel.turn().state == "waiting")
     assert kernel.column("select jobs from kj.workers()") == [0] and "another turn" in kj("ps").out
     kernel.run("update kernel.job set available_at = now()")
-    assert kj.wait().code == 0
-    assert "child is waiting for hajime" in anthropic.last_results()[0] and "$ make" in anthropic.last_results()[0]
+    assert kj.wait().failed_with("child, which main waits for, is waiting for hajime", code=3)
+    kj.allow("child")
+    assert kj.wait().code == 0 and anthropic.last_results() == ["ok"]
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 create or replace function kernel.tell_turn(turn kernel.turn)
 returns text
-language plpgsql stable
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
 as $$
 declare
   taken record;
 begin
   select array_agg(k.id) as ids, string_agg(distinct k.problem, ' ') as problems,
     bool_or(k.closed_at is null) as is_open
-  into taken from kernel.checkpoint k
-  where k.context_id = turn.context_id and k.version > turn.start_version and k.turn_id = turn.id;
+  into taken from kernel.helping_checkpoints(array[turn.id]) k;
   if taken.ids is null then
     return null;
   end if;

@@ -18,8 +18,13 @@ begin
   if here.id is not null then
     wanted.workspace := here.workspace;
   end if;
+  if here.ceiling is not null then
+    wanted.level := greatest(wanted.level, here.level);
+    wanted.ceiling := here.ceiling;
+    wanted.bindings := array(select unnest(wanted.bindings) intersect select unnest(here.bindings) order by 1);
+  end if;
   return wanted;
 end $$;
 
 comment on function kernel.confine is
-  'Hold what a model''s shell or rc sets up to that context''s own folders, sandbox and plan mode.';
+  'Hold what a model''s shell or rc sets up to that context''s own folders, sandbox, plan mode and ceiling.';

@@ -5,7 +5,8 @@ as $$
   select * from kj.contexts c
   where c.cwd = latest_context.cwd and c.state <> 'archived'
     and c.type not in (select t.name from kernel.context_type t where t.is_outside)
-  order by c.state = 'concluded' and c.turn_state is null, c.turn_state is null and exists (
+  order by (select k.level > 0 from kernel.context k where k.uid = c.id),
+    c.state = 'concluded' and c.turn_state is null, c.turn_state is null and exists (
     select from kernel.context fork join kernel.context parent on parent.id = fork.parent_id
     where fork.uid = c.id and fork.forked_version > 0 and parent.cwd = fork.cwd and parent.state = 'open'
       and not exists (
@@ -19,4 +20,4 @@ $$;
 comment on function kj.latest_context is
   'The context that work in a folder goes on in, if there is one. An outside agent''s is passed over, and another '
   'program''s conversation comes last until it is taken up. So does a fork that was never prompted, unless a '
-  'rewind made it.';
+  'rewind made it, and so does a child that was given a job.';

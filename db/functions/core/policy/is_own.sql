@@ -7,14 +7,20 @@ declare
   target bigint;
 begin
   target := case when ref = '.' then here.id else kernel.find_context(ref) end;
-  return ref = '.' or coalesce(target in (here.id, home) or exists (
-    select from kernel.context c
-    where c.id = target and home = kernel.home_of(c.parent_id) and c.creator_id = here.performer_id
-  ), false);
+  return ref = '.' or exists (
+    with recursive above (id) as (
+      select target
+      union all
+      select parent.id
+      from above join kernel.context c using (id) join kernel.context parent on parent.id = c.parent_id
+      where c.creator_id in (here.performer_id, parent.performer_id)
+    )
+    select from above where kernel.home_of(above.id) = home
+  );
 exception
   when sqlstate 'KJ303' then return may_be_new;
   when sqlstate 'KJ000' then return false;
 end $$;
 
 comment on function kernel.is_own is
-  'Whether a name is a context itself, or a child that its performer made or is about to make.';
+  'Whether a name is a context itself, one that it or its children made, or one that it is about to make.';

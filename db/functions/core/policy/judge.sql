@@ -12,13 +12,20 @@ declare
     select r.id from kernel.rules_for(here, is_confined, leaves) r
     where r.source = judge.source and r.tool = judge.tool and plan -> 'variables' = '{}'
   );
+  connections jsonb := (
+    select coalesce(jsonb_agg(jsonb_build_object(
+      'text', 'connect ' || host, 'summary', 'connects to ' || host, 'effect', 'write', 'words', array['connect', host],
+      'family', array['connect', host], 'connects', true
+    )), '[]')
+    from jsonb_array_elements_text(options -> 'hosts') host where is_confined
+  );
   statements jsonb;
   remembered text;
   worst jsonb;
 begin
   select coalesce(jsonb_agg(s - '{pass,target,target_is_new,is_kj}'::text[] || to_jsonb(j) order by n), '[]')
   into statements
-  from jsonb_array_elements(plan -> 'statements') with ordinality e (s, n),
+  from jsonb_array_elements(plan -> 'statements' || connections) with ordinality e (s, n),
     kernel.judge_statement(here, tool, s, policy, exact, is_confined, leaves) j;
   -- What ran confined may have changed the very files that a harmless command would now obey.
   if leaves then
@@ -31,14 +38,6 @@ begin
       'leaves', true, 'verdict', case when remembered is null then 'ask' else 'allow' end,
       'rule', coalesce(remembered, 'built in: leaving the sandbox asks'), 'is_pinned', false
     );
-  elsif is_confined and options ? 'hosts' then
-    select statements || jsonb_agg(to_jsonb(j) || jsonb_build_object(
-      'text', 'connect ' || host, 'summary', 'connects to ' || host, 'effect', 'write', 'words', array['connect', host],
-      'family', array['connect', host], 'connects', true
-    ) order by n)
-    into statements
-    from jsonb_array_elements_text(options -> 'hosts') with ordinality h (host, n),
-      kernel.judge_host(here, host, policy, exact) j;
   end if;
 
   select s into worst from jsonb_array_elements(statements) with ordinality e (s, n)

@@ -11,6 +11,10 @@ declare
   beyond text;
   read_only text;
 begin
+  if statement ? 'connects' then
+    select * into verdict, rule, is_pinned from kernel.judge_host(here, spoken ->> 1, policy, exact);
+    return;
+  end if;
   -- A denial always wins. Otherwise the longest pattern does, then the type's own, then asking.
   select p.verdict, p.title, p.verdict = 'ask' into verdict, rule, is_pinned
   from jsonb_to_recordset(policy) p (verdict text, words text[], type text, title text)
@@ -56,6 +60,8 @@ begin
       )
     ) then
     rule := 'built in: teamwork';
+  elsif statement ->> 'pass' = 'child_folder' and kernel.owns_folder(here, statement ->> 'target') then
+    rule := 'built in: a child''s copy of the folder';
   else
     select r.id, b.what into learned, beyond
     from kernel.rules_for(here, is_confined, leaves) r

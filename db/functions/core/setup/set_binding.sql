@@ -22,7 +22,13 @@ begin
       (select string_agg(b, ', ') from unnest(held) b where starts_with(b, 'mcp'))
       using errcode = 'KJB02', hint = 'remove that one and add those that you want, or deny the tool in policy.toml';
   end if;
-  wanted := array(select b from unnest(wanted || case when is_bound then array[binding] end) b order by b collate "C");
+  if is_bound then
+    wanted := wanted || coalesce((
+      select kernel.common_bindings(array[binding], c.ceiling) from kernel.context c
+      where c.id = target and c.ceiling is not null and (kernel.acting_context()).id is not null
+    ), array[binding]);
+  end if;
+  wanted := array(select distinct b collate "C" from unnest(wanted) b order by 1);
   if wanted <> held then
     update kernel.context c set bindings = wanted where c.id = target;
     perform kernel.note_change(target, 'changed', jsonb_build_object('bindings', wanted));
@@ -30,4 +36,5 @@ begin
   return wanted;
 end $$;
 
-comment on function kernel.set_binding is 'Bind or unbind a tool. A context has at most one binding for each.';
+comment on function kernel.set_binding is 'Bind or unbind a tool. A context has at most one binding for each. Its rc and models can bind '
+  'only what its ceiling allows.';

@@ -9,6 +9,13 @@ declare
   due kernel.job;
 begin
   perform kernel.require_service();
+  -- A child cannot lock its parent, so news of it is passed on here.
+  if exists (select from kernel.relayed_ask) or exists (select from kernel.job j where j.awaits_any is not null) then
+    perform kernel.relay_asks();
+  end if;
+  if exists (select from kernel.assignment j where j.owes_report) then
+    perform kernel.report_children();
+  end if;
   for due in
     select j.* from kernel.head h join kernel.job j using (context_id)
     where j.available_at <= case when j.worker_id is null then moment else awake_until end
@@ -18,6 +25,8 @@ begin
         select from kernel.turn t
         where t.id = j.awaits_id and t.ended_at is null and t.ask_id is null and j.awaits_until > awake_until
       )
+      and case when j.awaits_any is null or j.awaits_until <= awake_until then true
+        else kernel.has_news(j.turn_id, j.awaits_any) end
       and not exists (
         select from kernel.context c join kernel.workspace w on w.name = c.workspace
         where c.id = j.context_id and w.host is distinct from (

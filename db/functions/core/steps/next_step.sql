@@ -7,6 +7,7 @@ declare
   turn kernel.turn := (select t from kernel.turn t where t.id = job.turn_id);
   call kernel.revision;
   approved kernel.ask;
+  collected record;
 begin
   if job.process is not null then
     update kernel.job j set process = null where j.id = job.id;
@@ -31,19 +32,22 @@ begin
   end if;
 
   select * into call from kernel.in_flight(turn) limit 1;
+  -- Children that are started one after another work at once. Anything else waits for them.
+  if call.detail ->> 'tool' is distinct from 'delegate'
+    and exists (select from kernel.open_assignments j where j.parent_turn_id = turn.id)
+  then
+    collected := kernel.collect(job);
+    return (
+      select kernel.describe_action(a, target) || jsonb_build_object('result', collected.result)
+      from kernel.ask a where a.id = collected.ask_id
+    );
+  end if;
   -- A pending ask leaves its turn with no job, and a denial settles the call: an ask found here was allowed.
-  if found then
+  if call.block_id is not null then
     select * into approved from kernel.ask where call_block_id = call.block_id;
   end if;
   if approved.id is not null then
-    return jsonb_build_object(
-      'step', 'run', 'ask', approved.id, 'block', call.block_id, 'tool', approved.tool, 'source', approved.source,
-      'cwd', approved.cwd, 'variables', approved.variables, 'options', approved.options, 'sandboxed',
-      approved.sandboxed,
-      'folders', kernel.folders(target), 'is_reviewed', approved.reviewer_id is not null,
-      'key_files', kernel.key_files(), 'effect', approved.effect,
-      'shown_merges', jsonb_path_query_array(coalesce(approved.previews, '[]'), '$[*].merge ? (@ != null)')
-    ) || case when approved.sandboxed then kernel.describe_confinement(approved) else '{}' end;
+    return kernel.describe_action(approved, target);
   -- A call that was handed to its turn has yet to pass the gate, though no model will follow it.
   elsif not turn.resumes and (turn.model_call_id is not null or call.block_id is null) then
     perform kernel.end_turn(turn, 'completed');

@@ -16,6 +16,7 @@ begin
     );
   end if;
   if new_state <> 'completed' or not turn.resumes then
+    perform kernel.stop_children(turn, job.awaits_any, ender);
     perform kernel.abandon_step(turn, 'the turn was stopped');
     for call in select * from kernel.in_flight(turn) loop
       perform kernel.decline_call(turn, call.block_id, 'the turn was stopped first');

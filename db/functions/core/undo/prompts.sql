@@ -7,11 +7,11 @@ declare
 begin
   return query
   with changed as (
-    select f.prompt_id, array_agg(distinct kernel.relative_path(f.path, f.folder) collate "C") as files
+    select (h.checkpoint).prompt_id, array_agg(distinct kernel.relative_path(f.path, f.folder) collate "C") as files
     from kernel.history_of(target) h join kernel.path_changes f on f.checkpoint_id = (h.checkpoint).id
     where f.cause in ('tool', 'call', 'job', 'apply') and kernel.change_kind(f.before, f.after) is not null
       and 'it is ignored' is distinct from coalesce((f.before).skipped, (f.after).skipped)
-    group by f.prompt_id
+    group by 1
   )
   select b.id, t.id, coalesce(t.start_version, r.born_version - 1), b.created_at, kernel.content(r::kernel.revision),
     coalesce(c.files collate "default", '{}')

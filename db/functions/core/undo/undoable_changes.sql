@@ -2,7 +2,9 @@ create or replace function kernel.undoable_changes(target bigint)
 returns setof kernel.path_changes
 language sql stable
 as $$
-  select f.* from kernel.history_of(target) h
+  select f.id, f.path, f.is_unsure, f.undone_at, f.before, f.after, f.checkpoint_id, f.cause, f.folder, f.context_id,
+    (h.checkpoint).version, (h.checkpoint).turn_id, f.ask_id, (h.checkpoint).prompt_id, f.other_context_id, f.closed_at
+  from kernel.history_of(target) h
   join kernel.path_changes f on f.checkpoint_id = (h.checkpoint).id
   where h.is_own and f.undone_at is null and (f.turn_id is not null or f.cause = 'apply')
     -- Running the tests writes ignored files, and an undo passes over that. Deleting one is worth a word.

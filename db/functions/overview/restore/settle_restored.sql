@@ -18,7 +18,9 @@ begin
   update kernel.head set fence = fence + 1000000;
 
   select count(ask_id), count(*) into done.voided_asks, done.stopped_turns from kernel.turn where ended_at is null;
-  perform kernel.disown_turn(t, cause) from kernel.turn t where t.ended_at is null;
+  -- Children before their parents, whose ends would stop them.
+  perform kernel.disown_turn(t, cause) from kernel.turn t where t.ended_at is null order by t.context_id desc;
+  update kernel.assignment set owes_report = false where owes_report;
   done.stopped_tracks := kernel.halt_music(cause);
   perform kernel.halt_loops(cause);
   perform kernel.halt_notices(), kernel.halt_peers();

@@ -172,7 +172,15 @@ class Conversation {
         h("p.grows", "Archived, and so read-only."),
         button("Revive", () => kj("context", "promote", this.known.id)),
       ];
-    return retry && h("p.grows", `${retry.error}; trying again in ${retry.retry_in} s`);
+    if (retry) return h("p.grows", `${retry.error}; trying again in ${retry.retry_in} s`);
+    const ask = kernel.asks.find(({ context_id }) => this.#isAbove(context_id));
+    const href = ask && linkTo("context", ask.context_id, { block: ask.call_block_id });
+    return ask && [h("p.grows", h("bdi", ask.context), " waits for an approval."), h("a.key", { href }, "Open")];
+  }
+
+  #isAbove(id) {
+    const parent = kernel.contexts.get(id)?.parent_id;
+    return Boolean(parent) && (parent === this.known.id || this.#isAbove(parent));
   }
 
   #stamp(row) {

@@ -1,0 +1,15 @@
+create or replace function kernel.owns_folder(here kernel.context, ref text)
+returns boolean
+language plpgsql stable
+as $$
+begin
+  return kernel.is_bound(here, 'edit') and ref <> '.' and kernel.is_own(here, ref, false) and exists (
+    select from kernel.context c
+    where c.id = kernel.find_context(ref) and c.cwd = here.cwd || '/.kj/worktrees/' || c.label
+  );
+exception
+  when sqlstate 'KJ000' then return false;
+end $$;
+
+comment on function kernel.owns_folder is
+  'Whether a name is a context''s own child, with a copy of that context''s folder, which the context may edit.';

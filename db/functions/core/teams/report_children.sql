@@ -1,0 +1,61 @@
+create or replace function kernel.report_children()
+returns void
+language plpgsql set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  due record;
+  latest kernel.turn;
+  woken bigint;
+begin
+  for due in
+    select j.*, t.state, t.ended_at, t.performer_id as author_id, child.label, asked.ask_id as asked_id,
+      parent.state = 'archived' as is_gone, asked.reviewer_id = parent.performer_id as is_for_parent
+    from kernel.assignment j
+    join kernel.head h on h.context_id = j.context_id
+    join kernel.turn t on t.id = j.turn_id
+    join kernel.context child on child.id = t.context_id
+    join kernel.context parent on parent.id = j.context_id
+    left join lateral (
+      select * from kernel.asks_behind(array[t.id]) b
+      order by b.reviewer_id <> parent.performer_id, b.created_at limit 1
+    ) asked on true
+    where j.owes_report and (t.ended_at is not null or asked.ask_id is distinct from j.reported_ask_id)
+      and exists (select from kernel.outcome o where o.ask_id = j.ask_id)
+      -- A parent that waits for it hears through its wait.
+      and not exists (select from kernel.job w where w.context_id = j.context_id and t.id = any (w.awaits_any))
+    order by j.version
+    for no key update of h, j skip locked
+  loop
+    update kernel.assignment j set owes_report = due.ended_at is null, reported_ask_id = due.asked_id
+    where j.ask_id = due.ask_id;
+    continue when due.is_gone or (due.ended_at is null and due.asked_id is null);
+    if due.ended_at is null and not due.is_for_parent then
+      perform kernel.add_block(due.context_id, due.author_id, 'system', 'notification', format(
+        '%s waits for an approval: see `kj ledger show %s`.', due.label, left(due.asked_id::text, 8)
+      ), detail => '{"aside": "child"}');
+      continue;
+    end if;
+
+    select * into latest from kernel.turn t where t.context_id = due.context_id order by t.id desc limit 1;
+    -- Whoever stopped either of them wants no more model calls.
+    if latest.state = 'completed' and due.state <> 'cancelled' then
+      insert into kernel.turn (
+        context_id, start_version, created_at, requester_id, performer_id, state, prompt_id, is_unattended
+      )
+      select c.id, kernel.require_version(c.id, null), kernel.now(), latest.requester_id, c.performer_id, 'queued',
+        latest.prompt_id, latest.is_unattended
+      from kernel.context c where c.id = due.context_id
+      returning id into woken;
+      perform kernel.record_event(due.context_id, 'turn', jsonb_build_object('turn', woken, 'state', 'queued'));
+      perform kernel.enqueue(due.context_id, 'turn', woken);
+    end if;
+    perform kernel.add_block(
+      due.context_id, due.author_id, 'user', 'drift', kernel.tell_of_child(due.turn_id, due.context_id),
+      content_type => 'text/markdown', detail => jsonb_build_object('drift', 'report', 'from', due.label)
+    );
+  end loop;
+end $$;
+
+comment on function kernel.report_children is
+  'Tell each parent of a child in the background that has ended or asks, and wake it if it is idle. It passes over a '
+  'context that is locked.';
