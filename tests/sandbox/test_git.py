@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from kaijutsu.host.bash import Bash
-from kaijutsu.sandbox import carrying, git_copies, large_files
+from kaijutsu.sandbox import carrying, git_copies, large_files, repositories
 from tests.support.anthropic import stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put
@@ -385,3 +385,95 @@ def test_the_copy_goes_with_its_sandbox(confined, project):
     confined.sandbox.tidy()
     assert not (confined.sandbox.folder / "git").exists()
     assert "kept" not in confined(commit("d")) and log(project) == ["d", "c", "start"]
+
+
+_LINK = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),n"
+_MORE = "$(git commit-tree -p HEAD -m more HEAD^{tree})"
+
+
+@pytest.mark.parametrize(
+    ("command", "objection"),
+    [
+        (f"git tag -f v1 {_MORE}", "only branches can move"),
+        ("git branch -d merged", "only what was made in the sandbox"),
+        ("git symbolic-ref HEAD refs/tags/v1", "not a branch that can be checked out"),
+        (f"git checkout -q --detach; {_LINK}; git commit -qm n", "HEAD was not kept, since it adds a submodule"),
+        (f"git checkout -qb n; {_LINK}; git commit -qm n", "its branch was not kept"),
+        (
+            f"{_LINK}; git stash store $(git commit-tree -p HEAD -m n $(git write-tree)); git reset -q",
+            "the stash was not kept, since it adds a submodule",
+        ),
+        (
+            "git init -q --bare /tmp/o; echo /tmp/o/objects >> .git/objects/info/alternates; "
+            "git update-index --add --cacheinfo 100644,$(echo o | git -C /tmp/o hash-object -w --stdin),o",
+            "nothing that git did was kept",
+        ),
+        ("echo --junk > .git/MERGE_HEAD", ""),
+    ],
+)
+def test_what_is_refused_leaves_the_repository_as_it_was(confined, project, command, objection):
+    git(project, "tag", "v1")
+    git(project, "branch", "merged")
+    before = git(project, "show-ref"), git(project, "status")
+    assert objection in confined(command)
+    assert (git(project, "show-ref"), git(project, "status")) == before and not (project / ".git/MERGE_HEAD").exists()
+
+
+def test_a_branch_of_the_sandbox_stays_while_it_is_needed(confined, project, tmp_path):
+    confined(f"git branch unmerged {_MORE}; git branch used")
+    git(project, "worktree", "add", "-q", tmp_path / "w", "used")
+    confined("git update-ref -d refs/heads/unmerged; git update-ref -d refs/heads/used")
+    assert git(project, "branch") == "* main\n  unmerged\n+ used\n"
+
+
+def test_what_a_person_does_during_a_command_is_not_overwritten(confined, project, monkeypatch):
+    def meanwhile(*_):
+        git(project, "commit", "-qm", "mine", "--allow-empty")
+        git(project, "checkout", "-qB", "mine")
+        return []
+
+    monkeypatch.setattr(carrying.Carrier, "_checked_out_elsewhere", meanwhile)
+    assert "the change to main was not kept" in confined(commit("c")) and log(project, "main") == ["mine", "start"]
+    monkeypatch.setattr(large_files, "carry", lambda *_: git(project, "checkout", "-q", "main"))
+    monkeypatch.setattr(carrying.Carrier, "_checked_out_elsewhere", lambda _: [])
+    assert "HEAD was not kept, since someone else moved it" in confined("git checkout -qb other")
+
+
+def test_a_large_file_that_is_not_what_its_name_says_stays_behind(confined, project):
+    confined(f"mkdir -p .git/lfs/objects/00/00; echo x > .git/lfs/objects/00/00/{'0' * 64}; git branch b")
+    assert not any(path.is_file() for path in project.glob(".git/lfs/**/*"))
+
+
+def test_a_link_to_anothers_repository_is_not_believed(project, tmp_path):
+    (whole := tmp_path / "whole").mkdir()
+    (whole / ".git").symlink_to(project / ".git")
+    git(tmp_path, "init", "-q", "part")
+    shutil.rmtree(objects := tmp_path / "part/.git/objects")
+    objects.symlink_to(project / ".git/objects")
+    assert repositories.survey([str(whole), str(tmp_path / "part")]).repositories == []
+
+
+def test_a_submodule_that_is_not_checked_out_cannot_be_filled(confined, project, tmp_path):
+    add_submodule(project, tmp_path)
+    git(project, "submodule", "deinit", "-q", "--all")
+    assert "Read-only" in confined("git init -q vendor/lib")
+
+
+@pytest.mark.parametrize(
+    "arming",
+    [
+        "mv .git g; ln -s g .git",
+        "rm -r .git/hooks; mkdir h; ln -s ../h .git/hooks",
+        "echo /tmp > .git/objects/info/alternates",
+        "git init -q n; git -C n commit -qm n --allow-empty; git add n",
+    ],
+)
+def test_a_new_repository_that_leads_elsewhere_is_set_aside(confined, tmp_path, arming):
+    (armed := tmp_path / "armed").mkdir()
+    assert "was renamed to .git-set-aside-" in confined(f"git init -q; {arming}", armed)
+
+
+def test_nothing_of_the_users_is_set_aside_through_a_link(confined, project, tmp_path):
+    put(tmp_path, {"mine/hooks/x": ""})
+    git(project, "config", "core.hooksPath", "tools/hooks")
+    assert "tools was renamed" in confined(f"ln -s {tmp_path}/mine tools") and (tmp_path / "mine/hooks").exists()

@@ -92,6 +92,12 @@ def test_processes_are_limited_and_another_commands_server_is_spared(confined):
     assert confined("kill $(cat /tmp/server) && echo spared") == "spared\n"
 
 
+def test_linux_holds_what_outruns_the_checks(confined):
+    config.write(settings.path(confined.home), "processes = 40\nmemory_mib = 64")
+    told = confined("ulimit -Hu; cat /proc/self/oom_score_adj; df -m --output=size /dev/shm | tail -1")
+    assert told.split() == ["50", "1000", "32"]
+
+
 def test_an_idle_sandbox_ends_and_its_disk_is_freed(confined, monkeypatch):
     monkeypatch.setattr(settings, "in_force", lambda _: settings.Settings(idle_minutes=0.05))
     confined("mkdir -p ~/cache/closed; touch ~/cache/closed/f; chmod 0 ~/cache/closed")

@@ -13,6 +13,7 @@ import urllib.request
 import pytest
 
 from kaijutsu.cluster import config, control
+from kaijutsu.gate.hosts import Host
 from kaijutsu.sandbox import destinations
 from kaijutsu.sandbox.line import Line
 from kaijutsu.worker.chores import sandboxes
@@ -157,6 +158,34 @@ def test_the_kernels_own_port_is_never_forwarded(shell, site, monkeypatch):
     hosts = [f"127.0.0.1:{site.port}", f"public.test:{site.port}"]
     told = shell("; ".join(f"curl -s http://{host}/" for host in hosts), hosts=hosts, allow=[])
     assert told.count("[The sandbox blocked") == 2 and "the kernel's own port" in told and site.asked == []
+
+
+def test_the_kernels_database_is_never_reached(shell, home, site, monkeypatch):
+    async def postgres_port(_):
+        return site.port
+
+    config.write(home.policy, f'allow = ["connect 127.0.0.1:{site.port}"]')
+    with monkeypatch.context() as patch:
+        patch.setattr(destinations.sandboxes, "postgres_port", postgres_port)
+        assert "the kernel's own port" in shell(f"curl -s localhost:{site.port}")
+    monkeypatch.setattr(destinations, "_servers_in", lambda _: [Host("db.test", site.port)])
+    monkeypatch.setattr(destinations, "_is_this_machine", lambda _: False)
+    assert "the kernel's own port" in shell(f"curl -s localhost:{site.port}") and site.asked == []
+
+
+def test_a_public_address_of_this_machine_counts_as_private(monkeypatch):
+    monkeypatch.setattr(destinations, "_is_this_machine", lambda address: address == "1.2.3.4")
+    addresses = ["1.2.3.4", "1.2.3.5", "10.0.0.1", "fe80::1", "224.0.1.1"]
+    assert list(filter(destinations._is_public, addresses)) == ["1.2.3.5"]
+
+
+def test_the_proxy_takes_only_whole_requests_for_one_host(shell, home, site):
+    config.write(home.policy, f'allow = ["connect *.x.test:{site.port}"]')
+    send = "curl -s -U me:pw http://public.x.test:{0}/ --request-target {1}:{0}/".format
+    told = shell(
+        "; ".join(send(site.port, to) for to in ("'http://*.x.test'", "ftp://a.x.test", "http://public.x.test"))
+    )
+    assert "is not a host" in told and "it takes CONNECT" in told and site.asked == [("/", None)]
 
 
 @pytest.mark.parametrize(
