@@ -32,6 +32,7 @@ async def loop(
     no_commit: loops.NoCommit = False,
     afresh: loops.Afresh = False,
     workspace: loops.Workspace = None,
+    protect: loops.Protect = (),
     detach: Annotated[bool, Arg("start it and return")] = False,
 ) -> Progress:
     """Work through a plan while you are away: a fresh context for each pass, until the check passes.
@@ -64,6 +65,7 @@ async def loop(
         no_commit=no_commit,
         afresh=afresh,
         workspace=workspace,
+        protect=protect,
     )
     if detach:
         return await client.call(loops.show, started.id)

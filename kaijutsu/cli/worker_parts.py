@@ -3,12 +3,13 @@
 from kaijutsu.tools.commands import ShellWrapper
 from kaijutsu.worker import chores
 from kaijutsu.worker.chore_runner import Chore
-from kaijutsu.workflows.chores import loops, lost_logs, notices
+from kaijutsu.workflows.chores import attempts, loops, lost_logs, notices
 from kaijutsu.workflows.commands import launch, log
 
 # By the name that the log and `kj doctor` give each.
 CHORES: dict[str, Chore] = {
     **chores.CORE,
+    "attempts": attempts.rounds,
     "loops": loops.rounds,
     "lost_logs": lost_logs.rounds,
     "notices": notices.rounds,

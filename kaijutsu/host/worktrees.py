@@ -1,10 +1,12 @@
 """Forks' own folders. They live inside the parent's folder, which is as far as a model may hand one out."""
 
+import fcntl
 import hashlib
 import os
 import re
 import shutil
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -40,6 +42,19 @@ def require_all_trusted(home: Path, folder: Path) -> None:
 def _submodules(folder: Path) -> list[str]:
     staged = git(folder, "ls-files", "--stage", "-z")[1].split("\0")
     return [entry.partition("\t")[2] for entry in staged if entry.startswith("160000 ")]
+
+
+@contextmanager
+def _one_at_a_time(home: Path) -> Iterator[None]:
+    """Git fails on meeting the record of a worktree that another git is still writing."""
+    descriptor = os.open(home, os.O_RDONLY)
+    try:
+        # Some network file systems cannot lock a folder.
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def fingerprint(diff: str) -> str:
@@ -160,7 +175,7 @@ class Worktree(Place):
             )
         require_all_trusted(Path(cwd), Path(cwd))
         tree = cls.claim(Path(cwd), label)
-        with ExitStack() as undo:
+        with _one_at_a_time(tree.home), ExitStack() as undo:
             undo.callback(Place.delete, tree)
             require_trusted(tree.home, tree.folder)
             git(tree.home, "branch", "--no-track", tree.branch, "HEAD")

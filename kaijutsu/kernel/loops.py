@@ -6,6 +6,7 @@ from decimal import Decimal
 import msgspec
 
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.checks import Originals
 from kaijutsu.types.loops import Check, Loop, Progress
 from kaijutsu.types.work import ProcessGroup
 
@@ -30,12 +31,13 @@ async def start(
     environment: dict[str, str],
     afresh: bool,
     workspace: str | None,
+    originals: Originals | None = None,
 ) -> Loop:
     """If a loop is already working on that plan, it is returned in place of a new one."""
     sql = """select * from kj.start_loop(
-        $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, rejoin => true)"""
+        $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, true, $18)"""
     limits = (max_passes, patience, dollars, tokens)
-    how = (model, type, sandbox, commits, check_seconds, environment, afresh, workspace)
+    how = (model, type, sandbox, commits, check_seconds, environment, afresh, workspace, originals)
     return await db.row(Loop, sql, label, tuple(tasks), check, cwd, plan, *limits, *how)
 
 

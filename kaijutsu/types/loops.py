@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kaijutsu.types.checks import Originals
 from kaijutsu.types.work import ProcessGroup
 
 
@@ -69,3 +70,4 @@ class Check(Struct, frozen=True):
     stray: ProcessGroup | None
     # Its workspace's, each with whether it is writable.
     folders: dict[str, bool] = {}
+    originals: Originals | None = None

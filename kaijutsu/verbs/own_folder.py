@@ -14,6 +14,7 @@ from kaijutsu.host.environment import toolchain
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.host.worktrees import Place, Worktree, is_top_with_commit
 from kaijutsu.kernel import backends, checkpoints
+from kaijutsu.types.checkpoints import History
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs.caller import Caller
@@ -49,7 +50,7 @@ async def from_last_commit(caller: Caller, undo: AsyncExitStack, parent: Context
         undo.push_async_callback(asyncio.to_thread, tree.delete)
         return tree
 
-    tree = await _to_its_end(add)
+    tree = await to_its_end(add)
     if await asyncio.to_thread(tree.home_has_uncommitted_work):
         caller.notify(f"The worktree starts from the last commit, without the uncommitted changes in {tree.home}.")
     if empty := await asyncio.to_thread(tree.unfilled_submodules):
@@ -64,42 +65,40 @@ async def with_files(
     caller: Caller, undo: AsyncExitStack, parent: Context, label: str, before: int | None, sets_up: bool
 ) -> str:
     private = await private_paths(caller)
-    home = _folder_to_copy(parent, private)
+    home = fit_to_copy(parent.label, parent.cwd, private)
 
     def fill() -> tuple[Place, copying.Copied]:
         place = Worktree.add(str(home), label, is_empty=True) if is_top_with_commit(home) else Place.claim(home, label)
         undo.push_async_callback(asyncio.to_thread, place.delete)
         return place, copying.copy(place, private)
 
-    place, copied = await _to_its_end(fill)
+    place, copied = await to_its_end(fill)
     # After the copy, so that the record has every change that the copy has.
     unrecorded = await catch_up(caller, home, private)
     told = _caveats(place, copied)
     if before is not None:
-        if unrecorded:
-            raise KjError(f"the past of {home} is not known, since {unrecorded}", "leave out --before, or --files")
-        told += await _go_back(caller, parent, place, copied, before)
+        told += await _go_back(caller, place, copied, await past_of(caller, parent, home, before, unrecorded))
     if isinstance(place, Worktree):
-        await _to_its_end(place.reset_index)
+        await to_its_end(place.reset_index)
     if sets_up and (command := set_up.command_for(settings.in_force(caller.home), home)):
         # It runs the project's code, which a model may have written.
         is_confined = parent.sandbox or caller.acting or caller.is_visiting
         tools = caller.acting.environment if caller.acting else toolchain(caller.environ)
         caller.notify(f"Setting up with: {command}")
         await set_up.run(command, place.folder, tools, private if is_confined else None)
-    await _to_its_end(lambda: manifest.write(place, manifest.Manifest(survey.states(place.folder, copied.covered))))
+    await to_its_end(lambda: manifest.write(place, manifest.Manifest(survey.states(place.folder, copied.covered))))
     for sentence in told:
         caller.notify(sentence)
     return str(place.folder)
 
 
-def _folder_to_copy(parent: Context, private: set[str]) -> Path:
+def fit_to_copy(label: str, cwd: str | None, private: set[str]) -> Path:
     hint = "give it a project's own folder, with `kj context set --cwd`"
-    if parent.cwd is None:
-        raise KjError(f"{parent.label} has no folder to copy", hint)
-    if not is_fit(parent.cwd, os.environ) or any(within(parent.cwd, path) for path in private):
-        raise KjError(f"{parent.cwd} is not copied: it holds a home folder, is the kernel's, or is behind a link", hint)
-    return Path(parent.cwd)
+    if cwd is None:
+        raise KjError(f"{label} has no folder to copy", hint)
+    if not is_fit(cwd, os.environ) or any(within(cwd, path) for path in private):
+        raise KjError(f"{cwd} is not copied: it holds a home folder, is the kernel's, or is behind a link", hint)
+    return Path(cwd)
 
 
 def _caveats(place: Place, copied: copying.Copied) -> list[str]:
@@ -111,22 +110,28 @@ def _caveats(place: Place, copied: copying.Copied) -> list[str]:
     return told
 
 
-async def _go_back(caller: Caller, parent: Context, place: Place, copied: copying.Copied, before: int) -> list[str]:
-    db = await caller.db()
-    since = await checkpoints.folder_history(db, parent.id, before, str(place.home))
+async def past_of(caller: Caller, parent: Context, home: Path, before: int, unrecorded: str | None) -> History:
+    """What has changed in a folder since a prompt. `unrecorded` is what `catch_up` said of it."""
+    if unrecorded:
+        raise KjError(f"the past of {home} is not known, since {unrecorded}", "leave out --before, or --files")
+    since = await checkpoints.folder_history(await caller.db(), parent.id, before, str(home))
     if since.is_expired:
         raise KjError(
             f"the changes since block {before} are older than checkpoints are kept",
             "choose a later prompt, or leave out --files to fork only the conversation",
         )
-    left = await copying.reverse(db, place, copied, since.changes)
+    return since
+
+
+async def _go_back(caller: Caller, place: Place, copied: copying.Copied, since: History) -> list[str]:
+    left = await copying.reverse(await caller.db(), place, copied, since.changes)
     told = since.problems + outcome.by_reason("Not as it was then", left, str(place.folder))
     if any(change.path.endswith("/.gitignore") for change in since.changes):
         told.append("A .gitignore has changed since then, and what it ignores now was not copied.")
     return told
 
 
-async def _to_its_end(work: Callable[[], T]) -> T:
+async def to_its_end(work: Callable[[], T]) -> T:
     """A thread cannot be cancelled, and must not still be writing in a folder while that is removed."""
     task = asyncio.ensure_future(asyncio.to_thread(work))
     try:

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Annotated, TypeGuard
 
 from msgspec import Struct
@@ -20,6 +20,8 @@ from kaijutsu.verbs.file_history import when_off
 
 _ON_A_CHILD = Teamwork(on="context", needs_copy=True)
 _MARKERS = "--markers applies the rest, and writes both sides' lines into those files"
+# Gives the context in whose history an apply goes, once that is sure to be made.
+Receiver = Callable[[], Awaitable[Context]]
 
 
 class Diff(Struct, frozen=True):
@@ -157,16 +159,21 @@ async def apply(
 
     On a conflict nothing is changed. Run it again after more work, and it brings only what is new.
     """
+    if not dry_run:
+        return await bring(caller, context, markers)
     db, private = await caller.db(), await own_folder.private_paths(caller)
-    if dry_run:
-        application = await _prepare(caller, await _place_of(await contexts.find(db, context)), private, markers)
-        return _told(caller, application, markers, await asyncio.to_thread(application.patch))
+    application = await _prepare(caller, await _place_of(await contexts.find(db, context)), private, markers)
+    return _told(caller, application, markers, await asyncio.to_thread(application.patch))
+
+
+async def bring(caller: Caller, context: str, markers: bool, choose: Receiver | None = None) -> AppliedWork:
+    db, private = await caller.db(), await own_folder.private_paths(caller)
     async with contexts.held_idle_in_worktree(db, context) as child:
         application = await _prepare(caller, await _place_of(child), private, markers)
         if application.conflicts and not markers:
             return AppliedWork(str(application.work.place.home), conflicts=application.conflicts)
         await _require_as_shown(caller, context, "applied", application.patch)
-        await _write(caller, child, application, private)
+        await _write(caller, child, application, private, choose)
     return _told(caller, application, markers)
 
 
@@ -175,7 +182,9 @@ async def _prepare(caller: Caller, place: Place, private: set[str], markers: boo
     return await applying.prepare(await caller.db(), caller.home, work, private, markers)
 
 
-async def _write(caller: Caller, child: Context, application: applying.Application, private: set[str]) -> None:
+async def _write(
+    caller: Caller, child: Context, application: applying.Application, private: set[str], choose: Receiver | None
+) -> None:
     db, work, plan = await caller.db(), application.work, application.plan
 
     async def finish(db: Database, restoring: int, made: list[Change]) -> None:
@@ -185,7 +194,7 @@ async def _write(caller: Caller, child: Context, application: applying.Applicati
     states = [change.after for change in plan.changes.values()] + [s[-1].taken for s in application.applied.values()]
     await restore.store(db, [work.contents[hash] for hash in {state.hash for state in states} if hash in work.contents])
     if plan.changes:
-        receiver = await _receiver(caller, child, str(work.place.home))
+        receiver = await (choose() if choose else _receiver(caller, child, str(work.place.home)))
         await own_folder.catch_up(caller, work.place.home, private)
         await restore.carry_out(db, receiver, "apply", plan, finish)
     try:

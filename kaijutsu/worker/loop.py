@@ -106,7 +106,11 @@ class _Worker:
         chores: Mapping[str, Chore],
         pulse: Callable[[], None],
     ) -> None:
-        with doorbell.hearing("", self._wake.set), doorbell.hearing("revoked", self._beat_now):
+        with (
+            doorbell.hearing("", self._wake.set),
+            doorbell.hearing("revoked", self._beat_now),
+            doorbell.hearing("chores", self._stage.chores_due.set),
+        ):
             running = [self._tend(pulse), self._ringer.run(), self._stage.deltas.run(), stop.wait()]
             tasks: list[asyncio.Task[object]] = [asyncio.create_task(each) for each in running]
             tasks += [asyncio.create_task(keep_running(self._stage, *chore)) for chore in chores.items()]

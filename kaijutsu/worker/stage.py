@@ -28,6 +28,8 @@ class Stage(Struct, frozen=True):
     draining: asyncio.Event = field(default_factory=asyncio.Event)
     shell_wrappers: Sequence[ShellWrapper] = ()
     trackers: Trackers = field(default_factory=Trackers)
+    # Set when the kernel has something for a chore that should not wait for the next poll.
+    chores_due: asyncio.Event = field(default_factory=asyncio.Event)
 
     def detach(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self.detached.add(task := asyncio.create_task(work))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shlex
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
@@ -21,6 +22,7 @@ from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
 from kaijutsu.verbs.start import Folder, fresh_label
 from kaijutsu.verbs.waiting import warn_if_idle
+from kaijutsu.workflows.checks import protect as protection
 from kaijutsu.workflows.loops import repository
 from kaijutsu.workflows.loops.plan import read_plan
 
@@ -32,6 +34,7 @@ Allowance = Annotated[str | None, Arg("US dollars, as 5 or 0.50; or tokens, as 8
 PassType = Annotated[str, Arg("the context type of each pass", "TYPE")]
 NoCommit = Annotated[bool, Arg("leave git alone")]
 Workspace = Annotated[str | None, Arg("add its folders, and keep the passes and checks on its host", "NAME")]
+Protect = Annotated[Sequence[str], Arg("put these files back as they were before each check", "GLOB")]
 Afresh = Annotated[bool, Arg("go by the plan's ticks, not by what the last loop on it finished")]
 
 _BUDGET = re.compile(r"(\$?)([0-9]{1,12}(?:\.[0-9]+)?|\.[0-9]+) *([km]?) *(t|tokens|usd|)")
@@ -130,9 +133,11 @@ async def start(
     no_commit: NoCommit = False,
     afresh: Afresh = False,
     workspace: Workspace = None,
+    protect: Protect = (),
 ) -> Loop:
     """Start a loop as `kj loop` does, and return at once."""
     tasks, (dollars, tokens), folder = read_plan(plan), read_budget(budget), Path(caller.folder(cwd))
+    globs = protection.read_globs(protect)
     db = await caller.db()
     earlier = await loops.latest_in(db, str(folder), name)
     is_busy = earlier is not None and earlier.state == "running"
@@ -146,6 +151,9 @@ async def start(
     if commits and not is_busy:
         await _account_for_changes(caller, folder, name, earlier)
 
+    originals = None if is_busy else await protection.save(db, str(folder), globs)
+    for sentence in await asyncio.to_thread(protection.unmatched, folder, globs):
+        caller.notify(sentence)
     label = fresh_label(f"{folder.name[:34]}-loop")
     loop = await loops.start(
         db,
@@ -166,6 +174,7 @@ async def start(
         environment=toolchain(caller.environ),
         afresh=afresh,
         workspace=workspace,
+        originals=originals,
     )
     if loop.label != label:
         caller.notify(f"{loop.label} is already working on this plan, with the tasks and limits that it began with.")

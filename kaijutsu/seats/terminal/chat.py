@@ -393,6 +393,8 @@ class Chat:
             self.notify(notice)
         if answer.failure:
             self.print(complaint(answer.failure.error(), self.width()))
+        if words[:2] == ["attempt", "keep"] and (heir := commands.heir_in(answer)):
+            self._go(lambda: self._context_named(shlex.quote(heir)))
 
     async def _shell(self, command: str) -> None:
         def show(text: str) -> None:

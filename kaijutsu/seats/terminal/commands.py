@@ -1,6 +1,7 @@
 """What a colon runs: a verb, or after `:!` a command of the person's own."""
 
 import asyncio
+import re
 import socket
 import sys
 from collections.abc import Callable, Mapping
@@ -49,6 +50,11 @@ def words_of(caller: Caller, line: str, folder: str | None = None) -> list[str]:
     if folder and not isinstance(named, Help) and named.verb.name == "blame":
         path = parse_arguments(named.verb, named.words)["path"]
         return [*words[:-1], str(Path(folder, path))] if words[-1] == path and path[:1] != "~" else words
+    if not isinstance(named, Help) and named.verb.name == "try":
+        flags = parse_arguments(named.verb, take_presets(named.words)[0])
+        at = words.index("try") + 1
+        is_chosen = flags["context"] or flags["resume"] or flags["rejoin"]
+        return words if is_chosen else [*words[:at], "--context", ".", *words[at:]]
     if isinstance(named, Help) or not named.verb.parameters or not arg_of(named.verb.parameters[0]).is_context:
         return words
     given = take_presets(named.words)[0]
@@ -69,6 +75,12 @@ def rewind_in(caller: Caller, words: list[str]) -> dict[str, Any] | None:
     if isinstance(named, Help) or named.verb.name != "rewind" or "--json" in words:
         return None
     return parse_arguments(named.verb, named.words)
+
+
+def heir_in(kept: Answer) -> str | None:
+    """The context that `attempt keep` says to go on in."""
+    found = isinstance(kept.display, str) and re.search(r"goes on in (.+): `kj run --continue`$", kept.display)
+    return found[1] if found else None
 
 
 async def run_verb(

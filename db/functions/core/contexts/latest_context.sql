@@ -9,6 +9,7 @@ as $$
     c.state = 'concluded' and c.turn_state is null, c.turn_state is null and exists (
     select from kernel.context fork join kernel.context parent on parent.id = fork.parent_id
     where fork.uid = c.id and fork.forked_version > 0 and parent.cwd = fork.cwd and parent.state = 'open'
+      and coalesce(fork.base_id, parent.id) = parent.id
       and not exists (
         select from kernel.checkpoint k
         where k.other_context_id = fork.id and k.cause = 'rewind' and not k.is_taken_back
@@ -20,4 +21,4 @@ $$;
 comment on function kj.latest_context is
   'The context that work in a folder goes on in, if there is one. An outside agent''s is passed over, and another '
   'program''s conversation comes last until it is taken up. So does a fork that was never prompted, unless a '
-  'rewind made it, and so does a child that was given a job.';
+  'rewind or a kept attempt made it, and so does a child that was given a job.';

@@ -16,10 +16,10 @@ begin
       )
     )
     from kernel.context c join kernel.turn t on t.id = job.turn_id
-    where c.id = job.context_id and c.cwd is not null and c.bindings <> '{}'
+    where c.id = job.context_id and c.cwd is not null and c.bindings <> '{}' and not c.awaits_folder
   );
 end $$;
 
 comment on function kernel.describe_files is
   'What a worker needs to keep a turn''s checkpoints, with those that an earlier worker left open. Null where the '
-  'context has no folder or no tools.';
+  'context has no folder yet, or no tools.';

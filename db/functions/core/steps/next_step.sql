@@ -60,6 +60,10 @@ begin
       perform kernel.tell_of_sandbox(target);
     end if;
     return kernel.begin_call(turn);
+  elsif (select c.awaits_folder from kernel.context c where c.id = target) then
+    -- Whoever is filling the folder puts the job back.
+    perform kernel.release_job(job, 'infinity'), pg_notify('kj_work', 'chores');
+    return null;
   end if;
   return jsonb_build_object(
     'step', 'review', 'block', call.block_id, 'tool', call.detail -> 'tool', 'input', kernel.content(call),

@@ -22,7 +22,7 @@ begin
   perform kernel.disown_turn(t, cause) from kernel.turn t where t.ended_at is null order by t.context_id desc;
   update kernel.assignment set owes_report = false where owes_report;
   done.stopped_tracks := kernel.halt_music(cause);
-  perform kernel.halt_loops(cause);
+  perform kernel.halt_loops(cause), kernel.halt_tries(cause);
   perform kernel.halt_notices(), kernel.halt_peers();
 
   done.dropped_jobs := 0;

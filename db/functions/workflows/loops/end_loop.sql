@@ -14,6 +14,7 @@ begin
   end if;
   update kernel.loop l set state = end_loop.state, reason = end_loop.reason, ended_at = kernel.now()
   where l.context_id = target;
+  delete from kernel.originals o where o.context_id = target;
   perform kernel.add_block(target, kernel.caller(), 'system', 'notification', 'The loop has ended: ' || reason);
   perform kernel.note_change(target, 'loop ended', jsonb_build_object('loop', state));
 end $$;

@@ -29,6 +29,9 @@ begin
     format(e'When you finish, the kernel runs this check with KJ_TASK_NUMBER=%s:\n\n%s', task.number, l.check_command),
     'The task is done only if that passes. Do not weaken the check or edit the plan.'
       || case when l.commits then ' Do not commit: the kernel commits what passes.' else '' end,
+    kernel.tell_of_protection(array(
+      select jsonb_array_elements_text(o.described -> 'globs') from kernel.originals o where o.context_id = l.context_id
+    )),
     'If a person has to decide something, call them with kj notify "A short sentence." --sound attention. The next '
     'pass starts with no memory, so end with a brief handoff note: what you did, what you learned and what is left.',
     e'Handoff notes from the latest passes:\n\n' || notes,

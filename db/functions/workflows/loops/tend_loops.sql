@@ -56,7 +56,8 @@ begin
     'turn', p.turn_id, 'command', l.check_command, 'seconds', l.check_seconds, 'cwd', l.cwd,
     'environment', l.environment, 'sandbox', l.sandbox, 'key_files', kernel.key_files(), 'commits', l.commits,
     'task', k.number, 'title', k.title, 'context_id', c.uid, 'performer', kernel.name_of(t.performer_id),
-    'stray', p.process, 'folders', kernel.folders(c.id)
+    'stray', p.process, 'folders', kernel.folders(c.id),
+    'originals', (select o.described from kernel.originals o where o.context_id = p.loop_id)
   )
   from kernel.pass p
   join kernel.loop l on l.context_id = p.loop_id

@@ -1,0 +1,1 @@
+"""What `kj loop` and `kj try` share: running a check, against the protected files as they were."""
