@@ -2,6 +2,7 @@ import json
 import re
 
 from kaijutsu.kernel.release import SHIPPED
+from tests.support.attempts import play, start
 from tests.support.kernel import text
 
 PAGE = (SHIPPED / "docs" / "sql.md").read_text()
@@ -20,6 +21,10 @@ def a_days_work(kernel):
     kernel.run("update kernel.model_call set cost = 0.25")
     kernel.run("select kj.edit_block('notes', %s, 'It had no key.')", kernel.id_of("It has no key.", "notes"))
     kernel.calling("again", kernel.fork("failing", "notes")).fail_call("permanent")
+
+    start(kernel, 2)
+    play(kernel, (0, 1), (1, 1))
+    kernel.run("update kernel.model_call set cost = 0.25 where cost is null and state = 'done'")
 
     risky = kernel.asking("rm -r build", context=kernel.create("risky"))
     kernel.run("select kj.allow(%s)", risky)
@@ -43,6 +48,7 @@ def test_every_query_on_the_page_runs_and_finds_something(kernel, ask):
         len(answers) > 15 and [query for query, rows in zip(recipes(cookbook), answers, strict=True) if not rows] == []
     )
     assert {"context": "notes", "prompt": "Why does the retry fail?", "calls": 1, "cost": 0.25} in answers[2]
+    assert answers[3] == [{"model": "fake/model", "attempts": 2, "pass_rate": 0.5, "cost_per_pass": 0.5}]
 
     for script in recipes(before + after):
         for statement in script.split(";\n")[:-1]:

@@ -49,7 +49,7 @@ CHANGED = {
     r"(optimisers.py) [\d.]+": r"\1 0",
 }
 
-NEEDS = {"--sandbox": "bwrap", "kj trust": "bwrap", "curl ": "curl"}
+NEEDS = {"--sandbox": "bwrap", "kj trust": "bwrap", "kj try": "bwrap", "curl ": "curl"}
 
 REPLY = "The uploader retries forever when the bucket returns 503."
 

@@ -54,7 +54,9 @@ def is_tidy(project):
 
 @pytest.mark.slow
 def test_a_cheat_fails_the_winner_is_kept_and_undone_and_no_work_is_lost(kj, worker, project, model):
-    cheat = model("cheat", "echo true > tests/check.sh; echo no > answer; git commit -qam Cheat")
+    cheat = model(
+        "cheat", "echo true > tests/check.sh; echo no > answer; git -c user.name=a -c user.email=a@b commit -qam Cheat"
+    )
     honest = model("honest", "echo right > answer")
     won, lost = kj.json("try", "Answer.", cheat, honest, f"{CHECK} && touch report", "--protect=tests/")
     assert (won["model"], won["files"], won["added"], lost["passed"]) == ("honest/script", 1, 1, False)

@@ -18,8 +18,6 @@ from kaijutsu.types.work import ProcessGroup
 from kaijutsu.worker.stage import Stage
 from kaijutsu.workflows.checks import protect
 
-log = logging.getLogger(__name__)
-
 # Records the check's process, and returns whether the check is still this worker's.
 Hold = Callable[[ProcessGroup | None], Awaitable[bool]]
 
@@ -89,7 +87,7 @@ async def run(stage: Stage, check: Command, hold: Hold, facts: dict[str, str]) -
     return code, f"{uncoloured(output.text()).rstrip()}\n[{ending}]".lstrip("\n")
 
 
-async def record(what: str, finish: Callable[[], Awaitable[None]]) -> None:
+async def record(log: logging.Logger, what: str, finish: Callable[[], Awaitable[None]]) -> None:
     """A result is tried until the kernel takes it."""
     while True:
         try:

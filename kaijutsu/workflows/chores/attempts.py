@@ -74,7 +74,7 @@ async def _fill(stage: Stage, step: Step, _: checks.Hold) -> None:
     except Exception as error:
         problem = f"its folder could not be made: {_problem(error)}"
     finish = partial(attempts.finish_filling, stage.db, step, stage.worker_id, digest, originals, caveats, problem)
-    await checks.record(f"the folder of {step.name}", finish)
+    await checks.record(log, f"the folder of {step.name}", finish)
 
 
 async def _check(stage: Stage, step: Step, hold: checks.Hold) -> None:
@@ -91,4 +91,4 @@ async def _check(stage: Stage, step: Step, hold: checks.Hold) -> None:
     except Exception as error:
         problem = f"the check could not run: {_problem(error)}"
     finish = partial(attempts.finish, stage.db, step, stage.worker_id, code, output, work, problem)
-    await checks.record(f"the check of {step.name}", finish)
+    await checks.record(log, f"the check of {step.name}", finish)

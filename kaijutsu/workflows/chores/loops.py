@@ -1,6 +1,7 @@
 """Moves loops on, and runs their checks."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import partial
@@ -16,6 +17,8 @@ from kaijutsu.worker.chore_runner import as_task
 from kaijutsu.worker.stage import Stage
 from kaijutsu.workflows.checks import run as checks
 from kaijutsu.workflows.loops import repository
+
+log = logging.getLogger(__name__)
 
 
 async def rounds(stage: Stage) -> AsyncGenerator[None]:
@@ -45,7 +48,7 @@ async def _see_through(stage: Stage, check: Check) -> None:
         except (KjError, OSError) as error:
             problem = f"{'the check passed, but' if code == 0 else 'the check could not run:'} {error}"
         finish = partial(loops.finish_check, stage.db, check.turn, stage.worker_id, code, output, commit, problem)
-        await checks.record(f"the check of turn {check.turn}", finish)
+        await checks.record(log, f"the check of turn {check.turn}", finish)
 
 
 run = as_task("loops", rounds)

@@ -4,10 +4,11 @@ language plpgsql
 as $$
 declare
   before text := current_setting('kj.actor', true);
+  judges kernel.context_type := kernel.find_type('judge');
   pair record;
   judge kernel.context;
 begin
-  if not exists (select from kernel.cast c where c.role = 'judge' and c.model is not null) then
+  if not exists (select from kernel.cast c where c.role = judges.name and c.model is not null) then
     return;
   end if;
   perform set_config('kj.actor', try.starter_id::text, true);
@@ -25,9 +26,10 @@ begin
   loop
     -- A child, so that the budget counts it; with no model of its own, no folder and so no tools.
     judge := null;
-    select format('%s-judge-%s-%s', c.label, (pair.first).number, (pair.second).number), t.name, t.performer_id, c.id
+    select format('%s-judge-%s-%s', c.label, (pair.first).number, (pair.second).number), judges.name,
+      judges.performer_id, c.id
     into judge.label, judge.type, judge.performer_id, judge.parent_id
-    from kernel.find_type('judge') t, kernel.context c where c.id = try.context_id;
+    from kernel.context c where c.id = try.context_id;
     judge := kernel.insert_context(judge);
     perform kernel.enqueue_rc(judge.id, 'create');
     insert into kernel.comparison (turn_id, try_id, first_id, second_id) values (
