@@ -43,7 +43,8 @@ class Destinations:
 
     def __init__(self, home: Home, db: Database, ask: str) -> None:
         self._home, self._db, self._ask = home, db, ask
-        self._missing: dict[str, None] = {}
+        # Each with whether the command named it itself, rather than a host that leads to it.
+        self._missing: dict[str, bool] = {}
         self._told: dict[str, None] = {}
 
     @asynccontextmanager
@@ -74,16 +75,16 @@ class Destinations:
         notes = list(self._told)[:_MOST_TOLD]
         if missing := list(self._missing)[:_MOST_TOLD]:
             listed = ", ".join(f'"{host}"' for host in dict.fromkeys([*named, *missing]))
-            notes.append(
-                f"The sandbox blocked {', '.join(missing)}. To ask for that, call again with hosts: [{listed}]"
-            )
+            untold = ", ".join(host for host in missing if self._missing[host])
+            blocked = f"The sandbox blocked {untold}. " if untold else ""
+            notes.append(f"{blocked}To ask for that, call again with hosts: [{listed}]")
         if left_out := max(0, len(self._told) - _MOST_TOLD) + max(0, len(self._missing) - _MOST_TOLD):
             notes.append(f"{left_out} more are in the view kj.connections")
         return notes
 
     def _note(self, host: Host, refusal: NotReached) -> None:
         if refusal.missing:
-            self._missing[refusal.missing] = None
+            self._missing[refusal.missing] = refusal.missing == _short(host)
         if refusal.missing != _short(host):
             verb = "blocked" if refusal.outcome == "blocked" else "could not reach"
             self.tell(f"The sandbox {verb} {_short(host)}: {refusal}")

@@ -111,7 +111,11 @@ def test_a_redirect_a_private_address_and_an_unknown_name_are_each_named(shell, 
     assert "The sandbox blocked elsewhere.test." in shell(f"curl -sL http://public.x.test:{site.port}/moved")
     assert "could not reach gone.invalid: its name could not be looked up" in shell("curl -s http://gone.invalid")
     private = f"curl -s http://inner.x.test:{site.port}/p"
-    assert "leads to the private address 127.0.0.1" in shell(private) and len(site.asked) == 1
+    assert shell(private).splitlines()[-2:] == [
+        f"[The sandbox blocked inner.x.test:{site.port}: it leads to the private address 127.0.0.1]",
+        f'[To ask for that, call again with hosts: ["127.0.0.1:{site.port}"]]',
+    ]
+    assert len(site.asked) == 1
     assert shell(private, hosts=[f"localhost:{site.port}"], allow=[]).startswith("/p at inner.x.test")
 
 
