@@ -17,9 +17,10 @@ from kaijutsu.cluster.home import Home
 from kaijutsu.gate import hosts
 from kaijutsu.host import bash, sandbox
 from kaijutsu.host.planner import load_policy
+from kaijutsu.host.workspace import within
 from kaijutsu.kernel import background
 from kaijutsu.kernel.database import Database
-from kaijutsu.sandbox import hindrances, loopback, proxy, publishing, relay
+from kaijutsu.sandbox import hindrances, loopback, own_files, proxy, publishing, relay
 from kaijutsu.sandbox.destinations import Destinations
 from kaijutsu.sandbox.lasting import Sandbox, Wanted
 from kaijutsu.sandbox.line import Line
@@ -59,8 +60,12 @@ class Confined:
         notes, self._notes = self._notes + self._destinations.notes(self._named), []
         if self._keeper:
             notes += hindrances.of_network(self._keeper, self._failures, f"{output}\n{self._step.source}")
-            notes += hindrances.of_files(output, self._step.cwd, ["/tmp", *self._sandbox.visible])
+            notes += hindrances.of_files(output, self._step.cwd, self._is_shown)
         return notes
+
+    def _is_shown(self, path: str) -> bool:
+        is_mounted = any(within(path, folder) for folder in self._sandbox.visible)
+        return is_mounted or own_files.has(self._sandbox.folder, self._wanted.environment["HOME"], path)
 
     async def _enter(self, stack: AsyncExitStack) -> bash.StandingBy:
         try:
@@ -69,7 +74,7 @@ class Confined:
             if self._sandbox.keeper:
                 self._detach(self._sandbox.keeper.hold())
         stack.push_async_exit(partial(self._leave, line))
-        environment = self._inside(door) | {"TMPDIR": "/tmp"}
+        environment = self._inside(door) | self._for_installs() | {"TMPDIR": "/tmp"}
         await stack.enter_async_context(relay.serving(door, partial(proxy.serve, self._destinations)))
         await stack.enter_async_context(relay.serving(desk, self._lead_to_desk))
         for port, listener in forwards.items():
@@ -138,6 +143,14 @@ class Confined:
         caches = {"CARGO_HOME": f"{home}/.cache/cargo", "GOMODCACHE": f"{home}/.cache/go-mod"}
         lower = {name.lower(): value for name, value in proxies.items()}
         return kept | caches | proxies | lower | {"NODE_USE_ENV_PROXY": "1"}
+
+    def _for_installs(self) -> dict[str, str]:
+        """With the system's folders read-only, pip installs into the home by itself, and npm has to be told to."""
+        home = self._wanted.environment["HOME"]
+        # Not ~/.local, whose bin and lib are read-only if the user has programs there.
+        npm = f"{home}/.cache/npm-global"
+        path = [self._environment.get("PATH", os.defpath), f"{home}/.local/bin", f"{npm}/bin"]
+        return {"NPM_CONFIG_PREFIX": npm, "PATH": os.pathsep.join(path)}
 
     async def _lead_to_desk(self, near: socket.socket) -> None:
         with socket.socket(socket.AF_UNIX) as far:

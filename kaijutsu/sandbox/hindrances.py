@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from kaijutsu.host.workspace import within
 from kaijutsu.sandbox import loopback
 from kaijutsu.sandbox.loopback import Failures
 from kaijutsu.types.text import one_line
@@ -35,7 +34,7 @@ def of_network(keeper: int, before: Failures, text: str) -> list[str]:
     return notes
 
 
-def of_files(output: str, cwd: str, visible: Sequence[str]) -> list[str]:
+def of_files(output: str, cwd: str, is_shown: Callable[[str], bool]) -> list[str]:
     lines, notes = output[-_LONGEST_READ:].splitlines(), []
     if refused := next((line for line in lines if _READ_ONLY.search(line)), None):
         notes.append(
@@ -43,7 +42,7 @@ def of_files(output: str, cwd: str, visible: Sequence[str]) -> list[str]:
             "writable; anything else needs outside_sandbox"
         )
     paths = [path.rstrip(".") for line in lines if _MISSING.search(line) for path in _PATH.findall(line)][:_MOST_PATHS]
-    if hidden := next((p for p in paths if not any(within(p, v) for v in visible) and os.path.lexists(p)), None):
+    if hidden := next((p for p in paths if os.path.lexists(p) and not is_shown(p)), None):
         notes.append(f"The sandbox hides {hidden}; reaching it needs outside_sandbox")
     if "not a git repository" in output and any(os.path.lexists(folder / ".git") for folder in Path(cwd).parents):
         notes.append("The sandbox hides the repository that this folder is part of; git needs outside_sandbox")

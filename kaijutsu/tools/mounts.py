@@ -11,7 +11,7 @@ from kaijutsu.cluster.home import Home, expanded
 from kaijutsu.host import files
 from kaijutsu.host.workspace import Workspace, within
 from kaijutsu.kernel import blocks, objects, presence
-from kaijutsu.sandbox import repositories
+from kaijutsu.sandbox import own_files, repositories
 from kaijutsu.tools import shares
 from kaijutsu.tools.tool import Intent, Site
 from kaijutsu.types.errors import KjError
@@ -94,6 +94,16 @@ def _may_hold_secrets(path: str, home: Home) -> bool:
     return within(config, path.lower()) or (within(path.lower(), config) and not is_open)
 
 
+def _refuse_sandboxes_own(path: str, site: Site) -> None:
+    """A file tool would reach the machine's file of that name, so a reviewer would be asked in vain."""
+    home = os.path.realpath(site.environment.get("HOME") or "/")
+    if site.is_sandboxed and own_files.is_meant(site.home.sandboxes / site.context_id, home, path):
+        raise KjError(
+            f"only shell sees the sandbox's {path}",
+            "use shell, or a path in the project; the machine's own needs outside_sandbox",
+        )
+
+
 def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     path = intent.options["located"]
     if not Path(site.cwd).is_dir():
@@ -108,6 +118,7 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     elif is_virtual(path) or (not writes and within(path, str(site.home.config))):
         where = ""
     elif not workspace.is_inside(path):
+        _refuse_sandboxes_own(path, site)
         where = ", outside the workspace"
     elif writes and site.is_sandboxed and repositories.is_obeyed(site.cwd, path):
         where = ", which git obeys outside the sandbox"
