@@ -56,6 +56,8 @@ def judge(outcome: Outcome) -> Unfinished | None:
         shown = "\n".join([stakes.plain(outcome.ask), *consequences(outcome.ask)])
         scopes = "|".join(dict.fromkeys(offer.remember for offer in outcome.ask.offers))
         learning = f" (--remember {scopes} and --family learn it)" if scopes else ""
+        if outcome.ask.options.get("hosts") and any(offer.family for offer in outcome.ask.offers):
+            learning = f" (with --remember {scopes} --family, these hosts ask no more)"
         who = label if outcome.ask.context == outcome.context else f"{outcome.ask.context}, which {label} waits for,"
         return Unfinished(
             Exit.WAITING,

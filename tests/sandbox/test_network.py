@@ -17,7 +17,7 @@ from kaijutsu.gate.hosts import Host
 from kaijutsu.sandbox import destinations
 from kaijutsu.sandbox.line import Line
 from kaijutsu.worker.chores import sandboxes
-from tests.support.anthropic import runs, stream
+from tests.support.anthropic import runs, stream, uses
 from tests.support.waiting import eventually, is_gone
 
 pytestmark = pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="needs curl")
@@ -89,6 +89,11 @@ def test_a_host_is_blocked_then_allowed_once_and_each_connection_is_a_row(shell,
     rows = kernel.rows("select * from kj.connections where context = 'main' order by id")
     assert [row.outcome for row in rows] == ["blocked"] * 2 + ["connected"] * 2 + ["blocked"] * 2
     assert all(row.bytes_sent and row.bytes_received and row.address == "127.0.0.3" for row in rows[2:4])
+
+
+def test_a_person_is_told_how_to_be_asked_for_a_host_only_once(shell, kj, anthropic):
+    anthropic.will(stream(uses("shell", command="true", hosts=["public.x.test"])))
+    assert "--family, these hosts ask no more" in kj("run", "--context", "main", "go").err
 
 
 def test_a_remembered_host_needs_no_naming_and_a_denial_beats_it(shell, home, site):
