@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kaijutsu.host.text_file import TextFile
-from kaijutsu.tools import mounts, shares
+from kaijutsu.tools import mounts
 from kaijutsu.tools.change import change_file, preview_change
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
@@ -131,7 +131,7 @@ TOOL = Tool(
     _intent,
     partial(mounts.plan_access, "edit", True),
     _run,
-    vet=shares.vet_write,
+    vet=mounts.vet_write,
     unlisted={"replacements": _REPLACEMENTS},
     preview=_preview,
 )

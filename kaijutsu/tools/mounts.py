@@ -94,14 +94,22 @@ def _may_hold_secrets(path: str, home: Home) -> bool:
     return within(config, path.lower()) or (within(path.lower(), config) and not is_open)
 
 
-def _refuse_sandboxes_own(path: str, site: Site) -> None:
-    """A file tool would reach the machine's file of that name, so a reviewer would be asked in vain."""
+async def vet_read(intent: Intent, site: Site) -> str | None:
+    """Of a sandbox's own file, a file tool would reach only the machine's namesake, after asking a reviewer in vain."""
+    path = intent.options["located"]
+    if not site.is_sandboxed or any(within(path, folder) for folder in (site.cwd, *site.folders)):
+        return None
     home = os.path.realpath(site.environment.get("HOME") or "/")
-    if site.is_sandboxed and own_files.is_meant(site.home.sandboxes / site.context_id, home, path):
-        raise KjError(
-            f"only shell sees the sandbox's {path}",
-            "use shell, or a path in the project; the machine's own needs outside_sandbox",
-        )
+    if not own_files.is_meant(site.home.sandboxes / site.context_id, home, path):
+        return None
+    return (
+        f"only shell sees the sandbox's {path}; use shell, or a path in the project. "
+        "The machine's own needs outside_sandbox"
+    )
+
+
+async def vet_write(intent: Intent, site: Site) -> str | None:
+    return await vet_read(intent, site) or await shares.vet_write(intent, site)
 
 
 def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
@@ -118,7 +126,6 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     elif is_virtual(path) or (not writes and within(path, str(site.home.config))):
         where = ""
     elif not workspace.is_inside(path):
-        _refuse_sandboxes_own(path, site)
         where = ", outside the workspace"
     elif writes and site.is_sandboxed and repositories.is_obeyed(site.cwd, path):
         where = ", which git obeys outside the sandbox"

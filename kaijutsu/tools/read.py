@@ -84,4 +84,4 @@ def _numbered(text: str, offset: int, limit: int, has_anchors: bool) -> str:
     return "\n".join(shown)
 
 
-TOOL = Tool(_DEFINITION, _intent, partial(mounts.plan_access, "read", False), _run)
+TOOL = Tool(_DEFINITION, _intent, partial(mounts.plan_access, "read", False), _run, vet=mounts.vet_read)

@@ -101,6 +101,7 @@ GLOB = Tool(
     partial(_intent, "glob"),
     partial(mounts.plan_access, "glob", False),
     partial(_run, _glob),
+    vet=mounts.vet_read,
     unlisted={"limit": {"type": "integer"}},
 )
 GREP = Tool(
@@ -120,5 +121,6 @@ GREP = Tool(
     partial(_intent, "grep"),
     partial(mounts.plan_access, "grep", False),
     partial(_run, _grep),
+    vet=mounts.vet_read,
     unlisted={"limit": {"type": "integer"}, "literal": {"type": "boolean"}, "count": {"type": "boolean"}},
 )

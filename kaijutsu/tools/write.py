@@ -5,7 +5,7 @@ import msgspec
 from msgspec import Struct
 
 from kaijutsu.host.text_file import TextFile
-from kaijutsu.tools import mounts, shares
+from kaijutsu.tools import mounts
 from kaijutsu.tools.change import change_file, preview_change
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.records import Preview
@@ -46,5 +46,5 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
 
 
 TOOL = Tool(
-    _DEFINITION, _intent, partial(mounts.plan_access, "write", True), _run, vet=shares.vet_write, preview=_preview
+    _DEFINITION, _intent, partial(mounts.plan_access, "write", True), _run, vet=mounts.vet_write, preview=_preview
 )

@@ -23,7 +23,7 @@ def test_a_file_tool_sends_the_model_to_the_shell_and_asks_nobody(shell, kj, ant
     ):
         anthropic.will(stream(call))
         assert kj.turn("go", "main").code == 0
-        assert "only shell sees the sandbox's /" in anthropic.last_results()[0]
+        assert anthropic.last_results()[0].startswith("[Nothing ran: only shell sees the sandbox's /")
     assert not Path(f"/tmp/{name}.d").exists()
 
 
