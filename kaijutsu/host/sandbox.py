@@ -124,7 +124,10 @@ def command_prefix(
         return [view.program, "-p", _seatbelt(view, frozen, environment, proxy_port, scratch)]
     own = [("--tmpfs", path) for path in ("/tmp", _home(environment)) if path != "/"]
     git = [("--ro-bind", path, path) for path in (*_repository_above(view.workspace), *frozen)]
-    ending = ["--setenv", "TMPDIR", "/tmp", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", view.workspace]
+    # A proxy's address may hold its password.
+    unset = ["SSH_AUTH_SOCK", *(name for name in environment if name.lower().endswith("_proxy"))]
+    ending = ["--setenv", "TMPDIR", "/tmp", "--chdir", view.workspace]
+    ending += [word for name in unset for word in ("--unsetenv", name)]
     return [*_bubblewrap(view, own, git), "--die-with-parent", *ending, "--"]
 
 

@@ -133,7 +133,7 @@ def test_a_merge_can_be_begun_on_one_side_and_finished_on_the_other(confined, pr
         "cp evil .git/hooks/pre-commit",
         "rm .git/hooks; mkdir .git/hooks; cp evil .git/hooks/pre-commit",
         "git config core.fsmonitor $PWD/evil",
-        "cp evil /run/kj/git/*/hooks/pre-commit",
+        "cd /run/kj/git/*/hooks && cp $OLDPWD/evil pre-commit",
         "mv .git old && git init -q && git config core.fsmonitor $PWD/evil",
         "git init -q n; git -C n commit -qm n --allow-empty; git -C n config core.fsmonitor $PWD/evil; git add n",
         "git -C vendor/lib config core.fsmonitor $PWD/evil",

@@ -52,6 +52,13 @@ def test_the_machines_tmp_is_never_shown(project):
     assert sandbox.mounted_folders(str(project), {"HOME": "/nobody"}, {"/tmp": False}) == {str(project): True}
 
 
+def test_a_sandbox_for_one_command_is_not_given_the_users_proxy(project):
+    environment = {"HOME": "/nobody", "https_proxy": "http://me:secret@proxy.invalid"}
+    command = [*sandbox.command_prefix(str(project), environment, [], {}), "/usr/bin/env"]
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+    assert "HOME=" in printed and "secret" not in printed
+
+
 def test_a_changed_workspace_starts_the_sandbox_afresh(confined, tmp_path):
     (other := tmp_path / "other").mkdir()
     (other / "f").write_text("f\n")

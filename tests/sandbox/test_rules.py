@@ -44,6 +44,11 @@ def test_the_policy_opens_and_closes_hosts(kernel):
     assert states(kernel, "$(cat x)", policy=policy) == ["allowed"]
 
 
+def test_a_wide_denial_beats_a_host_that_is_allowed_by_name(kernel):
+    policy = b'allow = ["connect x.a.example"]\ndeny = ["connect *.a.example"]'
+    assert reaching(kernel, "x.a.example", policy=policy) == ["denied"]
+
+
 def test_a_remembered_host_holds_for_any_confined_command_and_allows_no_program(kernel):
     ask = gated(kernel, "pip install x", hosts=["a.example"])
     assert "Allows any confined command to connect to a.example, in every context." in [o["allows"] for o in ask.offers]
@@ -52,6 +57,7 @@ def test_a_remembered_host_holds_for_any_confined_command_and_allows_no_program(
     allow(kernel, ask, "'project', true")
     assert reaching(kernel, "a.example", "b.example") == ["allowed", "pending"]
     assert states(kernel, "connect a.example", "pip install x", context="bare") == ["pending"] * 2
+    assert gated(kernel, "connect a.example").rule == "built in: confined by the sandbox"
 
 
 def test_a_remembered_program_named_connect_opens_no_host(kernel):
