@@ -35,7 +35,9 @@ create table if not exists entry (
   primary key (folder, name)
 ) without rowid;
 create table if not exists content (hash text primary key, data blob);
-create table if not exists batch (id integer primary key, key text, root text, stage text, circumstances blob);
+create table if not exists batch (
+  id integer primary key, key text, root text, stage text, circumstances blob, fence integer
+);
 create table if not exists change (
   batch integer references batch on delete cascade, path text,
   before_mode integer, before_hash text, before_skipped text, after_mode integer, after_hash text, after_skipped text,
@@ -149,9 +151,18 @@ class Cache:
         rows = self._db.execute("select id, key, stage, circumstances from batch where root = ? order by id", (root,))
         return [Batch(id, key, stage, msgspec.json.decode(when, type=Circumstances)) for id, key, stage, when in rows]
 
-    def add_batch(self, root: str, key: str, stage: Stage, circumstances: Circumstances) -> int:
-        row = (key, root, stage, msgspec.json.encode(circumstances))
-        return int(self._db.execute("insert into batch values (null, ?, ?, ?, ?) returning id", row).fetchall()[0][0])
+    def add_batch(self, root: str, key: str, stage: Stage, circumstances: Circumstances, fence: int = 0) -> int:
+        sql = "insert into batch values (null, ?, ?, ?, ?, ?) returning id"
+        return int(
+            self._db.execute(sql, (key, root, stage, msgspec.json.encode(circumstances), fence)).fetchall()[0][0]
+        )
+
+    def open_batch(self, root: str, key: str, fence: int) -> None:
+        """Afresh, unless a later holder of the call's lease has opened it."""
+        sql = "select 1 from batch where root = ? and key = ? and fence > ?"
+        if not self._db.execute(sql, (root, key, fence)).fetchall():
+            self.drop_batch(root, key)
+            self.add_batch(root, key, "open", Circumstances(), fence)
 
     def close_batch(self, batch: int) -> None:
         self._db.execute("update batch set stage = 'closed' where id = ?", (batch,))

@@ -68,6 +68,7 @@ class Recorder:
 
     def __init__(self, home: Home, db: Database, trackers: Trackers, job: TurnJob) -> None:
         self._home, self._db, self._trackers, self._turn = home, db, trackers, job.context.turn
+        self._fence = job.lease.fence
         self._files = files = job.files or TurnFiles({}, [], True, [])
         self._settings = settings.in_force(home)
         self._limits = reporting.limits_of(home, self._settings, files.key_files)
@@ -135,6 +136,11 @@ class Recorder:
                 self._tracker(folder).forget_later(ask)
         self._trackers.running.discard(ask)
 
+    def let_go(self, ask: str) -> None:
+        """For a call that did not start here. Another worker may be running it, so its batch is left alone."""
+        self._calls.pop(ask, None)
+        self._trackers.running.discard(ask)
+
     async def settle(self, ask: str) -> None:
         """Record the changes of a call that has no result to carry them. If this fails, the next holder does it."""
         try:
@@ -179,7 +185,7 @@ class Recorder:
     async def _look(self, folder: str, when: Circumstances, opening: str | None = None, walks: bool = False) -> None:
         reporting.require_fit(folder)
         tracker = self._tracker(folder)
-        backlog = await asyncio.to_thread(tracker.look, when, opening=opening, walks=walks)
+        backlog = await asyncio.to_thread(tracker.look, when, opening=opening, walks=walks, fence=self._fence)
         await reporting.send_backlog(self._db, tracker, backlog, self._trackers.running)
 
     def _tracker(self, folder: str) -> Tracker:

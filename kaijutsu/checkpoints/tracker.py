@@ -59,14 +59,18 @@ class Tracker:
                 self._cache.close()
 
     def look(
-        self, circumstances: Circumstances = _NO_CIRCUMSTANCES, *, opening: str | None = None, walks: bool = False
+        self,
+        circumstances: Circumstances = _NO_CIRCUMSTANCES,
+        *,
+        opening: str | None = None,
+        walks: bool = False,
+        fence: int = 0,
     ) -> Backlog:
-        """From then on, changes also go to the call that is `opening`."""
+        """From then on, changes also go to the call that is `opening`, under the lease with that `fence`."""
         with self._transaction() as cache:
             self._scan(cache, circumstances, walks)
             if opening:
-                cache.drop_batch(self.root, opening)
-                cache.add_batch(self.root, opening, "open", _NO_CIRCUMSTANCES)
+                cache.open_batch(self.root, opening, fence)
             return self._backlog(cache)
 
     def close_call(self, ask: str) -> tuple[list[Change], list[str]]:

@@ -89,9 +89,13 @@ async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: Ru
     async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
         # A server's word that its tool only reads is not relied on.
         may_write = tool.changes_files and (step.effect != "read" or step.tool.startswith("mcp__"))
-        opening = await recorder.open(step.ask, step.cwd, step.folders, change) if may_write else None
-        reach(Point.READY)
-        stream.block = await holder.redeem(step.ask, process, opening)
+        try:
+            opening = await recorder.open(step.ask, step.cwd, step.folders, change) if may_write else None
+            reach(Point.READY)
+            stream.block = await holder.redeem(step.ask, process, opening)
+        except BaseException:
+            recorder.let_go(step.ask)
+            raise
         reach(Point.REDEEMED)
         return lambda text: stage.deltas.append(stream, text)
 

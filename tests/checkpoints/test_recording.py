@@ -1,5 +1,6 @@
 """What is recorded of a call, and what is said where something cannot be."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -9,8 +10,10 @@ from contextlib import closing
 
 import pytest
 
-from kaijutsu.checkpoints import cache, scan, settings, watcher
+from kaijutsu.checkpoints import cache, reporting, scan, settings, watcher
+from kaijutsu.checkpoints.tracker import Tracker
 from kaijutsu.cluster import config
+from kaijutsu.kernel.work import Holder
 from tests.support.anthropic import stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put, tree
@@ -355,3 +358,42 @@ def test_old_changes_expire_with_their_bytes_and_a_rewind_says_so(kj, play, kern
 def test_doctor_shows_what_the_record_uses(kj, play):
     play("rm a.py")
     assert "ok       checkpoints 1 change" in kj("doctor").out
+
+
+@pytest.fixture
+def stalled(kj, anthropic, coder, monkeypatch):
+    """Has `main` start a command, and holds that between its look at the folder and its redemption."""
+    redeem, has_looked, goes_on = Holder.redeem, threading.Event(), threading.Event()
+
+    async def late(*arguments):
+        if not has_looked.is_set():
+            has_looked.set()
+            await asyncio.to_thread(goes_on.wait, 60)
+        return await redeem(*arguments)
+
+    monkeypatch.setattr(Holder, "redeem", late)
+    anthropic.will(stream(uses("shell", command="touch own")))
+    kj.turn("go")
+    kj.allow()
+    assert has_looked.wait(60)
+    yield goes_on
+    goes_on.set()
+
+
+def test_a_change_that_another_made_just_before_a_call_began_is_not_surely_that_calls(kj, kernel, play, stalled):
+    kj.json("fork", "main", "--name", "other")
+    play("touch theirs", context="other")
+    stalled.set()
+    assert kj.wait().code == 0
+    sure = kernel.rows("select context, path from kj.file_changes where not is_unsure order by id")
+    assert sure == [("other", "theirs"), ("main", "own")]
+
+
+def test_a_worker_that_lost_its_lease_leaves_its_successors_batch_alone(project, tmp_path, home):
+    limits = reporting.limits_of(home, settings.Settings(), [])
+    stale, successor = (Tracker(str(project), tmp_path / "cache.sqlite", limits, is_watched=False) for _ in range(2))
+    with closing(stale), closing(successor):
+        successor.look(opening="ask", fence=2)
+        put(project, {"made": ""})
+        stale.look(opening="ask", fence=1)
+        assert [change.path for change in successor.close_call("ask")[0]] == [str(project / "made")]

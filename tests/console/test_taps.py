@@ -17,7 +17,8 @@ GAPS = (0.05, 0.15, 0.4, 0.7, 1.2, 2)
 def tap_twice(page, button, gap, meanwhile=lambda: None):
     """Returns where the button was. The taps carry their own times, so a slow machine does not widen the gap."""
     expect(button).to_be_enabled()
-    button.scroll_into_view_if_needed()
+    # This waits until it has stopped moving and can be pressed, and presses nothing.
+    button.click(trial=True)
     box = button.bounding_box()
     point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
     browser, began = page.context.new_cdp_session(page), time.time()

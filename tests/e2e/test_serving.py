@@ -36,7 +36,11 @@ def test_a_remote_terminal_answers_an_ask_across_a_crash_of_the_api(installed, k
     assert installed("ps", env=remote).failed_with("SSL_CERT_FILE")
     environment = installed.environment(**remote, SSL_CERT_FILE=str(cert), KJ_DATABASE_URL="postgresql:///?host=/none")
     with pexpect.spawn(
-        str(installed.program), ["run", "--model=fake/m", "go"], cwd=project, env=environment, encoding="utf-8"
+        str(installed.program),
+        ["run", "--no-sandbox", "--model=fake/m", "go"],
+        cwd=project,
+        env=environment,
+        encoding="utf-8",
     ) as screen:
         screen.expect(r"Run it\?", timeout=120)
         assert kernel.column("select seat from kj.roster") == ["run"]

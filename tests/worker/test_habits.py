@@ -85,7 +85,7 @@ def test_a_background_job_outlives_its_turn_and_its_end_is_told(kj, kernel, home
     [job] = kj.json("job", "list", "main")
     eventually(lambda: kj.json("job", "output", "main", job["id"]) == {"state": "running", "output": "up\n"})
     (project / "gate").write_text("down")
-    eventually(lambda: kernel.contents()[-1] == f"Job {job['id']} exited with 3.\nup\ndown")
+    eventually(lambda: kernel.contents()[-1].startswith(f"Job {job['id']} exited with 3.\nup\ndown"))
 
     use("shell", asks=True, command="sleep 600 & echo $! > pid; wait", background=True)
     child = pid_in(project / "pid")

@@ -28,7 +28,11 @@ begin
   )))
   into added
   from jsonb_to_recordset(capture -> 'changes') c (path text, before kernel.file_state, after kernel.file_state)
-  left join lateral (select * from kernel.last_change(c.path) l where l.closed_at > taken.created_at) last on true
+  left join lateral (
+    -- The folder was looked at a little before the call began, and another may have made this very change in between.
+    select * from kernel.last_change(c.path) l
+    where l.closed_at > taken.created_at or (l.after = c.after and c.before is distinct from c.after)
+  ) last on true
   cross join lateral (
     select last.id is not null and exists (
       select from kernel.path_changes e
