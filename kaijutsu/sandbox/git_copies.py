@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -84,6 +85,7 @@ class GitCopies:
 
     def _carry(self, repository: Repository, marks: _Marks) -> list[str]:
         old = msgspec.msgpack.decode(self._file(repository, "state").read_bytes(), type=State)
+        was_untouched = marks.real == fingerprint(repository.gitdir, repository.common)
         try:
             new = self._read(repository)
             carrier = Carrier(repository, partial(self._git, repository), old, new, marks.own)
@@ -97,6 +99,9 @@ class GitCopies:
         if carrier.refusals:
             marks.real = ""
             notes.append(_undone(repository, carrier.refusals))
+        elif was_untouched:
+            # Making the copy again is needless then, and could overwrite what a job is just committing.
+            marks.real = _fingerprint_if_same(repository, new)
         if old.files[_SETTINGS] != new.files[_SETTINGS]:
             notes.append("The change to git's settings holds only in the sandbox")
         return notes
@@ -150,6 +155,14 @@ class GitCopies:
         aside = self._file(repository, "new")
         aside.write_bytes(msgspec.msgpack.encode(record))
         aside.replace(self._file(repository, kind))
+
+
+def _fingerprint_if_same(repository: Repository, copy: State) -> str:
+    seen = fingerprint(repository.gitdir, repository.common)
+    with suppress(GitFailed):
+        if read_refs(repository.run) == copy.refs and repository.run("ls-files", "--stage", "-z") == copy.index:
+            return seen
+    return ""
 
 
 def _undone(repository: Repository, refusals: list[str]) -> str:

@@ -198,6 +198,7 @@ def test_hooks_that_git_would_find_later_are_set_aside(confined, project):
     assert "Read-only" in confined("touch .githooks/pre-commit")
 
 
+@pytest.mark.slow
 def test_a_file_tool_asks_before_it_writes_a_hook(shell, kj, anthropic, project):
     put(project, {"scripts/check": ""})
     (project / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
@@ -477,3 +478,12 @@ def test_nothing_of_the_users_is_set_aside_through_a_link(confined, project, tmp
     put(tmp_path, {"mine/hooks/x": ""})
     git(project, "config", "core.hooksPath", "tools/hooks")
     assert "tools was renamed" in confined(f"ln -s {tmp_path}/mine tools") and (tmp_path / "mine/hooks").exists()
+
+
+def test_a_copy_is_made_again_only_if_the_real_one_differs(confined, project, monkeypatch):
+    confined(f"{commit('c')}; touch .git/logs/mark")
+    assert confined("ls .git/logs/mark") == ".git/logs/mark\n"
+    with monkeypatch.context() as patch:
+        patch.setattr(large_files, "carry", lambda *_: git(project, "branch", "mine"))
+        confined(commit("d"))
+    assert confined("git branch") == "* main\n  mine\n"

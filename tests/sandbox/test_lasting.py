@@ -105,6 +105,7 @@ def test_linux_holds_what_outruns_the_checks(confined):
     assert told.split() == ["50", "1000", "32"]
 
 
+@pytest.mark.slow
 def test_an_idle_sandbox_ends_and_its_disk_is_freed(confined, monkeypatch):
     monkeypatch.setattr(settings, "in_force", lambda _: settings.Settings(idle_minutes=0.05))
     confined("mkdir -p ~/cache/closed; touch ~/cache/closed/f; chmod 0 ~/cache/closed")
