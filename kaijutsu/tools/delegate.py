@@ -1,6 +1,7 @@
 """Hands a job to a child context. The kernel keeps the call open, and gives its result when the child has one."""
 
 import asyncio
+import os
 import secrets
 from contextlib import AsyncExitStack
 from typing import Annotated, Any
@@ -31,6 +32,7 @@ _DEFINITION = define(
     type="string: an agent or a context type",
     model="string",
 )
+_COPIED_AFRESH = "(Your folder is a new copy of mine as it is now. Work of yours that I did not apply is gone.)"
 
 
 class _Arguments(Struct, omit_defaults=True):
@@ -66,18 +68,21 @@ def _plan(intent: Intent, _: Site) -> Plan:
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     given = msgspec.convert(step.options, _Arguments)
     job = await _assignment(given, site)
-    if await teams.find_assignee(site.db, site.context_id, job):
-        if given.history or given.type or given.model or (given.files and not await _has_copy(job, site)):
+    copy_name = job.label if given.files else None
+    if earlier := await teams.find_assignee(site.db, site.context_id, job):
+        its_folder = (await contexts.find(site.db, earlier)).cwd
+        if given.history or given.type or given.model or (given.files and its_folder == site.cwd):
             raise KjError(f"{job.label} exists, and keeps its settings", "give it only a prompt, or choose a new name")
-        given = replace(given, files=False)
+        if copy_name := await asyncio.to_thread(_removed_copy, its_folder, site):
+            job = replace(job, prompt=f"{_COPIED_AFRESH}\n\n{job.prompt}")
     show = await begin()
     async with AsyncExitStack() as unless_assigned:
-        if given.files:
+        if copy_name:
             environ = {"KJ_CONTEXT": site.context_id}
             caller = Caller(site.home, NOUNS, environ, lambda note: show(f"{note}\n"), str, acting=site.setting)
             async with caller:
                 parent = await contexts.find(site.db, site.context_id)
-                folder = await own_folder.with_files(caller, unless_assigned, parent, job.label, None, sets_up=True)
+                folder = await own_folder.with_files(caller, unless_assigned, parent, copy_name, None, sets_up=True)
             job = replace(job, folder=folder)
         try:
             await site.assign(step.ask, job)
@@ -107,8 +112,10 @@ async def _assignment(given: _Arguments, site: Site) -> Assignment:
     return replace(job, type=None, model=model, instructions=agent.instructions, **limits)
 
 
-async def _has_copy(job: Assignment, site: Site) -> bool:
-    return (await contexts.find(site.db, job.label)).cwd != site.cwd
+def _removed_copy(folder: str | None, site: Site) -> str | None:
+    """The name of a child's copy of its parent's folder, if that copy is gone."""
+    above, name = os.path.split(folder or "")
+    return name if above == f"{site.cwd}/.kj/worktrees" and not os.path.lexists(f"{above}/{name}") else None
 
 
 TOOL = Tool(_DEFINITION, _intent, _plan, _run, changes_files=False)

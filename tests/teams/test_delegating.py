@@ -5,31 +5,11 @@ import json
 import pytest
 
 from tests.support.anthropic import says, stream
+from tests.support.teams import ASKS, ask_of, job, states, verb, writes
 from tests.support.trees import put, tree
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("lead")
-ASKS = ("shell", {"command": "touch asked"})
-
-
-def job(name, model=None, **more):
-    return "delegate", {"prompt": f"job of {name}", "name": name, **({"model": model} if model else {}), **more}
-
-
-def writes(path):
-    return "write", {"path": path, "content": path}
-
-
-def verb(command):
-    return "kj", {"command": command}
-
-
-def ask_of(kj, context):
-    return eventually(lambda: [ask["id"] for ask in kj.json("ledger", "list") if ask["context"] == context])[0]
-
-
-def states(kernel):
-    return dict(kernel.rows("select context, state from kj.turns order by id"))
 
 
 def test_a_child_has_only_its_job_and_its_changes_are_its_parents_to_undo(kj, anthropic, will_call, project):
@@ -67,10 +47,10 @@ def test_children_with_files_work_at_once_and_are_joined_unasked(kj, kernel, ant
     assert sorted(tree(project)) == ["1", "asked", "start"] and list(project.glob(".kj/worktrees/[ot]*")) == []
 
 
-@pytest.mark.parametrize("command", ["worktree apply .", "worktree remove theirs --force", "worktree apply alias"])
+@pytest.mark.parametrize("command", ["worktree apply .", "worktree remove theirs --force", "worktree apply theirs."])
 def test_no_other_folder_is_applied_or_removed_unasked(kj, will_call, command):
     kj.json("fork", "main", "--name", "theirs", "--files")
-    will_call(verb("context create alias --cwd .kj/worktrees/theirs"), verb(command))
+    will_call(verb("context create theirs. --cwd .kj/worktrees/theirs"), verb(command))
     assert kj.turn("go").failed_with(command, code=3)
 
 

@@ -16,7 +16,11 @@ begin
   end if;
   child := kj_worker.find_assignee(here.uid, job ->> 'label', job ->> 'type', job ->> 'model');
   perform kj_worker.act_as(here.performer_id, here.uid, kernel.name_of(turn.requester_id));
-  child := coalesce(child, kernel.make_child(here, job));
+  if child is null then
+    child := kernel.make_child(here, job);
+  else
+    perform kernel.narrow_child(here, child);
+  end if;
   started := kj.drive(child::text, job ->> 'prompt');
   update kernel.turn t set is_unattended = true where t.id = started;
   -- A prompt that joins a turn takes the place of the one that began it.

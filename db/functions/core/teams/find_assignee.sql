@@ -10,7 +10,7 @@ declare
   );
 begin
   perform kernel.require_service();
-  if child.id is not null and (child.parent_id, child.creator_id) is distinct from (here.id, here.performer_id) then
+  if child.id is not null and not kernel.is_child(child, here.id, here.performer_id) then
     raise 'the name % is taken by a context that is not your child', to_json(label)
       using errcode = 'KJD01', hint = 'choose another name';
   elsif most_at_work <= (

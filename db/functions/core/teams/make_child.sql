@@ -31,7 +31,11 @@ begin
   allowed := array(
     select b from unnest(allowed) b
     where not (b = 'delegate' and here.level + 1 >= kernel.deepest_level())
-      and not coalesce(job -> 'without' ? split_part(b, ':', 1), false)
+      -- A binding cannot leave one tool out, so one that would offer a disallowed tool goes whole.
+      and not exists (
+        select from jsonb_array_elements_text(job -> 'without') barred
+        where kernel.common_bindings(array[b], array[barred]) <> '{}'
+      )
   );
   update kernel.context c
   set level = here.level + 1, ceiling = allowed, bindings = kernel.common_bindings(c.bindings, allowed),

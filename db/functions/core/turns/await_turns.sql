@@ -17,9 +17,11 @@ begin
     update kernel.job j set awaits_any = null, awaits_id = null, awaits_until = null where j.id = job.id;
     -- The first to have ended is the wait's result, and needs no report as well.
     update kernel.assignment j set owes_report = false
-    where j.owes_report and j.context_id = target and j.turn_id = (
-      select t.id from kernel.turn t where t.id = any (awaited) and t.ended_at is not null order by t.ended_at limit 1
-    );
+    from (
+      select t.id, c.parent_id from kernel.turn t join kernel.context c on c.id = t.context_id
+      where t.id = any (awaited) and t.ended_at is not null order by t.ended_at limit 1
+    ) ended
+    where j.owes_report and j.turn_id = ended.id and target in (j.context_id, ended.parent_id);
     return false;
   elsif not kernel.put_to_sleep(job, awaited, deadline) then
     raise 'that turn is this one, or is waiting for it, so neither could ever end'

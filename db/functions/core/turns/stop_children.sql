@@ -11,7 +11,7 @@ begin
     where t.id = any (awaited || array(
         select j.turn_id from kernel.open_assignments j where j.parent_turn_id = turn.id and j.is_awaited
       ))
-      and c.parent_id = turn.context_id and c.creator_id = turn.performer_id
+      and kernel.is_child(c, turn.context_id, turn.performer_id)
     order by t.context_id
   loop
     perform from kernel.head h where h.context_id = child.context_id for no key update;

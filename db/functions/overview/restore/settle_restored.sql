@@ -19,7 +19,8 @@ begin
 
   select count(ask_id), count(*) into done.voided_asks, done.stopped_turns from kernel.turn where ended_at is null;
   -- Children before their parents, whose ends would stop them.
-  perform kernel.disown_turn(t, cause) from kernel.turn t where t.ended_at is null order by t.context_id desc;
+  perform kernel.disown_turn(t, cause) from kernel.turn t join kernel.context c on c.id = t.context_id
+  where t.ended_at is null order by c.level desc, c.id desc;
   update kernel.assignment set owes_report = false where owes_report;
   done.stopped_tracks := kernel.halt_music(cause);
   perform kernel.halt_loops(cause), kernel.halt_tries(cause);
