@@ -77,6 +77,8 @@ class Step(Struct, frozen=True):
     source_id: str
     before: int | None
     protect: list[str]
+    # The kind of its backend.
+    provider: str | None
     command: Command
 
 

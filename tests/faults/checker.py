@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from tests.faults.clients import TYPE, Replay
 from tests.faults.model import ACTION, REPLY
@@ -20,6 +21,7 @@ FENCED = "a worker that lost its lease wrote nothing"
 REQUESTS = "no request was invalid"
 BUDGETS = "budgets hold nothing back and miss no call"
 PHRASES = "each phrase is cued once"
+ATTEMPTS = "each try has one set of attempts, and each of those one true result"
 CALM = "no process or client met a surprise"
 
 _WRITTEN = re.compile(r"(note|prompt|edit)-\d+")
@@ -41,6 +43,7 @@ def check(kernel, journal, started, written):
     yield from _ledger(kernel, journal, Counter(started))
     yield from _files(kernel, written)
     yield from _turns(kernel, journal)
+    yield from _attempts(kernel, journal)
     yield from _budgets(kernel)
     yield from _phrases(kernel)
 
@@ -166,6 +169,28 @@ def _turns(kernel, journal):
         TYPE,
     ):
         yield FENCED, f"turn {turn.id} of {turn.context} has {turn.replies} replies to {turn.calls} calls"
+
+
+def _attempts(kernel, journal):
+    sets = defaultdict(list)
+    for attempt in kernel.rows(
+        "select a.*, t.state as turn_state from kj.attempts a join kj.turns t on t.id = a.turn_id order by a.number"
+    ):
+        sets[attempt.prompt].append(attempt.label)
+        sql = "select count(*) from kj.blocks(%s) where starts_with(content, %s)"
+        results = kernel.value(sql, str(attempt.try_id), f"Attempt {attempt.number} ")
+        checked = "passed" if attempt.number == 2 else "failed"
+        due = {"completed": checked, "failed": "unchecked"}.get(attempt.turn_state, "asking")
+        if (attempt.state, results) != (due, int(due != "asking")):
+            yield ATTEMPTS, f"{attempt.label} is {attempt.state}, with {results} results: {attempt.output}"
+        # Its tool calls write files, and a copy that was made again after one of them would have lost it.
+        sql = "select source from kj.asks where context_id = %s and outcome = 'succeeded' and tool = 'shell'"
+        for name in [ACTION.search(source)[0] for source in kernel.column(sql, attempt.id)]:
+            if not Path(attempt.folder, name).exists():
+                yield ATTEMPTS, f"{attempt.label} has lost {name}"
+    for prompt, label in journal.tries.items():
+        if sets[prompt] != [f"{label}-{number}" for number in (1, 2, 3)]:
+            yield ATTEMPTS, f"{prompt} has the attempts {sets[prompt]}"
 
 
 def _budgets(kernel):

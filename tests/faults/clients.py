@@ -5,6 +5,7 @@ import itertools
 from collections import defaultdict
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.presence import Snapshot
@@ -28,6 +29,8 @@ class Journal:
     # These two are entered before they are sent.
     meant_to_allow: set = field(default_factory=set)
     meant_to_stop: set = field(default_factory=set)
+    # By prompt, the tries that were acknowledged.
+    tries: dict = field(default_factory=dict)
     followers: list = field(default_factory=list)
     approvals: int = 0
     unanswered: int = 0
@@ -110,6 +113,16 @@ class SqlSeat:
 
     def set_budget(self, context):
         return self._call("(kj.set_budget($1, 1000000000)).tokens", context)
+
+    def start_try(self, context, prompt, label):
+        check = "sleep 0.3; ls seed-0 seed-199 && [[ $KJ_ATTEMPT = *-2 ]]"
+        sql = "min(try_label) from kj.start_try($1, $2, $3, $4, protect => '{seed-0}', sandbox => false)"
+        return self._call(sql, label, context, prompt, check)
+
+    def asks_of_try(self, label, _):
+        """None once it has ended."""
+        asks = "array_remove(array_agg(ask_id::text), null)"
+        return self._call(f"case when min(try_state) <> 'done' then {asks} end from kj.attempts_of($1)", label)
 
     def archive(self, context):
         return self._call("(kj.archive_context($1)).id", context)
@@ -236,6 +249,20 @@ class Person:
                 pass
             self._journal.unanswered += 1
             await asyncio.sleep(0.3)
+
+
+class Trier(Person):
+    """Tries one job after another several ways, in a folder of its own. Only the second attempt can pass."""
+
+    async def work(self):
+        _, source = await self._insist("context", lambda label: self._colleague.create(label, self._cwd))
+        while True:
+            prompt = f"job-{next(_numbers)}"
+            # A start that got no answer is made again under another label, as by typing the command again.
+            _, made = await self._insist("try", partial(self._colleague.start_try, source, prompt))
+            self._journal.tries[prompt] = made
+            while (asks := (await self._insist("", partial(self._colleague.asks_of_try, made)))[1]) is not None:
+                await asyncio.gather(asyncio.sleep(0.1), *map(self._answer, asks))
 
 
 class Onlooker:

@@ -25,7 +25,7 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Unreachable
 from kaijutsu.verbs.caller import Caller
 from tests.faults import checker, sabotage, services
-from tests.faults.clients import TYPE, HttpSeat, Journal, Onlooker, Person, SqlSeat
+from tests.faults.clients import TYPE, HttpSeat, Journal, Onlooker, Person, SqlSeat, Trier
 from tests.faults.databases import LAYOUTS
 from tests.faults.injector import WEIGHTS, Injector
 from tests.faults.model import Model
@@ -62,6 +62,7 @@ _WORK = {
     "of which failed": "select count(*) from kj.turns where state = 'failed'",
     "contexts": "select count(*) from kj.contexts",
     "of which forks": "select count(*) from kj.contexts where label like 'fork-%'",
+    "attempts checked": "select count(*) from kj.attempts where state in ('passed', 'failed')",
     "model calls abandoned": "select count(*) from kj.model_calls where state = 'abandoned'",
     "phrases played": "select count(*) from kj.cells",
 }
@@ -83,6 +84,7 @@ class _Run:
         self._options, self._folder, self._layout = options, folder, layout
         self._home, self._actions = Home(folder / "home", layout.url), folder / "actions"
         self._projects = [folder.resolve() / f"folder-{n}" for n in range(max(1, options.clients * 2 // 3))]
+        self._tried = folder.resolve() / "tried"
         self._journal, self._onlooker = Journal(), Onlooker()
         self._model = Model(self._rng("model"), self._actions)
         self._violations, self._began = defaultdict(list), time.monotonic()
@@ -131,6 +133,9 @@ class _Run:
         home.policy.with_name("hooks.toml").write_text(_HOOKS)
         for folder in self._projects:
             folder.mkdir()
+        self._tried.mkdir()
+        for number in range(200):
+            (self._tried / f"seed-{number}").write_text(str(number))
         self._actions.touch()
         await schema.migrate(self._db)
         await contexts.register_types(self._db, rc.types(home.rc))
@@ -170,7 +175,7 @@ class _Run:
         return [
             Person(self._rng(n), self._journal, seats[n % len(seats)], near[(n + 1) % len(near)], next(cwds))
             for n in range(self._options.clients)
-        ]
+        ] + [Trier(self._rng("tries"), self._journal, near[0], near[1], str(self._tried))]
 
     def _share(self):
         return self._journal.approvals / self._options.approvals
@@ -203,7 +208,9 @@ class _Run:
                 sql = "select json_object_agg(id, version) from kj.contexts where state <> 'archived'"
                 is_told = self._onlooker.versions == await self._db.value(dict, sql)
                 is_told &= self._onlooker.asks == set(await self._db.values("select id from kj.pending_asks()"))
-                if is_told and not await self._db.values("select id from kj.jobs"):
+                busy = "select 1 from kj.jobs union all select 1 from kj.attempts where state = 'checking'"
+                busy += " or (start_digest is null and ended_at is null)"
+                if is_told and not await self._db.values(busy):
                     return
         self._violations[checker.TURNS if is_told else checker.REPLAYS].append("the kernel never came to rest")
 

@@ -29,6 +29,7 @@ def test_every_kind_of_fault_breaks_no_promise(tmp_path):
     assert report["work"]["approved actions"] >= 200 and report["work"]["of which outcome unknown"] > 0
     assert report["work"]["of which through an MCP server"] > 0 and report["work"]["phrases played"] > 0
     assert report["work"]["of which with a sure author"] > 0 and report["work"]["checkpoints that failed"] == 0
+    assert report["work"]["attempts checked"] > 0
 
 
 @pytest.mark.skipif(not (PGBOUNCER and DEBIAN_POSTGRES.exists()), reason="needs Debian's pgbouncer and postgresql-15")

@@ -61,6 +61,11 @@ def test_a_tool_call_waits_for_the_folder_and_then_for_the_forks_rc(kernel):
     assert rc.job["step"] == "fork" and held.job["files"] and held.next_step()["step"] == "review"
 
 
+def test_each_worker_fills_one_folder_at_a_time(kernel):
+    start(kernel)
+    assert [[step["name"] for step in steps(kernel, new_worker(kernel))] for _ in "ab"] == [["try-1"], ["try-2"]]
+
+
 def test_a_check_has_one_holder_and_one_result(kernel):
     start(kernel, 1)
     first, second = new_worker(kernel), new_worker(kernel)

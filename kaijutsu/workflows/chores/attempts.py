@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kaijutsu import providers
 from kaijutsu.checkpoints import survey
 from kaijutsu.host.worktrees import Place
 from kaijutsu.kernel import attempts, contexts
@@ -62,6 +63,9 @@ async def _fill(stage: Stage, step: Step, _: checks.Hold) -> None:
     place, caveats = Place(Path(step.home), step.name), list[str]()
     digest, originals, problem = None, None, None
     try:
+        # Beside a thread that is copying, this import would take many times as long, and the first request with it.
+        if step.provider:
+            await providers.load(step.provider)
         # No tool call has run there, so what an earlier worker left is only part of a copy.
         await own_folder.to_its_end(partial(folders.clear, place))
         environ = step.command.environment

@@ -31,7 +31,8 @@ begin
       'steps', coalesce(jsonb_agg(jsonb_build_object(
         'step', case when a.start_digest is null then 'fill' else 'check' end, 'context_id', c.uid,
         'name', substring(a.folder from '[^/]+$'), 'home', t.cwd, 'source_id', source.uid, 'before', t.before_block,
-        'protect', t.protect, 'command', jsonb_build_object(
+        'protect', t.protect, 'provider', (select m.kind from kernel.casting m where m.context_id = c.id),
+        'command', jsonb_build_object(
           'command', t.check_command, 'seconds', t.check_seconds, 'cwd', a.folder, 'environment', c.environment,
           'sandbox', t.sandbox, 'key_files', kernel.key_files(), 'folders', kernel.folders(c.id), 'stray', a.process,
           'originals', (select o.described from kernel.originals o where o.context_id = c.id)

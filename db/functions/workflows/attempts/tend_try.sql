@@ -45,11 +45,10 @@ begin
         -- A child that it left at work may still change its files, and wake it.
         select from kernel.descendants(a.context_id) below (id) join kernel.turn t on t.context_id = below.id
         where t.ended_at is null
-      ) else (
-        -- Two copies at a time leave a worker free for the turns.
-        select count(*) < 2 from kernel.attempt earlier
-        where earlier.try_id = target and earlier.number < a.number and earlier.start_digest is null
-          and earlier.ended_at is null
+      ) else not exists (
+        -- Two copies in one process are slower than one after the other, and hold up its turns.
+        select from kernel.attempt other
+        where other.try_id = target and other.worker_id = worker and other.start_digest is null
       ) end
       and not exists (
         -- The folder is only on the workspace's host.
