@@ -1,6 +1,7 @@
 """Reads the agents that a project defines in .claude/agents. Such a file can only narrow what a child may do."""
 
 import re
+import textwrap
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from kaijutsu.types.text import decode, storable
 _FOLDER = ".claude/agents"
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)
 # People write descriptions that no YAML reader takes, so only the top-level keys are looked for.
-_FIELD = re.compile(r"^(\w+):(.*(?:\n(?:[ \t-].*)?)*)", re.M)
+_FIELD = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?)*)""", re.M)
 _TOOL = re.compile(r"([A-Za-z][\w-]*)(\([^)]*\))?")
 
 
@@ -47,11 +48,12 @@ def _read(file: Path) -> tuple[dict[str, str], str]:
     text = storable(re.sub(r"\r\n?", "\n", decode(read_file(file, MIB))))
     if not (front := _FRONT_MATTER.match(text)):
         raise ValueError("it does not begin with front matter between two lines of ---")
-    return {key.lower(): value for key, value in _FIELD.findall(front[1] or "")}, text[front.end() :].strip()
+    fields = _FIELD.findall(textwrap.dedent(front[1] or ""))
+    return {re.sub("[-_]", "", key.lower()): value for key, value in fields}, text[front.end() :].strip()
 
 
 def _agent(fields: dict[str, str], body: str) -> Agent:
-    model, listed = _word(fields.get("model", "")), _plain(fields.get("tools", "*"))
+    model, listed = _word(fields.get("model", "")), _plain(fields.get("tools", fields.get("allowedtools", "*")))
     return Agent(
         body,
         None if listed.strip("[]\"' ") == "*" else _bindings(listed),

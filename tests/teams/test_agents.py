@@ -41,3 +41,18 @@ def test_a_broken_file_is_named_and_a_link_out_of_the_project_is_not_read(projec
     assert agents.find(str(project), "link") is None
     with pytest.raises(ValueError, match=r"bare\.md cannot be used"):
         agents.find(str(project), "bare")
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "  tools: Read\n  disallowedTools: Write",
+        "tools : Read\n'disallowedTools': Write",
+        "tools:\n# few\n  - Read\ndisallowedTools:\n# never\n  - Write",
+        "allowed-tools: Read\ndisallowed_tools: Write",
+    ],
+)
+def test_no_spelling_of_a_limit_is_passed_over(project, front):
+    put(project, {".claude/agents/a.md": f"---\n{front}\n---\n"})
+    found = agents.find(str(project), "a")
+    assert (found.tools, found.without) == (["read"], ["write"])
