@@ -46,9 +46,9 @@ def _rules(ask: Ask) -> dict[str, tuple[str, str]]:
     }
 
 
-def subject(ask: Ask, call: Call | None) -> schema.ToolCallUpdate:
+def subject(ask: Ask, call: Call | None, is_childs: bool = False) -> schema.ToolCallUpdate:
     """What would run comes whole from the ledger, with nothing hidden, whatever the title had room for."""
-    effects = [f"{ask.performer} asks, in {ask.cwd}", *consequences(ask)]
+    effects = [f"{ask.context if is_childs else ask.performer} asks, in {ask.cwd}", *consequences(ask)]
     effects += [f"! {line}" for line in stakes.destruction(ask)]
     source = stakes.plain(ask) if "\n" in ask.source or ask.previews else ask.source
     content: list[Content] = [fenced(visible(source)), fenced(visible("\n".join(effects)))]

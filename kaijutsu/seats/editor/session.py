@@ -232,7 +232,8 @@ class Session(AsyncExitStack):
             self._asking.cancel()
 
     async def _question(self, ask: Ask) -> None:
-        subject, options = permission.subject(ask, self._thread.call_of(ask.call_block_id)), permission.options(ask)
+        subject = permission.subject(ask, self._thread.call_of(ask.call_block_id), ask.context_id != self.info.id)
+        options = permission.options(ask)
         with suppress(RequestError, ConnectionError, ValueError):
             while True:
                 outcome = (await self._editor.request_permission(self.id, subject, options)).outcome

@@ -138,11 +138,12 @@ def title(call: Block | None) -> Text:
     return ink(("$" if tool == "shell" else tool, "bold"), " ", str(given[main])[:LONGEST], (place, QUIET))
 
 
-def request(ask: Ask, width: int) -> Lines:
+def request(ask: Ask, width: int, is_childs: bool = False) -> Lines:
     """Never shortened, since this is what a reviewer approves from. No line of the source can pass for one of ours."""
     bar = ink(("▌ ", URGENT))
     verb = "run" if ask.tool in ("shell", "kj") else f"use {ask.tool}"
-    lines = wrap(ink((f"{ask.performer} asks to {verb}", URGENT), (f" in {ask.cwd}", QUIET)), width, bar, bar)
+    who = ask.context if is_childs else ask.performer
+    lines = wrap(ink((f"{who} asks to {verb}", URGENT), (f" in {ask.cwd}", QUIET)), width, bar, bar)
     for line in stakes.body(ask):
         mark = (line.mark, f"bold {BAD}" if line.kind == "destroys" else QUIET)
         # Every space may matter, so a long line is cut at the margin and not between words.

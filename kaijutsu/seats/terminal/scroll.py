@@ -69,9 +69,9 @@ class Scroll:
     def note(self, text: str, style: str = QUIET) -> None:
         self._waiting.append([Text(), *wrap(ink((text, style)), self._width(), ink(("· ", style)))])
 
-    def show_ask(self, ask: Ask) -> None:
+    def show_ask(self, ask: Ask, is_childs: bool = False) -> None:
         self._asked.add(ask.call_block_id)
-        self._waiting.append([Text(), *entries.request(ask, self._width())])
+        self._waiting.append([Text(), *entries.request(ask, self._width(), is_childs)])
 
     def show_verdict(self, ask: Ask) -> None:
         self._waiting.append(entries.verdict(ask, self._width()))

@@ -86,7 +86,7 @@ class Visit:
         if state == "pending":
             self.ask, self.asked_at = await self._client.call(ledger_verbs.show, id), time.monotonic()
             if not is_known:
-                self.scroll.show_ask(self.ask)
+                self.scroll.show_ask(self.ask, self.ask.context_id != self.id)
             elif self.ask.referrals:
                 self.scroll.note(passed_on(self.ask.referrals[-1]))
         elif is_known:

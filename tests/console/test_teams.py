@@ -1,0 +1,28 @@
+import tomlkit
+from playwright.sync_api import expect
+
+from tests.support.waiting import eventually
+
+
+def test_a_parents_page_leads_to_each_childs_ask(kernel, worker, verb, visit, project, tmp_path):
+    def script(name, *calls):
+        made = [{"tool": tool, "input": given} for tool, given in calls]
+        (tmp_path / name).write_text(tomlkit.dumps({"reply": [{"calls": made}, {"text": f"{name} is done."}]}))
+        kernel.run("select kj.set_backend(%s, 'scripted', script => %s)", name, str(tmp_path / name))
+        return f"{name}/script"
+
+    jobs = [
+        ("delegate", {"prompt": "work", "name": name, "model": script(name, ("shell", {"command": f"touch {name}"}))})
+        for name in ("one", "two")
+    ]
+    verb("context", "create", "main", "--type", "coder", "--model", script("main", *jobs), "--cwd", project)
+    page = visit(f"context/{kernel.value('select id from kj.contexts')}")
+    verb("drive", "main", "--prompt", "go")
+    for answered in (1, 2):
+        expect(page.get_by_text("waits for an approval.")).to_be_visible()
+        page.get_by_role("link", name="Open", exact=True).click()
+        page.locator(".ask").get_by_role("button", name="Allow").first.click()
+        eventually(lambda n=answered: len(list(project.iterdir())) == n)
+        page.go_back()
+    expect(page.get_by_text("main is done.")).to_be_visible()
+    expect(page.get_by_text("waits for an approval.")).to_have_count(0)
