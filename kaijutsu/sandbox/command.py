@@ -74,7 +74,7 @@ class Confined:
             if self._sandbox.keeper:
                 self._detach(self._sandbox.keeper.hold())
         stack.push_async_exit(partial(self._leave, line))
-        environment = self._inside(door) | self._for_installs() | {"TMPDIR": "/tmp"}
+        environment = self._inside(door, self._wanted.environment["HOME"]) | {"TMPDIR": "/tmp"}
         await stack.enter_async_context(relay.serving(door, partial(proxy.serve, self._destinations)))
         await stack.enter_async_context(relay.serving(desk, self._lead_to_desk))
         for port, listener in forwards.items():
@@ -124,8 +124,8 @@ class Confined:
         door.setblocking(False)
         await stack.enter_async_context(relay.serving(door, partial(proxy.serve, self._destinations)))
         (scratch := self._sandbox.folder / "home").mkdir(parents=True, exist_ok=True)
-        environment = self._inside(door) | {"NO_PROXY": "", "no_proxy": ""}
-        wanted = (self._step.cwd, environment, self._wanted.hidden, self._step.folders)
+        environment = self._inside(door, str(scratch)) | {"NO_PROXY": "", "no_proxy": ""}
+        wanted = (self._step.cwd, self._environment, self._wanted.hidden, self._step.folders)
         prefix = sandbox.command_prefix(*wanted, proxy_port=door.getsockname()[1], scratch=str(scratch))
         return bash.standing_by(self._step.cwd, environment | {"HOME": str(scratch)}, prefix)
 
@@ -135,18 +135,17 @@ class Confined:
         named = (host.rpartition(":") for host in (*self._named, *self._step.remembered_hosts, *allowed))
         return {int(port) for name, _, port in named if name == hosts.LOOPBACK}
 
-    def _inside(self, door: socket.socket) -> dict[str, str]:
-        url, home = f"http://{hosts.LOOPBACK}:{door.getsockname()[1]}", self._wanted.environment["HOME"]
+    def _inside(self, door: socket.socket, home: str) -> dict[str, str]:
+        url = f"http://{hosts.LOOPBACK}:{door.getsockname()[1]}"
         proxies = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": _OWN_LOOPBACK}
         kept = {name: value for name, value in self._environment.items() if not name.startswith(_UNSET)}
         # By default these lie beside their toolchains' programs, which are read-only.
         caches = {"CARGO_HOME": f"{home}/.cache/cargo", "GOMODCACHE": f"{home}/.cache/go-mod"}
         lower = {name.lower(): value for name, value in proxies.items()}
-        return kept | caches | proxies | lower | {"NODE_USE_ENV_PROXY": "1"}
+        return kept | caches | self._for_installs(home) | proxies | lower | {"NODE_USE_ENV_PROXY": "1"}
 
-    def _for_installs(self) -> dict[str, str]:
+    def _for_installs(self, home: str) -> dict[str, str]:
         """With the system's folders read-only, pip installs into the home by itself, and npm has to be told to."""
-        home = self._wanted.environment["HOME"]
         # Not ~/.local, whose bin and lib are read-only if the user has programs there.
         npm = f"{home}/.cache/npm-global"
         path = [self._environment.get("PATH", os.defpath), f"{home}/.local/bin", f"{npm}/bin"]
