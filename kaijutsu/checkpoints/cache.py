@@ -88,6 +88,14 @@ class Cache:
         self._db = sqlite3.connect(file, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._db.close)
         self._db.executescript(_SCHEMA)
+        if self._lacks_fences():
+            with self.transaction():
+                if self._lacks_fences():
+                    self._db.execute("alter table batch add column fence integer default 0")
+
+    def _lacks_fences(self) -> bool:
+        """As a file that an earlier version made does."""
+        return not self._db.execute("select 1 from pragma_table_info('batch') where name = 'fence'").fetchall()
 
     def close(self) -> None:
         self._db.close()
