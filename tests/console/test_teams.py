@@ -1,9 +1,11 @@
+import pytest
 import tomlkit
 from playwright.sync_api import expect
 
 from tests.support.waiting import eventually
 
 
+@pytest.mark.slow
 def test_a_parents_page_leads_to_each_childs_ask(kernel, worker, verb, visit, project, tmp_path):
     def script(name, *calls):
         made = [{"tool": tool, "input": given} for tool, given in calls]

@@ -116,6 +116,13 @@ def test_files_are_not_put_back_under_a_child_that_is_at_work(kj, kernel, left_a
     assert tree(project) == {}
 
 
+def test_a_child_cannot_finish_with_its_own_child_still_at_work(kj, anthropic, will_call, scripted):
+    will_call(job("kid", scripted(job("grandkid", scripted(ASKS, "deep answer"), background=True), "{{results}}")))
+    assert kj.turn("go").code == 3
+    kj.allow("grandkid")
+    assert kj.wait().code == 0 and "deep answer" in anthropic.last_results()[0]
+
+
 def test_archiving_a_parent_stops_its_child(kj, kernel, will_call, scripted):
     will_call(job("kid", scripted(ASKS)))
     assert kj.turn("go").code == 3

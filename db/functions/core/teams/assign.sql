@@ -29,7 +29,9 @@ begin
   perform kernel.revise_block(target, result, here.performer_id, more_detail => jsonb_build_object('child', child));
   insert into kernel.assignment (ask_id, parent_turn_id, context_id, version, prompt_id, turn_id, shares_folder, is_awaited)
   select ask, turn.id, target, kernel.require_version(target, null), turn.prompt_id, started,
-    c.cwd is not distinct from here.cwd, not job @> '{"background": true}'
+    c.cwd is not distinct from here.cwd,
+    -- A child's last reply is all that its parent reads, so it cannot leave work of its own behind.
+    here.level > 0 or not job @> '{"background": true}'
   from kernel.context c where c.uid = child;
 end $$;
 
