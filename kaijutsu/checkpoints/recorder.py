@@ -17,6 +17,7 @@ from kaijutsu.checkpoints.tracker import NotTracked, Tracker
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel import checkpoints
 from kaijutsu.kernel.database import Database
+from kaijutsu.kernel.feed import patiently
 from kaijutsu.types.checkpoints import ABSENT, Capture, Change, Circumstances, Opening, State, TurnFiles
 from kaijutsu.types.errors import Code, KjError, ignoring
 from kaijutsu.types.work import PlannedChange, TurnJob
@@ -119,7 +120,7 @@ class Recorder:
 
         async def gather(tracker: Tracker) -> None:
             seen, gaps = await asyncio.to_thread(tracker.close_call, ask)
-            contents.extend(await reporting.send_contents(self._db, tracker, seen))
+            contents.extend(await patiently(lambda: reporting.send_contents(self._db, tracker, seen)))
             changes.update((change.path, change) for change in seen)
             problems.extend(gaps)
 
@@ -186,7 +187,7 @@ class Recorder:
         reporting.require_fit(folder)
         tracker = self._tracker(folder)
         backlog = await asyncio.to_thread(tracker.look, when, opening=opening, walks=walks, fence=self._fence)
-        await reporting.send_backlog(self._db, tracker, backlog, self._trackers.running)
+        await patiently(lambda: reporting.send_backlog(self._db, tracker, backlog, self._trackers.running))
 
     def _tracker(self, folder: str) -> Tracker:
         if folder not in self._own:

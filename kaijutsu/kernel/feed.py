@@ -45,7 +45,7 @@ async def follow(db: Database, doorbell: Doorbell, context_id: str, after: int) 
     rung = asyncio.Event()
     with doorbell.hearing(context_id, rung.set):
         while True:
-            changes = await _patiently(read_on)
+            changes = await patiently(read_on)
             for change in changes:
                 yield change
                 after = change.version
@@ -57,12 +57,12 @@ async def until(doorbell: Doorbell, context_id: str, read: Callable[[], Awaitabl
     """Read again at each change of the context, and return the first reading for which `holds` is true."""
     rung = asyncio.Event()
     with doorbell.hearing(context_id, rung.set):
-        while not holds(reading := await _patiently(read)):
+        while not holds(reading := await patiently(read)):
             await pause(rung, doorbell.poll_seconds)
     return reading
 
 
-async def _patiently(read: Callable[[], Awaitable[T]]) -> T:
+async def patiently(read: Callable[[], Awaitable[T]]) -> T:
     """Outlast a restart of the database."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

@@ -14,6 +14,7 @@ from kaijutsu.checkpoints import cache, reporting, scan, settings, watcher
 from kaijutsu.checkpoints.tracker import Tracker
 from kaijutsu.cluster import config
 from kaijutsu.kernel.work import Holder
+from kaijutsu.types.errors import Unreachable
 from tests.support.anthropic import stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put, tree
@@ -397,3 +398,16 @@ def test_a_worker_that_lost_its_lease_leaves_its_successors_batch_alone(project,
         put(project, {"made": ""})
         stale.look(opening="ask", fence=1)
         assert [change.path for change in successor.close_call("ask")[0]] == [str(project / "made")]
+
+
+def test_a_dropped_connection_does_not_cost_a_call_its_checkpoint(play, rows, monkeypatch):
+    send, faults = reporting.send_contents, [Unreachable("cut")]
+
+    async def flaky(db, tracker, changes):
+        if changes and faults:
+            raise faults.pop()
+        return await send(db, tracker, changes)
+
+    monkeypatch.setattr(reporting, "send_contents", flaky)
+    play("rm a.py")
+    assert rows() == [("main", "a.py", "deleted")] and not faults

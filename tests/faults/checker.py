@@ -22,6 +22,7 @@ REQUESTS = "no request was invalid"
 BUDGETS = "budgets hold nothing back and miss no call"
 PHRASES = "each phrase is cued once"
 ATTEMPTS = "each try has one set of attempts, and each of those one true result"
+CHILDREN = "each delegated job has at most one child, whose end its parent hears of once"
 CALM = "no process or client met a surprise"
 
 _WRITTEN = re.compile(r"(note|prompt|edit)-\d+")
@@ -40,9 +41,14 @@ def check(kernel, journal, started, written):
         if context.type == TYPE:
             found = _context(kernel, id, context.version, journal.texts.get(id, []), followers.get(id))
             yield from ((promise, f"{context.label}: {evidence}") for promise, evidence in found)
+    # Stopping a parent stops its children.
+    for child in kernel.rows("select id, parent_id from kj.contexts where label ~ %s order by created_at", f"^{TYPE}-"):
+        if str(child.parent_id) in journal.meant_to_stop:
+            journal.meant_to_stop.add(str(child.id))
     yield from _ledger(kernel, journal, Counter(started))
     yield from _files(kernel, written)
     yield from _turns(kernel, journal)
+    yield from _children(kernel)
     yield from _attempts(kernel, journal)
     yield from _budgets(kernel)
     yield from _phrases(kernel)
@@ -78,7 +84,7 @@ def _context(kernel, context, version, acknowledged, follower):
     yield from ((ONCE, text) for text, where in stored.items() if len(where) > 1)
 
     last = "0"
-    for reply in filter(None, (REPLY.match(text) for _, status, text in blocks if status == "done")):
+    for reply in filter(None, (REPLY.fullmatch(text) for _, status, text in blocks if status == "done")):
         if reply[2] != last:
             yield FENCED, f"reply {reply[1]} follows {reply[2]}, and stands after {last}"
         last = reply[1]
@@ -96,7 +102,7 @@ def _ledger(kernel, journal, started):
 
     approved = set()
     for id, ask in asks.items():
-        if ask.tool == "result":
+        if ask.tool in ("result", "delegate"):
             continue
         action = ACTION.search(ask.source)[0]
         if ask.state == "allowed" and id in journal.meant_to_allow:
@@ -122,7 +128,7 @@ def _files(kernel, written):
     """Calls that overlapped in a folder each have a row for the file, but only its author's may be a sure one."""
     finished = {
         ACTION.search(ask.source)[0]: ask
-        for ask in kernel.rows("select * from kj.asks where outcome = 'succeeded' and tool <> 'result'")
+        for ask in kernel.rows("select * from kj.asks where outcome = 'succeeded' and tool ~ '^shell|^mcp'")
     }
     excused = set(kernel.column("select ask_id from kj.checkpoints where problem is not null"))
     rows = defaultdict(list)
@@ -154,7 +160,11 @@ def _turns(kernel, journal):
         has_ended = turn.state == "completed" or was_stopped or turn.gave_up
         if not (has_ended or (turn.state, turn.ask) == ("waiting", "pending")):
             yield TURNS, f"turn {turn.id} of {turn.context} is {turn.state}: {turn.error}"
-    running = "select c.label, b.id from kj.contexts c, kj.blocks(c.id::text) b where b.status = 'running'"
+    running = """select c.label, b.id from kj.contexts c, kj.blocks(c.id::text) b where b.status = 'running'
+        and not exists (
+          select from kernel.open_assignments j join kj.turns t on t.id = j.parent_turn_id
+          where b.id in (j.call_block_id, j.result_block_id) and t.ask_id is not null
+        )"""
     yield from ((TURNS, f"block {block.id} of {block.label} is still running") for block in kernel.rows(running))
     # Each whole reply has one text, and settles one call.
     for turn in kernel.rows(
@@ -169,6 +179,16 @@ def _turns(kernel, journal):
         TYPE,
     ):
         yield FENCED, f"turn {turn.id} of {turn.context} has {turn.replies} replies to {turn.calls} calls"
+
+
+def _children(kernel):
+    for ask in kernel.rows("select * from kj.asks where tool = 'delegate'"):
+        name = ask.options["name"]
+        turns = kernel.column("select state from kj.turns where context = %s order by id", name)
+        told = kernel.column("select content from kj.blocks(%s::text) where role <> 'model'", ask.context_id)
+        reports = sum(f"[{name} has finished" in content for content in told)
+        if len(turns) > 1 or (ask.outcome == "succeeded" and not turns) or reports != turns.count("completed"):
+            yield CHILDREN, f"the job of {name} is {ask.outcome}, with the turns {turns} and {reports} reports"
 
 
 def _attempts(kernel, journal):

@@ -13,6 +13,7 @@ from collections import Counter
 from contextlib import suppress
 
 from kaijutsu.client.socket import VARIABLE
+from tests.faults.clients import TYPE
 from tests.support.anthropic import calls, error, runs, says, stream, thinks
 
 REPLY = re.compile(r"reply (\d+)\nfollows (\d+)\n")
@@ -94,6 +95,14 @@ class Model:
         folder = _FOLDER.search(json.dumps(messages))
         for _ in range(rng.randint(1, 8) if not has_results or rng.random() < 0.3 else 0):
             yield self._call(f"action-{next(self._numbers)}", has_server, folder and folder[1])
+        may_delegate = any(tool["name"] == "delegate" for tool in request.get("tools", ()))
+        for _ in range(rng.randint(1, 2) if may_delegate and not has_results and rng.random() < 0.2 else 0):
+            job = f"job-{next(self._numbers)}"
+            yield calls(
+                json.dumps({"prompt": job, "name": f"{TYPE}-{job}", "type": TYPE, "background": rng.random() < 0.3}),
+                job,
+                "delegate",
+            )
 
     def _call(self, action, has_server, folder):
         luck = self._rng.random()

@@ -46,8 +46,12 @@ run = "true"
 output = 'secret'
 action = "ask"
 """
+_TOOLS = "select kj.bind('.', tool) from unnest(array['shell', 'mcp', 'delegate']) tool;"
+# A parent keeps its job while it waits for a child whose ask is left pending.
+_BUSY = """select 1 from kj.jobs where context_id not in (select context_id from kj.turns where ask_id is not null)
+    union all select 1 from kj.attempts where state = 'checking' or (start_digest is null and ended_at is null)"""
 _WORK = {
-    "approved actions": "select count(*) from kj.asks where state = 'allowed' and tool <> 'result'",
+    "approved actions": "select count(*) from kj.asks where state = 'allowed' and tool ~ '^shell|^mcp'",
     "of which through an MCP server": "select count(*) from kj.asks where state = 'allowed' and tool like 'mcp%'",
     "of which outcome unknown": "select count(*) from kj.asks where outcome = 'unknown'",
     "file changes recorded": "select count(*) from kj.file_changes",
@@ -62,6 +66,7 @@ _WORK = {
     "of which failed": "select count(*) from kj.turns where state = 'failed'",
     "contexts": "select count(*) from kj.contexts",
     "of which forks": "select count(*) from kj.contexts where label like 'fork-%'",
+    "of which children with a job": "select count(*) from kernel.assignment",
     "attempts checked": "select count(*) from kj.attempts where state in ('passed', 'failed')",
     "model calls abandoned": "select count(*) from kj.model_calls where state = 'abandoned'",
     "phrases played": "select count(*) from kj.cells",
@@ -127,7 +132,7 @@ class _Run:
         home.create()
         rc.seed(home.rc)
         (home.rc / TYPE / "create").mkdir(parents=True)
-        (home.rc / TYPE / "create" / "S10-tools.sql").write_text("select kj.bind('.', 'shell'), kj.bind('.', 'mcp');")
+        (home.rc / TYPE / "create" / "S10-tools.sql").write_text(_TOOLS)
         launch = {"command": sys.executable, "args": ["-IS", str(recorder), str(self._actions)]}
         home.policy.with_name("mcp.json").write_text(json.dumps({"mcpServers": {"recorder": launch}}))
         home.policy.with_name("hooks.toml").write_text(_HOOKS)
@@ -208,9 +213,7 @@ class _Run:
                 sql = "select json_object_agg(id, version) from kj.contexts where state <> 'archived'"
                 is_told = self._onlooker.versions == await self._db.value(dict, sql)
                 is_told &= self._onlooker.asks == set(await self._db.values("select id from kj.pending_asks()"))
-                busy = "select 1 from kj.jobs union all select 1 from kj.attempts where state = 'checking'"
-                busy += " or (start_digest is null and ended_at is null)"
-                if is_told and not await self._db.values(busy):
+                if is_told and not await self._db.values(_BUSY):
                     return
         self._violations[checker.TURNS if is_told else checker.REPLAYS].append("the kernel never came to rest")
 
