@@ -80,7 +80,7 @@ dbmate-check: install
 # Search by meaning with a real model, of 90 MB.
 embedding-check: install
 	TEST_EMBEDDING_MODEL=$${TEST_EMBEDDING_MODEL:-Xenova/all-MiniLM-L6-v2} \
-		$(BIN)/pytest -q tests/worker/test_meaning.py -k real_model
+		$(BIN)/pytest -q -m slow tests/worker/test_meaning.py -k real_model
 
 # The MCP broker against the protocol's reference server.
 mcp-check: install

@@ -76,14 +76,10 @@ create table kernel.comparison (
   unique (try_id, first_id, second_id)
 );
 
--- A person may already be called that, and a home may already have such a type.
-insert into kernel.character (name, kind, created_at)
-select case when exists (select from kernel.character where name = 'judge' and kind <> 'model')
-  then 'judge-model' else 'judge' end, 'model', now()
-on conflict do nothing;
+-- Its performer is not named judge, which is a name that people give to a reviewer of their own.
+insert into kernel.character (name, kind, created_at) values ('judge-of-attempts', 'model', now()) on conflict do nothing;
 insert into kernel.context_type (name, performer_id, takes_default_model)
-select 'judge', id, false from kernel.character where name in ('judge', 'judge-model') and kind = 'model'
-order by name limit 1
+select 'judge', id, false from kernel.character where name = 'judge-of-attempts' and kind = 'model'
 on conflict do nothing;
 
 -- migrate:down

@@ -11,6 +11,8 @@ from kaijutsu_api import tails
 from tests.support.problems import problem
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 MAIN = "/v1/contexts/main/feed"
 
 

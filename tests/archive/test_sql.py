@@ -198,6 +198,7 @@ SECRET = "(^|_)(password|secret|digest|credential|(?<!exit_)code|token|api_key|h
 HARMLESS = {
     ("release", "digest"): "a hash of the SQL files",
     ("backend", "api_key_env"): "a variable's name",
+    ("attempt", "start_digest"): "a hash of a folder's files",
     ("server", "digest"): "a hash of its settings",
 }
 

@@ -15,6 +15,8 @@ from tests.support.command import KJ
 from tests.support.guest import guest_token, over_http, over_stdio, use
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def roster(kernel):
     return sorted(kernel.rows("select character, context from kj.roster where seat = 'mcp'"))
@@ -67,7 +69,6 @@ def test_an_agent_over_stdio_acts_as_itself_and_its_ask_outlives_its_process(ker
     assert kernel.value("select count(*) from kj.model_calls") == 0
 
 
-@pytest.mark.slow
 def test_two_processes_of_one_character_share_an_ask_and_neither_holds_up_the_other(kernel, worker, api, project):
     (project / "src").mkdir()
     kernel.run("select kj.create_context('room')")
@@ -97,7 +98,6 @@ def test_two_processes_of_one_character_share_an_ask_and_neither_holds_up_the_ot
     assert kernel.value("select count(*) from kj.asks where source = 'touch x'") == 1
 
 
-@pytest.mark.slow
 def test_a_signal_ends_it_cleanly_though_its_input_is_open(kernel, home):
     with subprocess.Popen([KJ, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:

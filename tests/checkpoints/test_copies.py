@@ -12,6 +12,8 @@ from tests.checkpoints.test_rewind import EVERY_KIND
 from tests.support.git import git
 from tests.support.trees import commit_all, put, tree
 
+pytestmark = pytest.mark.slow
+
 
 def fork(kj, *flags, name="child", parent="main"):
     return Path(kj.json("fork", parent, "--name", name, "--files", *flags)["cwd"])

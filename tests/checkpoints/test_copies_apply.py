@@ -13,6 +13,8 @@ from tests.support.anthropic import says, stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put, tree
 
+pytestmark = pytest.mark.slow
+
 LINES = "".join(f"{n}\n" for n in range(1, 10))
 
 

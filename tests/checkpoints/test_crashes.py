@@ -8,6 +8,8 @@ from tests.support.killable import KillableWorker, run_cut_off
 from tests.support.trees import put, tree
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def worker(kernel, home, fake_backend):

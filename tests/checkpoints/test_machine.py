@@ -20,6 +20,8 @@ from tests.support.killable import KillableWorker, run_cut_off
 from tests.support.trees import commit_all, tree
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 _TYPES = {"file": stat.S_IFREG, "folder": stat.S_IFDIR, "link": stat.S_IFLNK}
 _MID_COMMAND = "mid-command"
 _ROWS = """select concat_ws(' ', checkpoint_id, cause, prompt_id, kernel.relative_path(path, folder), (before).mode,
@@ -275,7 +277,6 @@ def _seeds():
     return range(first, last + 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", _seeds())
 def test_a_long_run_keeps_to_the_model(machine, seed):
     machine(seed).run(86)

@@ -8,6 +8,8 @@ import pytest
 from tests.support.anthropic import uses
 from tests.support.trees import commit_all, put, tree
 
+pytestmark = pytest.mark.slow
+
 LINES = "".join(f"{n}\n" for n in range(20))
 
 

@@ -20,6 +20,8 @@ from tests.support.git import git
 from tests.support.trees import commit_all, put, tree
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rows(kernel):

@@ -8,6 +8,8 @@ from tests.support.anthropic import Status, error, says, stream, uses
 from tests.support.editor import Editor
 from tests.support.guest import over_stdio, use
 
+pytestmark = pytest.mark.slow
+
 LINE = "Changed a.py."
 EDIT = uses("edit", path="a.py", old_string="one", new_string="1")
 
@@ -59,7 +61,6 @@ def test_a_leading_model_hears_what_its_child_changed(kj, anthropic, play):
     assert LINE in str(anthropic.last_results())
 
 
-@pytest.mark.slow
 def test_an_editor_gets_the_line_once_and_again_when_it_loads(anthropic, coder, project):
     anthropic.will(stream(uses("write", path="*a*", content="1")), stream(says("Done.")))
     told = "Done.\n\n> Changed \\*a\\* (new).\n\n"
@@ -74,7 +75,6 @@ def test_an_editor_gets_the_line_once_and_again_when_it_loads(anthropic, coder, 
         assert editor.text() == told
 
 
-@pytest.mark.slow
 def test_an_outside_agent_gets_the_line(kj, play):
     play(EDIT)
 

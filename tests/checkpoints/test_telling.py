@@ -3,8 +3,12 @@
 import json
 import re
 
+import pytest
+
 from tests.support.anthropic import uses
 from tests.support.trees import commit_all, put
+
+pytestmark = pytest.mark.slow
 
 READ = uses("read", path="a.py")
 COMMIT = "git -c user.name=t -c user.email=t@example.invalid commit -qam 'Add a line'"

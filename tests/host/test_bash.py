@@ -86,7 +86,7 @@ def test_the_time_limit_ends_even_a_child_in_its_own_process_group(tmp_path):
     ],
 )
 def test_nothing_in_a_command_outlives_the_rest_long_enough_to_go_on(tmp_path, monkeypatch, command):
-    kill, members = os.kill, bash._members
+    kill, members = os.kill, bash.members
 
     def slowly(pid, number):
         kill(pid, number)
@@ -107,7 +107,7 @@ def test_nothing_in_a_command_outlives_the_rest_long_enough_to_go_on(tmp_path, m
             running = asyncio.create_task(shell.run(command.format(sleeper), output.write, 60))
             await asyncio.to_thread(pid_in, tmp_path / "pid")
             monkeypatch.setattr(os, "kill", slowly)
-            monkeypatch.setattr(bash, "_members", lambda session: YoungestFirst(members(session)))
+            monkeypatch.setattr(bash, "members", lambda session: YoungestFirst(members(session)))
             bash.end_stray(shell.group)
             return await running, output.text()
 

@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext, suppress
 
 import pytest
 
@@ -61,9 +62,11 @@ def test_a_commit_starts_no_program_that_the_repository_names(repository, progra
 def test_a_repositorys_own_filter_runs_only_for_a_caller_that_needs_it(repository, program, use, runs, driver):
     (repository / ".gitattributes").write_text(f"file filter={driver}\n")
     os.utime(repository / "file", (0, 0))
-    for step in ("clean", "smudge"):
+    # Where git-lfs is installed, the system's settings have a process for it, which would come first.
+    for step in ("clean", "smudge", "process"):
         plain_git(repository, "config", f"filter.{driver}.{step}", str(program))
-    use(repository)
+    with suppress(GitFailed) if driver in runs else nullcontext():
+        use(repository)
     assert has_run(program) == (driver in runs)
 
 

@@ -14,6 +14,8 @@ from tests.support.anthropic import stream, uses
 from tests.support.git import git
 from tests.support.trees import commit_all, put
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def repository(project, confined):
@@ -198,7 +200,6 @@ def test_hooks_that_git_would_find_later_are_set_aside(confined, project):
     assert "Read-only" in confined("touch .githooks/pre-commit")
 
 
-@pytest.mark.slow
 def test_a_file_tool_asks_before_it_writes_a_hook(shell, kj, anthropic, project):
     put(project, {"scripts/check": ""})
     (project / ".git/hooks/pre-commit").symlink_to("../../scripts/check")

@@ -20,7 +20,10 @@ from kaijutsu.worker.chores import sandboxes
 from tests.support.anthropic import runs, stream, uses
 from tests.support.waiting import eventually, is_gone
 
-pytestmark = pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="needs curl")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="needs curl"),
+]
 
 
 class Site(http.server.BaseHTTPRequestHandler):
@@ -139,7 +142,6 @@ def test_a_port_of_the_machine_is_forwarded_once_it_is_allowed(shell, site):
     assert shell(fetch).startswith("/db")
 
 
-@pytest.mark.slow
 def test_a_forwarded_port_outlasts_another_job_that_had_it(shell, kj, home, site, project):
     config.write(home.policy, f'allow = ["connect 127.0.0.1:{site.port}"]')
     shell("sleep 600", background=True)

@@ -5,7 +5,7 @@ import pytest
 from tests.support.anthropic import approve, calls, runs, stream
 from tests.support.waiting import eventually, is_gone, pid_in
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 def test_an_approved_command_runs_once_and_the_model_reads_its_output(kj, kernel, anthropic, project):

@@ -17,6 +17,8 @@ from kaijutsu.types.servers import ServerTool
 from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.worker import phrase
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def use(coder, use):
@@ -28,7 +30,6 @@ def impatient(monkeypatch):
     monkeypatch.setitem(child.run.__kwdefaults__, "seconds", 0.3)
 
 
-@pytest.mark.slow
 def test_an_edit_that_is_slow_to_match_or_too_large_changes_nothing(use, project, monkeypatch):
     (file := project / "f").write_text(text := "a\n" * 1_000_000 + "z" * 1000)
     assert "would grow past 32 MiB" in use("edit", path="f", old_string="z", new_string="b" * 40_000, replace_all=True)
@@ -43,7 +44,6 @@ def test_a_read_of_millions_of_lines_finds_its_place(use, project):
     assert line.endswith("|here") and more == "[It has 10000002 lines; go on with offset 10000002]"
 
 
-@pytest.mark.slow
 def test_a_page_that_is_slow_to_convert_is_given_up(use, project, monkeypatch):
     (project / "list.html").write_text("<ol>" + "<li>a</li>" * 200_000)
     monkeypatch.setattr(fetch, "_SECONDS", 2)

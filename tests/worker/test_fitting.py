@@ -10,6 +10,8 @@ from PIL import Image
 from tests.support.anthropic import Status, calls, error, says, stream, thinks
 from tests.support.limited import WORDINGS, Limited, Limits, images_in, picture, prose
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def model(kj, kernel, worker):
@@ -339,7 +341,6 @@ def test_a_named_window_is_believed_though_the_request_seemed_to_keep_it(kj, mod
     assert model.refusals and known(kj)["context_window"] == 30_000
 
 
-@pytest.mark.slow
 def test_a_proxy_that_keeps_hanging_up_on_a_large_request_is_sent_a_smaller_one(kernel, model, play, put):
     class HangsUp(model.RequestHandlerClass):
         def do_POST(self):

@@ -14,6 +14,8 @@ from tests.support.search import FakeEmbeddings, add_pgvector
 from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
+pytestmark = pytest.mark.slow
+
 REAL_MODEL = os.environ.get("TEST_EMBEDDING_MODEL")
 needs_fastembed = pytest.mark.skipif(bool(lack_of_local_embeddings()), reason="fastembed has no wheel here")
 

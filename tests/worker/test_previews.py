@@ -8,7 +8,7 @@ import pytest
 from tests.support.anthropic import runs, says, stream, uses
 from tests.support.git import git
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ from kaijutsu.worker import rc as rc_job
 from tests.support.waiting import eventually, is_gone, pid_in
 from tests.support.worker import Worker
 
+pytestmark = pytest.mark.slow
+
 
 def write(home, files, step="create", save=str.encode):
     folder = home.rc / "mine" / step

@@ -7,7 +7,7 @@ import pytest
 from tests.support.anthropic import Status, calls, error, runs, says, stream, thinks
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 def bare(request):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.anthropic import stream, uses
 
-pytestmark = pytest.mark.usefixtures("coder")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 
 def test_a_command_is_asked_about_and_run_in_the_folder_that_it_names(kernel, use, project):

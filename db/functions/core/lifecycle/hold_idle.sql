@@ -18,7 +18,7 @@ begin
   from helping join kernel.context c using (id) join kernel.turn t on t.context_id = c.id and t.ended_at is null limit 1;
   if found then
     raise 'its child % is still at work in the same folder', helper
-      using errcode = 'KJ311', hint = format('see it out with `kj wait %s`, or use `kj interrupt %1$s`', helper);
+      using errcode = 'KJD04', hint = format('see it out with `kj wait %s`, or use `kj interrupt %1$s`', helper);
   end if;
   return kernel.describe_context(target);
 end $$;
