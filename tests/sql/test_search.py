@@ -226,3 +226,10 @@ def test_bad_arguments_are_refused(kernel, main):
     ]:
         with refused(code):
             kernel.run(f"select kj.search({arguments})")
+
+
+def test_a_gist_that_was_made_before_its_block_was_indexed_is_made_again(kernel):
+    kernel.say("dog doctor", kernel.create("vet"))
+    kernel.run("select kernel.renew_gist(id) from kernel.context where label = 'vet'")
+    kernel.run("select kj.update_index('1 minute')")
+    assert kernel.column("select cardinality(wordings) from kernel.gist where sentence = 'dog doctor'") == [1]

@@ -10,7 +10,14 @@ declare
 begin
   update kernel.indexed set gist_is_due = false where context_id = target;
   select array_agg(s.block_id), array_agg(s.body_id) into blocks, fresh.bodies from kernel.sample_prose(target) s;
-  if fresh.bodies = (select g.bodies from kernel.gist g where g.context_id = target) then
+  -- A block that was written just now has no passages yet. Indexing it makes the gist due again, and these then differ.
+  fresh.wordings := array(
+    select p.wording_id from unnest(blocks, fresh.bodies) s (block_id, body_id)
+    join kernel.passage p using (block_id, body_id) where p.start < 1500 and p.wording_id is not null order by 1
+  );
+  if exists (
+    select from kernel.gist g where (g.context_id, g.bodies, g.wordings) = (target, fresh.bodies, fresh.wordings)
+  ) then
     return;
   end if;
   delete from kernel.gist where context_id = target;
@@ -20,7 +27,7 @@ begin
   -- Forks that have said nothing yet share a gist, which is worked out once.
   insert into kernel.gist
   select target, g.bodies, g.sentence, g.keywords, g.stems, g.wordings, g.centre
-  from kernel.gist g where g.bodies = fresh.bodies limit 1;
+  from kernel.gist g where g.bodies = fresh.bodies and g.wordings = fresh.wordings limit 1;
   if found then
     return;
   end if;
@@ -50,10 +57,6 @@ begin
 
   fresh.context_id := target;
   fresh.keywords := fresh.keywords[:6];
-  fresh.wordings := array(
-    select p.wording_id from unnest(blocks, fresh.bodies) s (block_id, body_id)
-    join kernel.passage p using (block_id, body_id) where p.start < 1500 and p.wording_id is not null
-  );
   insert into kernel.gist values (fresh.*);
 end $$;
 
