@@ -23,7 +23,7 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.sandbox import hindrances, loopback, own_files, proxy, publishing, relay
 from kaijutsu.sandbox.destinations import Destinations
 from kaijutsu.sandbox.lasting import Sandbox, Wanted
-from kaijutsu.sandbox.line import Line
+from kaijutsu.sandbox.line import Line, Lost
 from kaijutsu.types.work import RunStep
 
 log = logging.getLogger(__name__)
@@ -82,6 +82,8 @@ class Confined:
 
         async def spawn(argv: Sequence[str], cwd: str, variables: Mapping[str, str], files: Sequence[int]) -> Line:
             await asyncio.to_thread(line.spawn, argv, cwd, variables, files)
+            if not line.pid:
+                raise Lost
             return line
 
         if self._step.options.get("background"):
@@ -92,7 +94,10 @@ class Confined:
         return bash.standing_by(self._step.cwd, environment, spawn=spawn)
 
     def _prepare(self) -> tuple[Line, socket.socket, socket.socket, dict[int, socket.socket]]:
-        line = self._sandbox.enter(self._wanted, self._notes)
+        kj = self._desk / "kj"
+        program = f'#!/bin/sh\nexec {shlex.quote(str(kj.readlink()))} "$@"\n' if kj.is_symlink() else kj.read_text()
+        line = self._sandbox.enter(self._wanted, self._notes, lambda line: line.order_sockets(str(self._desk), program))
+        door, desk = line.take(), line.take()
         self._keeper, self._failures = line.keeper, loopback.failures(line.keeper)
         forwards = {}
         for port in self._local_ports():
@@ -101,9 +106,7 @@ class Confined:
             except OSError as error:
                 if f"{hosts.LOOPBACK}:{port}" in self._named:
                     self._notes.append(f"Port {port} leads to the sandbox, and not to the machine: {error.strerror}")
-        kj = self._desk / "kj"
-        program = f'#!/bin/sh\nexec {shlex.quote(str(kj.readlink()))} "$@"\n' if kj.is_symlink() else kj.read_text()
-        return line, line.listen(), line.desk(str(self._desk), program), forwards
+        return line, door, desk, forwards
 
     async def _leave(self, line: Line, raised: type[BaseException] | None, *_: object) -> None:
         with line:

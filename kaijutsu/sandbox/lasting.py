@@ -9,7 +9,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -78,17 +78,20 @@ class Sandbox:
         # It is there from `enter` to `leave`, and stays if the worker is killed in between.
         self._token = self.folder / f"running-{secrets.token_hex(4)}"
 
-    def enter(self, wanted: Wanted, notes: list[str]) -> Line:
-        """A line to a sandbox that shows what is wanted, in which git is up to date."""
+    def enter(self, wanted: Wanted, notes: list[str], order: Callable[[Line], None]) -> Line:
+        """A line to a sandbox that shows what is wanted, in which git is up to date.
+
+        The keeper works on what `order` asks of it while git is looked at.
+        """
         with self._locked():
             # A command may have broken its copy of a repository, which must not keep the next from running.
             for remedy in (f"the sandbox was started afresh. {_EMPTIED}", "it can only read there"):
                 try:
-                    return self._enter(wanted, notes)
+                    return self._enter(wanted, notes, order)
                 except GitFailed as error:
                     notes.append(f"Git failed in the sandbox ({error}), so {remedy}")
                     self._discard()
-            return self._enter(wanted, notes, has_copies=False)
+            return self._enter(wanted, notes, order, has_copies=False)
 
     def leave(self, wanted: Wanted, notes: list[str]) -> None:
         """Call it after each command. It adds what its model should hear."""
@@ -125,7 +128,7 @@ class Sandbox:
             if (record := self._record()) and GitCopies(self.folder, record.layout.repositories).is_carried():
                 remove(self.folder / "git")
 
-    def _enter(self, wanted: Wanted, notes: list[str], has_copies: bool = True) -> Line:
+    def _enter(self, wanted: Wanted, notes: list[str], order: Callable[[Line], None], has_copies: bool = True) -> Line:
         with suppress(FileNotFoundError):
             notes += (self.folder / "untold").read_text().splitlines()
             (self.folder / "untold").unlink()
@@ -145,6 +148,7 @@ class Sandbox:
             self._kill()
             record, line = self._start(wanted, has_copies), Line(self.folder)
         try:
+            order(line)
             git, self.visible = self._git(record, wanted), record.visible
             notes += git.carry()
             git.refresh()

@@ -1,6 +1,7 @@
 """A worker's end of one connection to a sandbox's keeper. Whatever it started there is ended when it closes."""
 
 import asyncio
+import fcntl
 import json
 import os
 import select
@@ -48,7 +49,6 @@ class Line:
 
     def __init__(self, folder: Path) -> None:
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self._socket.settimeout(_PATIENCE_SECONDS)
         try:
             with door_in(folder) as door:
@@ -58,7 +58,7 @@ class Line:
             raise Lost from error
         peer = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
         self.keeper: int = _CREDENTIALS.unpack(peer)[0]
-        # Of the process that `spawn` started.
+        # Of the process that `spawn` started, or 0 if that had ended at once.
         self.pid = 0
         self.returncode: int | None = None
         self.notes: list[str] = []
@@ -72,7 +72,7 @@ class Line:
     def close(self) -> None:
         self._socket.close()
 
-    def listen(self, port: int = 0) -> socket.socket:
+    def listen(self, port: int) -> socket.socket:
         """On the sandbox's loopback."""
         return self._made({"do": "listen", "family": socket.AF_INET, "port": port})
 
@@ -80,13 +80,20 @@ class Line:
         """It connects within the sandbox."""
         return self._made({"do": "socket", "family": family})
 
-    def desk(self, folder: str, program: str) -> socket.socket:
-        """Puts a `kj` in a folder there, and listens beside it."""
-        return self._made({"do": "desk", "family": socket.AF_UNIX, "folder": folder, "program": program})
+    def order_sockets(self, folder: str, program: str) -> None:
+        """Ask for a command's listeners: its proxy's, and one beside a `kj` in a folder. `take` gives each in turn."""
+        self._send({"do": "listen", "family": socket.AF_INET, "port": 0})
+        self._send({"do": "desk", "family": socket.AF_UNIX, "folder": folder, "program": program})
+
+    def take(self) -> socket.socket:
+        made = socket.socket(fileno=self._receive()[1][0])
+        made.setblocking(False)
+        return made
 
     def spawn(self, argv: Sequence[str], cwd: str, environment: Mapping[str, str], files: Sequence[int]) -> None:
         self._send({"do": "spawn", "argv": argv, "cwd": cwd, "environment": dict(environment)}, files)
-        self.pid = self._receive()[1]
+        self._receive()
+        self.pid = fcntl.fcntl(files[0], fcntl.F_GETOWN)
 
     def finish(self, seconds: float) -> int | None:
         """The exit code, or None if time ran out."""
@@ -107,9 +114,7 @@ class Line:
 
     def _made(self, request: dict[str, Any]) -> socket.socket:
         self._send(request)
-        made = socket.socket(fileno=self._receive()[2][0])
-        made.setblocking(False)
-        return made
+        return self.take()
 
     def _send(self, request: dict[str, Any], files: Sequence[int] = ()) -> None:
         try:
@@ -117,8 +122,8 @@ class Line:
         except (ConnectionError, TimeoutError) as error:
             raise Lost from error
 
-    def _receive(self) -> tuple[dict[str, Any], int, list[int]]:
-        """With the process that sent it, and any files."""
+    def _receive(self) -> tuple[dict[str, Any], list[int]]:
+        """With any files."""
         try:
             raw, extras, *_ = self._socket.recvmsg(LONGEST_MESSAGE, 256, socket.MSG_CMSG_CLOEXEC)
         except OSError as error:
@@ -127,6 +132,4 @@ class Line:
             raise Lost
         if "errno" in (message := json.loads(raw)):
             raise OSError(message["errno"], message["error"])
-        extra = {kind: data for _, kind, data in extras}
-        files = [file for (file,) in struct.iter_unpack("i", extra.get(socket.SCM_RIGHTS, b""))]
-        return message, _CREDENTIALS.unpack(extra[socket.SCM_CREDENTIALS])[0], files
+        return message, [file for _, _, data in extras for (file,) in struct.iter_unpack("i", data)]

@@ -23,14 +23,13 @@ class Listener(NamedTuple):
 
 def failures(pid: int) -> Failures:
     with suppress(OSError):
-        lines = [line.split() for line in Path(f"/proc/{pid}/net/snmp").read_text().splitlines()]
-        counts = {
-            name: n
-            for names, ns in zip(lines[::2], lines[1::2], strict=True)
-            for name, n in zip(names, ns, strict=True)
-        }
+        with open(f"/proc/{pid}/net/snmp", "rb", buffering=0) as file:  # noqa: PTH123
+            lines = file.read(8192).splitlines()
+        counts: dict[bytes, bytes] = {}
+        for names, numbers in zip(lines[::2], lines[1::2], strict=True):
+            counts.update(zip(names.split(), numbers.split(), strict=True))
         # The second is for a name server on loopback, which is not there in a sandbox.
-        return Failures(int(counts["OutNoRoutes"]) + int(counts["NoPorts"]), int(counts["AttemptFails"]))
+        return Failures(int(counts[b"OutNoRoutes"]) + int(counts[b"NoPorts"]), int(counts[b"AttemptFails"]))
     return Failures()
 
 

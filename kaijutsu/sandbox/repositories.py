@@ -25,7 +25,7 @@ GITLINK = "160000"
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "__pycache__"}
 _MOST_SEARCHED = 50_000
 _OBEYING = re.compile(rb"(?im)^\s*(?:hooks)?path\s*=.*")
-_WATCHED = (*COPIED, *SETTINGS, "logs/refs/stash")
+_WATCHED = {*COPIED, *SETTINGS}
 
 
 class Repository(Struct, frozen=True):
@@ -55,7 +55,8 @@ class Repository(Struct, frozen=True):
         return f"--git-dir={self.gitdir}", f"--work-tree={self.work}"
 
     def in_copy(self, copies: Path, path: str) -> str:
-        return str(copies / self.store_name / os.path.relpath(path, self.store))
+        """`path` is in the store."""
+        return f"{copies}/{self.store_name}{path.removeprefix(self.store)}"
 
     def run(self, *arguments: str, input: bytes = b"", allowed: tuple[int, ...] = (0,)) -> bytes:
         """In the real repository, outside the sandbox."""
@@ -120,7 +121,9 @@ def fingerprint(gitdir: str, common: str) -> str:
     """It changes with a repository's refs, index or settings. No file is opened, since a command may have made it."""
     seen: list[object] = []
     for folder in {gitdir: None, common: None}:
-        paths = [f"{folder}/{name}" for name in _WATCHED]
+        paths = [f"{folder}/logs/refs/stash"]
+        with suppress(OSError):
+            paths += [f"{folder}/{name}" for name in sorted(_WATCHED.intersection(os.listdir(folder)))]  # noqa: PTH208
         paths += [below for below, _, _ in os.walk(f"{folder}/refs")] if not os.path.islink(f"{folder}/refs") else []  # noqa: PTH114
         for path in paths:
             with suppress(OSError):

@@ -4,6 +4,7 @@ As process 1 it cannot be signalled from inside, and all else in the sandbox end
 """
 
 import ctypes
+import fcntl
 import json
 import os
 import select
@@ -13,7 +14,7 @@ import socket
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from kaijutsu.sandbox.inside.limits import Limits
 
@@ -83,9 +84,8 @@ class _Keeper:
 
     def _do(self, caller: _Caller, request: dict[str, Any], files: list[int]) -> None:
         if request["do"] == "spawn":
-            caller.child, self._has_children = os.fork(), True
-            if caller.child == 0:
-                _become(caller, request, files)
+            caller.child, self._has_children = _spawn(request, files), True
+            caller.answer({})
             return
         with socket.socket(request["family"]) as made:
             if request["do"] == "listen":
@@ -128,28 +128,25 @@ def _furnish(folder: str, program: str) -> None:
     # If a command has closed /tmp, no other could start to open it again.
     if not os.access(tmp := Path(folder).parent, os.W_OK | os.X_OK):
         tmp.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):
+        shutil.rmtree(folder, ignore_errors=True)
     Path(folder).mkdir()
     (kj := Path(folder, "kj")).write_text(program)
     kj.chmod(0o700)
 
 
-def _become(caller: _Caller, request: dict[str, Any], files: list[int]) -> NoReturn:
+def _spawn(request: dict[str, Any], files: list[int]) -> int:
     try:
-        os.setsid()
-        # The kernel stamps this with the process's number as the worker sees it.
-        caller.answer({})
-        for number, file in enumerate(files):
-            os.dup2(file, number)
-            os.close(file)
-        for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored, signal.SIG_DFL)
         os.chdir(request["cwd"])
-        os.execve(request["argv"][0], request["argv"], request["environment"])
     except OSError as error:
-        os.write(2, f"{error}\n".encode())
-    finally:
-        os._exit(126)
+        raise OSError(error.errno, f"{error.strerror}: {request['cwd']}") from error
+    moves: list[tuple[int, ...]] = [(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate(files)]
+    moves += [(os.POSIX_SPAWN_CLOSE, file) for file in files]
+    argv, ignored = request["argv"], (signal.SIGPIPE, signal.SIGXFSZ)
+    child = os.posix_spawn(argv[0], argv, request["environment"], file_actions=moves, setsid=True, setsigdef=ignored)
+    # The worker has this file open too, and reads its owner back as a number in its own namespace.
+    fcntl.fcntl(files[0], fcntl.F_SETOWN, child)
+    return child
 
 
 def main(door_fd: str, tie_fd: str, memory_mib: str, processes: str, idle_seconds: str) -> None:
