@@ -9,7 +9,7 @@ from tests.support.teams import ASKS, ask_of, job, states, verb, writes
 from tests.support.trees import put, tree
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.usefixtures("lead")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lead")]
 
 
 def test_a_child_has_only_its_job_and_its_changes_are_its_parents_to_undo(kj, anthropic, will_call, project):
@@ -168,7 +168,6 @@ def test_a_job_that_cannot_be_given_says_why_and_leaves_nothing(kj, anthropic, w
     assert len(kj.json("context", "list")) == 2 and list(project.iterdir()) == []
 
 
-@pytest.mark.slow
 def test_only_eight_children_work_at_once(kj, kernel, anthropic, will_call, scripted):
     model = scripted(ASKS)
     will_call(*(job(f"kid{n}", model, background=True) for n in range(9)))

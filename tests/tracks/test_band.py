@@ -6,6 +6,8 @@ from psycopg.types.json import Jsonb
 from kaijutsu.types.cues import NOTES, STOP
 from tests.support.kernel import refused, text
 
+pytestmark = pytest.mark.slow
+
 E = Jsonb([{"pitch": 64, "onset": 0, "length": 1}])
 
 

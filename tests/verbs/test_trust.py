@@ -7,7 +7,7 @@ from tests.support.anthropic import runs, stream, uses
 from tests.support.confinement import break_bubblewrap, needs_bubblewrap
 from tests.support.editor import Editor
 
-pytestmark = needs_bubblewrap
+pytestmark = [pytest.mark.slow, needs_bubblewrap]
 
 
 def answers(kj):
@@ -124,7 +124,6 @@ def test_approval_does_not_let_a_model_trust_a_folder(kj, worker, fake_backend, 
     assert "cannot say which folders are trusted" in fake_backend.last_results()[0] and answers(kj) == {}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "is_confined"), [([], True), (["--no-sandbox"], False)])
 def test_an_editors_session_follows_the_folder_unless_told(kj, worker, fake_backend, project, flags, is_confined):
     kj.json("trust")
