@@ -177,13 +177,13 @@ def test_links_in_the_copy_lead_no_write_out(confined, project, tmp_path):
 
 def test_hooks_run_confined_and_cannot_be_changed_wherever_they_are(confined, project, tmp_path):
     hook = f"#!/bin/sh\necho hooked; touch {tmp_path}/ran\n"
-    put(project, {"tools/.husky/_/pre-commit": hook, "shared.gitconfig": "[core]\nhooksPath = tools/.husky/_\n"})
+    put(project, {"tools/.husky/_/pre-commit": hook, "team.gitconfig": "[core]\nhooksPath = tools/.husky/_\n"})
     (project / "tools/.husky/_/pre-commit").chmod(0o755)
-    git(project, "config", "include.path", "../shared.gitconfig")
+    git(project, "config", "include.path", "../team.gitconfig")
     assert confined(commit("c")) == "hooked\n" and log(project) == ["c", "start"] and not (tmp_path / "ran").exists()
     attempts = [
         "touch tools/.husky/pre-commit",
-        "echo >> shared.gitconfig",
+        "echo >> team.gitconfig",
         "python3 -c \"import os; os.rename('tools', 't')\"",
     ]
     assert confined("".join(f"({attempt}) &>/dev/null && echo {n}; " for n, attempt in enumerate(attempts))) == ""
@@ -203,9 +203,9 @@ def test_hooks_that_git_would_find_later_are_set_aside(confined, project):
 def test_a_file_tool_asks_before_it_writes_a_hook(shell, kj, anthropic, project):
     put(project, {"scripts/check": ""})
     (project / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
-    git(project, "config", "include.path", "../shared.gitconfig")
+    git(project, "config", "include.path", "../team.gitconfig")
     assert "Read-only" in shell("echo x > scripts/check")
-    anthropic.will(stream(uses("write", path="shared.gitconfig", content="[core]")))
+    anthropic.will(stream(uses("write", path="team.gitconfig", content="[core]")))
     assert kj.turn("go").failed_with("which git obeys outside the sandbox", code=3)
 
 
