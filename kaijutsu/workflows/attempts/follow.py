@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable
 from contextlib import suppress
 
+import msgspec
 from msgspec.structs import replace
 
 from kaijutsu.client.base import Client
@@ -14,6 +15,8 @@ from kaijutsu.client.races import first_of
 from kaijutsu.seats.keyboard import Keyboard
 from kaijutsu.seats.question import Choice, choose, decide
 from kaijutsu.types.attempts import Attempt
+from kaijutsu.types.calls import Verbatim
+from kaijutsu.types.checkpoints import FileDiff
 from kaijutsu.types.errors import KjError, Refusal, Unreachable
 from kaijutsu.types.records import Ask
 from kaijutsu.types.text import visible
@@ -81,8 +84,11 @@ class _Watcher:
             return attempt
         calls, size = self._sizes.get(attempt.id, (0, (0, 0, 0)))
         if calls != attempt.calls:
-            with suppress(Refusal):
-                diffs = await self._client.call(file_history.diff, attempt.id, stat=True)
+            # Not `call`, which would print the verb's notices in the midst of the table.
+            words, _ = file_history.diff.bind(attempt.id, stat=True).as_command()
+            shown = (await self._client.answer(["--json", *words])).display
+            if isinstance(shown, Verbatim):
+                diffs = msgspec.json.decode(shown.text, type=list[FileDiff])
                 size = len(diffs), sum(diff.added for diff in diffs), sum(diff.removed for diff in diffs)
             self._sizes[attempt.id] = attempt.calls, size
         return replace(attempt, files=size[0], added=size[1], removed=size[2])
