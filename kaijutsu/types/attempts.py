@@ -42,6 +42,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     cwd: str
     prompt: str
     check_command: str
+    protect: list[str]
     before_block: int | None
     created_at: datetime
     ended_at: datetime | None

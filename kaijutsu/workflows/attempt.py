@@ -184,8 +184,14 @@ async def list_attempts(
         if which:
             raise UsageError("--all lists every try", "leave out the try, or --all")
         return await attempts.recent(db)
-    which = which or await attempts.latest_try(db, caller.folder() if caller.has_folder else None)
-    return await attempts.of_try(db, which) if which else []
+    if which:
+        return await attempts.of_try(db, which)
+    here = caller.folder() if caller.has_folder else None
+    newest = await attempts.latest_try(db, here)
+    found = await attempts.of_try(db, newest) if newest else []
+    if found and here and not Path(here).is_relative_to(found[0].cwd):
+        caller.notify(f"This folder has had no try. These attempts are of {found[0].cwd}, and would be kept there.")
+    return found
 
 
 @verb("attempt diff", Effect.READ, show=lambda found: Verbatim(found.diff, is_diff=True))
@@ -243,7 +249,9 @@ async def keep(
 
     applied, told = worktree.AppliedWork(chosen.cwd), []
     if Path(chosen.folder).is_dir():
-        if not chosen.passed:
+        if chosen.state == "unchecked" and chosen.protect:
+            told.append("It was never checked, so any changes that it made to protected files were kept too.")
+        elif not chosen.passed:
             told.append("It did not pass the check.")
         elif await attempts.was_prompted_since(db, chosen):
             told.append("It has had another turn since its check.")
@@ -252,9 +260,11 @@ async def keep(
         applied = await worktree.bring(caller, chosen.id, markers, heir)
         if applied.conflicts and not markers:
             return Kept(chosen.label, None, chosen.cwd, [], [], applied.conflicts, [])
-    elif chosen.fate != "kept":
+    else:
         hint = f"`kj attempt diff {shlex.quote(chosen.label)}` prints its work, for `git apply`"
-        raise KjError(f"the folder of {chosen.label} is gone", hint)
+        if chosen.fate != "kept":
+            raise KjError(f"the folder of {chosen.label} is gone", hint)
+        told.append(f"It was kept before, so no file was changed now. If that was undone, {hint}.")
     going_on = await heir()
     others = await attempts.of_try(db, chosen.id)
     # What could not be applied, such as a very large file, may have no other copy.

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+from pathlib import Path
 from unittest.mock import AsyncMock
 
 import pexpect
@@ -80,6 +81,7 @@ def test_a_cheat_fails_the_winner_is_kept_and_undone_and_no_work_is_lost(kj, wor
     assert kj.json("blame", "answer")[0]["context"] == won["label"]
     kj.json("undo")
     assert (project / "answer").read_text() == "none\n"
+    assert "no file was changed now" in kj("attempt", "keep", won["label"]).out
 
 
 @pytest.mark.slow
@@ -134,6 +136,44 @@ def test_an_ask_is_answered_under_the_live_table(kj, worker, home, project, mode
         terminal.expect(pexpect.EOF)
     finally:
         terminal.close(force=True)
+
+
+@pytest.mark.slow
+def test_the_live_table_counts_lines_and_is_not_broken_by_a_call_under_way(kj, worker, home, project, tmp_path):
+    commands = ("echo right > answer", "touch begun; sleep 600")
+    calls = [f"[[reply]]\ncalls = [{{ tool = 'shell', input = {{ command = '{each}' }} }}]" for each in commands]
+    (tmp_path / "script").write_text("\n".join(calls))
+    kj.json("backend", "set", "s", "--kind", "scripted", "--script", tmp_path / "script")
+    [attempt] = kj.json("try", "Go.", "--model=s/m", CHECK, "--detach")
+    eventually(Path(attempt["folder"], "begun").exists)
+    assert "not been recorded yet" in kj("diff", attempt["label"]).err
+    environment = Installed(home.path, project).environment(TERM="xterm")
+    words = ["try", "--rejoin", attempt["try_label"]]
+    terminal = pexpect.spawn(str(KJ), words, env=environment, timeout=60, dimensions=(30, 120))
+    try:
+        terminal.expect(r"working +- +1 +\+1 -1")
+        assert b"recorded" not in terminal.before
+    finally:
+        terminal.close(force=True)
+        kj.json("attempt", "drop", attempt["try_label"])
+
+
+@pytest.mark.slow
+def test_keeping_an_unchecked_attempt_warns_of_protected_files(kj, worker, project, model):
+    cheat = model("cheat", "echo true > tests/check.sh; touch begun; sleep 600")
+    [attempt] = kj.json("try", "Go.", cheat, CHECK, "--protect=tests/", "--detach")
+    eventually(Path(attempt["folder"], "begun").exists)
+    kj.json("interrupt", attempt["label"])
+    assert kj("try", "--rejoin", attempt["try_label"]).failed_with("no attempt passed")
+    assert "protected files were kept too" in kj("attempt", "keep", attempt["label"]).out
+
+
+def test_a_list_of_another_folders_try_says_so(kj, kernel, home, project, tmp_path_factory, model):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    kj.json("try", "Go.", CHECK, model("any", "true"), "--cwd", elsewhere, "--detach")
+    assert f"These attempts are of {elsewhere}" in kj("attempt", "list").err
+    kj.json("try", "Go.", CHECK, "--model=any/script", "--detach")
+    assert kj("attempt", "list").err == ""
 
 
 @pytest.mark.slow
