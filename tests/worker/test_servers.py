@@ -42,7 +42,7 @@ def configure(home):
 
 
 def offered(anthropic):
-    return [sent["name"] for sent in anthropic.requests[-1]["tools"]][8:]
+    return [sent["name"] for sent in anthropic.requests[-1]["tools"]][9:]
 
 
 def conversations(kernel):
