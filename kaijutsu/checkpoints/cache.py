@@ -85,7 +85,7 @@ class Cache:
 
     def __init__(self, file: Path) -> None:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._db = sqlite3.connect(file, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        self._db = sqlite3.connect(file, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._db.close)
         self._db.executescript(_SCHEMA)
         if self._lacks_fences():
