@@ -11,6 +11,7 @@ import select
 import shutil
 import signal
 import socket
+import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -136,14 +137,22 @@ def _furnish(folder: str, program: str) -> None:
 
 
 def _spawn(request: dict[str, Any], files: list[int]) -> int:
+    """Not with posix_spawn, which cannot begin a session in the portable builds of Python."""
+    stdin, stdout, stderr = files
     try:
-        os.chdir(request["cwd"])
+        process = subprocess.Popen(
+            request["argv"],
+            cwd=request["cwd"],
+            env=request["environment"],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
     except OSError as error:
-        raise OSError(error.errno, f"{error.strerror}: {request['cwd']}") from error
-    moves: list[tuple[int, ...]] = [(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate(files)]
-    moves += [(os.POSIX_SPAWN_CLOSE, file) for file in files]
-    argv, ignored = request["argv"], (signal.SIGPIPE, signal.SIGXFSZ)
-    child = os.posix_spawn(argv[0], argv, request["environment"], file_actions=moves, setsid=True, setsigdef=ignored)
+        raise OSError(error.errno, f"{error.strerror}: {error.filename}") from error
+    # The keeper reaps its children itself, and `subprocess` leaves alone one that seems to have ended.
+    child, process.returncode = process.pid, 0
     # The worker has this file open too, and reads its owner back as a number in its own namespace.
     fcntl.fcntl(files[0], fcntl.F_SETOWN, child)
     return child
