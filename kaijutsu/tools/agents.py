@@ -1,19 +1,18 @@
 """Reads the agents that a project defines in .claude/agents. Such a file can only narrow what a child may do."""
 
 import re
-import textwrap
 from pathlib import Path
 
 from msgspec import Struct
 
-from kaijutsu.cluster.bounded import MIB, read_file
 from kaijutsu.conversation.aliases import tool_meant
-from kaijutsu.types.text import decode, storable
+from kaijutsu.host import front_matter
+from kaijutsu.host.front_matter import Document
+from kaijutsu.host.project import Project
+from kaijutsu.host.prose import Unreadable
+from kaijutsu.types.text import storable
 
 _FOLDER = ".claude/agents"
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)
-# People write descriptions that no YAML reader takes, so only the top-level keys are looked for.
-_FIELD = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?)*)""", re.M)
 _TOOL = re.compile(r"([A-Za-z][\w-]*)(\([^)]*\))?")
 
 
@@ -28,38 +27,54 @@ class Agent(Struct, frozen=True):
 
 def find(folder: str, name: str) -> Agent | None:
     """By the name in its front matter, or else by its file's. Raises ValueError if that file cannot be used."""
-    top = Path(folder).resolve()
-    for file in sorted(top.glob(f"{_FOLDER}/*.md")):
-        # A link in a cloned project could lead to any of the user's files.
-        if not (file.is_file() and file.resolve().is_relative_to(top)):
-            continue
+    project = Project.around(folder)
+    for file in _files(project):
         try:
-            fields, body = _read(file)
-        except (OSError, ValueError) as error:
-            if file.stem == name:
-                raise ValueError(f"{_FOLDER}/{file.name} cannot be used: {error}") from error
+            document = _read(project, file)
+        except Unreadable as error:
+            if file.stem == name and project.holds(file):
+                raise ValueError(f"{project.name(file)} cannot be used: {error.in_one_line}") from error
         else:
-            if name in (_word(fields.get("name", "")), file.stem):
-                return _agent(fields, body)
+            if name in (document.text("name"), file.stem):
+                return _agent(document)
     return None
 
 
-def _read(file: Path) -> tuple[dict[str, str], str]:
-    text = storable(re.sub(r"\r\n?", "\n", decode(read_file(file, MIB))))
-    if not (front := _FRONT_MATTER.match(text)):
-        raise ValueError("it does not begin with front matter between two lines of ---")
-    fields = _FIELD.findall(textwrap.dedent(front[1] or ""))
-    return {re.sub("[-_]", "", key.lower()): value for key, value in fields}, text[front.end() :].strip()
+def described(project: Project) -> tuple[dict[str, str], list[str]]:
+    """What each agent is for, by its file's name, and a sentence for each file that could not be used."""
+    found: dict[str, str] = {}
+    problems = []
+    for file in _files(project):
+        try:
+            found.setdefault(storable(file.stem), _read(project, file).text("description"))
+        except Unreadable as error:
+            problems.append(f"The agent {storable(project.name(file))} was left out: {error.in_one_line}.")
+    return found, problems
 
 
-def _agent(fields: dict[str, str], body: str) -> Agent:
-    model, listed = _word(fields.get("model", "")), _plain(fields.get("tools", fields.get("allowedtools", "*")))
+def _files(project: Project) -> list[Path]:
+    """The nearest first."""
+    files = (file for level in reversed(project.levels) for file in sorted(level.glob(f"{_FOLDER}/*.md")))
+    return [file for file in files if file.name != "README.md"]
+
+
+def _read(project: Project, file: Path) -> Document:
+    if not project.holds(file):
+        raise Unreadable("it links outside the project")
+    if (document := front_matter.read(file)).fields is None:
+        raise Unreadable("it does not begin with front matter between two lines of ---")
+    return document
+
+
+def _agent(document: Document) -> Agent:
+    model = document.text("model")
+    listed = next((document.text(key) for key in ("tools", "allowed-tools") if document.has(key)), "*")
     return Agent(
-        body,
+        document.body,
         None if listed.strip("[]\"' ") == "*" else _bindings(listed),
-        [binding.partition(":")[0] for binding in _bindings(_plain(fields.get("disallowedtools", "")))],
+        [binding.partition(":")[0] for binding in _bindings(document.text("disallowed-tools"))],
         None if model in ("", "inherit") else model,
-        _word(fields.get("permissionmode", "")) == "plan",
+        document.text("permission-mode") == "plan",
     )
 
 
@@ -67,11 +82,3 @@ def _bindings(listed: str) -> list[str]:
     """A tool that Kaijutsu lacks is left out. One that is held to some inputs, as in Bash(git:*), may only read."""
     names = ((name if name.startswith("mcp__") else tool_meant(name), held) for name, held in _TOOL.findall(listed))
     return [name.removesuffix("__") + ":read" * bool(held) for name, held in names if name]
-
-
-def _plain(value: str) -> str:
-    return re.sub(r"(^|\s)#.*", "", value).strip()
-
-
-def _word(value: str) -> str:
-    return _plain(value).strip("\"'")
