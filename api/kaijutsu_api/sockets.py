@@ -52,11 +52,15 @@ async def serve(
 
 
 def version_in(socket: Socket) -> int | None:
-    """The `after` of a feed's address. It is read here so that a bad one is answered with a problem."""
-    after = socket.query_params.get("after")
-    if after is not None and not (after.isascii() and after.isdigit() and len(after) < 19):
-        raise Rejection(422, "`after` is not a version", "give the `version` of the last message, or none")
-    return None if after is None else int(after)
+    return number_in(socket, "after", "a version", "give the `version` of the last message, or none")
+
+
+def number_in(socket: Socket, name: str, what: str, hint: str) -> int | None:
+    """A parameter of a feed's address. It is read here so that a bad one is answered with a problem."""
+    given = socket.query_params.get(name)
+    if given is not None and not (given.isascii() and given.isdigit() and len(given) < 19):
+        raise Rejection(422, f"`{name}` is not {what}", hint)
+    return None if given is None else int(given)
 
 
 async def _send(socket: Socket, feed: AsyncGenerator[str], context: str | None) -> None:

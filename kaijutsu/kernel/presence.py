@@ -9,10 +9,17 @@ ROSTER_CHANNEL = "kj_roster"
 
 
 async def roster(db: Database) -> Roster:
-    return Roster(
-        await db.rows(Attachment, "select * from kj.roster order by attached_at, id"),
-        await db.rows(Writer, "select * from kj.recent_writers order by wrote_at desc"),
-    )
+    return Roster(await attached(db), await writers(db))
+
+
+async def attached(db: Database) -> list[Attachment]:
+    return await db.rows(Attachment, "select * from kj.roster order by attached_at, id")
+
+
+async def writers(db: Database, context_ids: list[str] | None = None) -> list[Writer]:
+    if context_ids is None:
+        return await db.rows(Writer, "select * from kj.recent_writers order by wrote_at desc")
+    return await db.rows(Writer, "select * from kj.recent_writers where context_id = any ($1)", context_ids)
 
 
 async def attach(db: Database, id: str, seat: str, ref: str | None) -> Attachment:

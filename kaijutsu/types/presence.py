@@ -58,3 +58,14 @@ class News(Struct, frozen=True):
     # Each is all there is, or None if it did not change.
     asks: list[Ask] | None
     roster: Roster | None
+    # How many contexts are beyond the horizon, whether or not they were sent.
+    beyond: int = 0
+
+
+class Forest(Struct, frozen=True):
+    """The first contexts of the tree, each after its parent."""
+
+    contexts: list[Context]
+    # For each, how many of its ancestors are listed.
+    depths: list[int]
+    total: int

@@ -112,3 +112,19 @@ def test_every_tab_is_on_the_screen_at_every_width(kernel, visit):
     for width in (1280, 801, 700, 390):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.locator(".tabs").evaluate("tabs => tabs.scrollWidth <= tabs.clientWidth"), width
+
+
+def test_a_large_kernel_is_counted_and_searched_without_being_loaded(kernel, visit):
+    kernel.create("ancestor")
+    kernel.fork("forgotten", "ancestor")
+    kernel.run("select count(kj.create_context('c' || n)) from generate_series(1, 250) n")
+    page = visit()
+    page.get_by_role("button", name="242 beyond the horizon").click()
+    expect(page.get_by_text("And 142 more.")).to_be_visible()
+    page.keyboard.type("/forgot\n")
+    expect(page.locator(".title h1")).to_have_text("forgotten")
+    expect(page.locator(".side")).to_contain_text("ancestor")
+    page.evaluate("location.hash = '#/forest'")
+    expect(page.locator(".names a")).to_have_count(200)
+    page.get_by_role("button", name="Show 200 more").click()
+    expect(page.locator(".names a")).to_have_count(252)

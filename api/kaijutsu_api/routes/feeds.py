@@ -25,7 +25,8 @@ async def context_feed(socket: Socket, service: Shared, ref: Ref) -> None:
 @websocket("/v1/feed")
 async def kernel_feed(socket: Socket, service: Shared) -> None:
     async def feed() -> AsyncGenerator[str]:
-        async with aclosing(service.newsroom.follow(sockets.version_in(socket))) as bulletins:
+        horizon = sockets.number_in(socket, "horizon", "a count", "give how many contexts beyond it to send, or none")
+        async with aclosing(service.newsroom.follow(sockets.version_in(socket), horizon)) as bulletins:
             async for news in bulletins:
                 yield msgspec.json.encode(news).decode()
 

@@ -1,12 +1,12 @@
 // The panel beside a conversation: what it has used, its tasks, who is here, and its family.
 
 import { taskLine } from "../blocks/kinds.js";
-import { kj } from "../kernel/api.js";
-import { kernel, reload } from "../kernel/state.js";
+import { get, kj } from "../kernel/api.js";
+import { kernel, learn, lookUp, reload } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
 import { compact, dollars, percent, voice } from "../page/format.js";
 import { linkTo } from "../page/route.js";
-import { contextLine } from "../parts/context.js";
+import { contextLine, latestFirst } from "../parts/context.js";
 import { costOf, figures } from "../parts/figures.js";
 import { roster } from "../parts/roster.js";
 
@@ -19,6 +19,9 @@ export function readout(contextId, signal) {
     const info = await kj("context", "info", contextId);
     patch(meters, h("h2.legend", "Readout"), usage(info));
     patch(settings, h("h2.legend", "Setting"), setting(info));
+    learn([info]);
+    await lookUp({ parent: contextId, limit: MOST_FORKS });
+    if (info.parent_id && !kernel.contexts.has(info.parent_id)) learn([await get(`/v1/contexts/${info.parent_id}`)]);
   }, signal);
 
   function show(context, blocks, setTask) {
@@ -83,14 +86,16 @@ const gauge = (name, share, reading, state) =>
 
 function family(context) {
   const parent = kernel.contexts.get(context.parent_id);
-  const forks = [...kernel.contexts.values()].filter((other) => other.parent_id === context.id);
+  const forks = [...kernel.contexts.values()]
+    .filter((other) => other.parent_id === context.id && other.state !== "archived")
+    .sort(latestFirst);
   if (!parent && !forks.length) return null;
   return h(
     "section",
     { key: "family" },
     h("h2.legend", h("a", { href: linkTo("forest", context.id) }, "Family")),
     parent && contextLine(parent, "parent"),
-    forks.slice(-MOST_FORKS).map((fork) => contextLine(fork)),
+    forks.slice(0, MOST_FORKS).map((fork) => contextLine(fork)),
   );
 }
 

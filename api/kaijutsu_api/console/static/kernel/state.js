@@ -6,10 +6,15 @@ import { follow } from "./socket.js";
 
 // When an ask comes, goes or changes hands, answers wait this long, so that none lands on a button that just arrived.
 const STEADYING_MS = 500;
+// How many of the contexts beyond the horizon the feed starts with.
+export const HORIZON = 100;
 
 export const kernel = {
   me: null,
+  // Not all of them: the seated, the busy, the latest beyond the horizon, and any that changed or were looked up since.
   contexts: new Map(),
+  // How many are beyond the horizon.
+  beyond: 0,
   asks: [],
   areAsksSteady: true,
   roster: { attached: [], wrote: [] },
@@ -49,7 +54,7 @@ export function connect() {
       async prepare() {
         // A browser is not told why a handshake failed, so the credential is checked by a request.
         kernel.me = await get("/v1/me");
-        return { seat: "console", ...(version !== undefined && { after: version }) };
+        return { seat: "console", horizon: HORIZON, ...(version !== undefined && { after: version }) };
       },
       onmessage(news) {
         const isMilestone = hear(news) || kernel.link !== "live";
@@ -66,12 +71,24 @@ export function connect() {
   });
 }
 
-function hear({ whole, contexts, asks, roster }) {
+/** Adds contexts that were read by a request. The feed keeps them up to date from then on. */
+export function learn(contexts) {
+  const fresh = contexts.filter(({ id }) => !kernel.contexts.has(id));
+  for (const context of fresh) kernel.contexts.set(context.id, context);
+  if (fresh.length) announce();
+  return contexts;
+}
+
+/** The latest contexts among all that the kernel has. The query takes `label` (a part of it), `parent` and `limit`. */
+export const lookUp = async (query) => learn(await get("/v1/outline/latest", query));
+
+function hear({ whole, contexts, asks, roster, beyond }) {
   const apartFromVersion = (context) => JSON.stringify({ ...context, version: null });
   const isMilestone =
     whole || asks || contexts.some((now) => apartFromVersion(now) !== apartFromVersion(kernel.contexts.get(now.id)));
   if (whole) kernel.contexts.clear();
   for (const context of contexts) kernel.contexts.set(context.id, context);
+  kernel.beyond = beyond;
   if (roster) kernel.roster = roster;
   const layoutOf = (list) => list.map(({ id, reviewer, resume_tokens }) => [id, reviewer, resume_tokens]).join();
   if (asks && layoutOf(asks) !== layoutOf(kernel.asks)) {

@@ -34,7 +34,7 @@ const heatOf = (context) =>
   stateOf(context) === "running" ? 1 : Math.max(0, 0.9 - Math.log1p(secondsSince(context.active_at) / 20) / 9.3);
 
 /** `rings` has the contexts of active, recent and horizon. */
-export function dial(rings, { chosenId, isSmall, choose, open, openHorizon }) {
+export function dial(rings, { chosenId, isSmall, beyond, choose, open, openHorizon }) {
   const seat = (ring) => (context, number) => {
     const isChosen = context && context.id === chosenId;
     // A mouse chooses a seat by resting on it, not by crossing it, and a finger by a first tap.
@@ -70,7 +70,7 @@ export function dial(rings, { chosenId, isSmall, choose, open, openHorizon }) {
     bezel(),
     rings.active.map(seat("active")),
     rings.recent.map(seat("recent")),
-    horizon(rings.horizon, openHorizon),
+    horizon(rings.horizon, beyond, openHorizon),
   );
 }
 
@@ -133,7 +133,7 @@ function face(ring, number, context, isSmall) {
 }
 
 /** Each context beyond the horizon is a speck, and the longer it has been still, the further it has sunk. */
-function horizon(contexts, onclick) {
+function horizon(contexts, total, onclick) {
   const speck = (context, n) => {
     const depth = n / MOST_SPECKS;
     const [cx, cy] = point(HORIZON - 14 - 62 * Math.sqrt(depth), n * GOLDEN_ANGLE);
@@ -141,11 +141,11 @@ function horizon(contexts, onclick) {
   };
   return s(
     "g.horizon",
-    { onclick, role: "button", "aria-label": `${contexts.length} beyond the horizon` },
+    { onclick, role: "button", "aria-label": `${total} beyond the horizon` },
     [182, 171, 163, 157, 153].map((r) => s("circle.ripple", { r })),
     s("circle.abyss", { r: HORIZON }),
     contexts.slice(0, MOST_SPECKS).map(speck),
-    s("text.total", { y: -10 }, contexts.length),
+    s("text.total", { y: -10 }, total),
     s("text.caption", { y: 34 }, "HORIZON"),
   );
 }

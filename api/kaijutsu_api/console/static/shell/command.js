@@ -2,11 +2,12 @@
 
 import { picture } from "../blocks/media.js";
 import { get, post } from "../kernel/api.js";
-import { kernel } from "../kernel/state.js";
+import { HORIZON, kernel, lookUp } from "../kernel/state.js";
 import { openPopup } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { visible } from "../page/format.js";
 import { problem } from "../page/notices.js";
+import { oneAtATime } from "../page/pace.js";
 import { go, here } from "../page/route.js";
 import { lamp, latestFirst, statusOf } from "../parts/context.js";
 import { table } from "../parts/figures.js";
@@ -14,6 +15,7 @@ import { diff } from "../text/diff.js";
 import { quote, split } from "./words.js";
 
 const MOST_OFFERS = 8;
+const LOOKS_APART_MS = 100;
 const MOST_ROWS = 500;
 const past = [];
 let verbs = [];
@@ -29,6 +31,7 @@ export async function openCommandBar() {
     oninput: () => {
       recalled = 0;
       suggest();
+      lookSoon();
     },
     onkeydown,
   });
@@ -39,11 +42,26 @@ export async function openCommandBar() {
   ];
   const sheet = openPopup(".command", "Command bar", h("form", { onsubmit }, h("b", "kj"), input), usage, list, answer);
 
-  function suggest() {
+  function read() {
     const line = input.value.replace(/^\s*(kj\s+)?/, "");
     const verb = verbs
       .filter(({ name }) => `${line} `.startsWith(`${name} `))
       .sort((a, b) => b.name.length - a.name.length)[0];
+    return { line, verb };
+  }
+
+  /** The console holds only some of a large kernel's contexts, so the rest are asked for. */
+  async function look() {
+    if (kernel.beyond <= HORIZON) return;
+    const { line, verb } = read();
+    const [typed, known] = [input.value, kernel.contexts.size];
+    await lookUp({ label: nameIn(line, verb), limit: MOST_OFFERS });
+    if (kernel.contexts.size > known && typed === input.value && typed !== past.at(-1)) suggest();
+  }
+  const lookSoon = oneAtATime(look, LOOKS_APART_MS);
+
+  function suggest() {
+    const { line, verb } = read();
     offers = offersFor(line, verb).slice(0, MOST_OFFERS);
     // Enter runs a line that names a verb, and otherwise takes the first offer.
     place = verb || !line ? -1 : 0;
@@ -86,6 +104,7 @@ export async function openCommandBar() {
 
   async function onsubmit(event) {
     event.preventDefault();
+    if (!read().verb && place <= 0) await look();
     if (offers[place]) return take(offers[place]);
     const line = input.value;
     if (line !== past.at(-1)) past.push(line);
@@ -102,10 +121,12 @@ export async function openCommandBar() {
   if (!answer.hasChildNodes()) suggest();
 }
 
+const nameIn = (line, verb) => (verb ? line.slice(line.lastIndexOf(" ") + 1) : line);
+
 function offersFor(line, verb) {
-  const typed = (verb ? line.slice(line.lastIndexOf(" ") + 1) : line).toLowerCase();
+  const typed = nameIn(line, verb).toLowerCase();
   const contexts = [...kernel.contexts.values()]
-    .filter(({ label }) => label.toLowerCase().includes(typed))
+    .filter(({ label, state }) => state !== "archived" && label.toLowerCase().includes(typed))
     .sort((a, b) => (b.label === typed) - (a.label === typed) || latestFirst(a, b));
   const shown = (context) => [lamp(context), h("bdi.grows", context.label), h("small", statusOf(context))];
   const named = verbs

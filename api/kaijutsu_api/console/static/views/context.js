@@ -10,7 +10,7 @@ import { Scroller } from "../conversation/scroller.js";
 import { timeline } from "../conversation/timeline.js";
 import { kj } from "../kernel/api.js";
 import { Follower, snapshot } from "../kernel/follower.js";
-import { isLive, kernel, watch } from "../kernel/state.js";
+import { isLive, kernel, learn, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
 import { voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
@@ -25,6 +25,7 @@ export async function mount(root, { id, options, signal }) {
   const labelled = [...kernel.contexts.values()].find(({ label, state }) => label === id && state !== "archived");
   const context = kernel.contexts.get(id) ?? labelled ?? (await kj("context", "info", "--", id));
   if (signal.aborted) return;
+  learn([context]);
   // A link may name a context by its label, but the address keeps the id, which survives a renaming.
   history.replaceState(null, "", linkTo("context", context.id, options));
   new Conversation(root, context, options, signal);

@@ -1,6 +1,6 @@
 // The forest: each context is a line through time that branches from its parent's, and drift crosses between lines.
 
-import { kj } from "../kernel/api.js";
+import { get, kj } from "../kernel/api.js";
 import { kernel, reload, stateOf, watch } from "../kernel/state.js";
 import { h, patch, s } from "../page/dom.js";
 import { plural } from "../page/format.js";
@@ -10,19 +10,22 @@ import { contextKeys, lamp, statusOf } from "../parts/context.js";
 
 const ROW = 36;
 const PAGE = 200;
+const MOST = 10_000;
 const BEND = 14;
 
 export function mount(root, { id, signal }) {
-  let [listed, drifts, limit, showsArchived, chosenId] = [[], [], PAGE, false, id];
+  let [listed, total, drifts, limit, showsArchived, chosenId] = [[], 0, [], PAGE, false, id];
   const plot = h(".timelines");
   const [head, names] = [h("header"), h(".names")];
   root.append(head, h(".grove", names, plot));
-  const shown = () => listed.slice(0, limit).map((context) => ({ ...context, ...kernel.contexts.get(context.id) }));
+  const shown = () => listed.map((context) => ({ ...context, ...kernel.contexts.get(context.id) }));
   const chosen = () => shown().find((context) => context.id === chosenId);
 
   const load = reload(async () => {
-    const asked = kj("context", "list", "--tree", ...(showsArchived ? ["--all"] : []));
-    [listed, drifts] = await Promise.all([asked, kj("drift", "history")]);
+    const asked = get("/v1/outline/forest", { archived: showsArchived, limit });
+    const [forest, history] = await Promise.all([asked, kj("drift", "history")]);
+    listed = forest.contexts.map((context, place) => ({ ...context, depth: forest.depths[place] }));
+    [total, drifts] = [forest.total, history];
     draw();
   }, signal);
   const toggleArchived = () => {
@@ -32,18 +35,18 @@ export function mount(root, { id, signal }) {
 
   function showMore() {
     limit += PAGE;
-    draw();
+    load();
   }
 
   function draw() {
     const contexts = shown();
     patch(
       head,
-      h("h2.legend.grows", `${plural(listed.length, "context")} · ${plural(drifts.length, "drift")}`),
+      h("h2.legend.grows", `${plural(total, "context")} · ${plural(drifts.length, "drift")}`),
       h("span.legend.sample.fork", "fork"),
       h("span.legend.sample.drift", "drift"),
       h("button.key.small", { onclick: toggleArchived, "aria-pressed": showsArchived }, "Archived"),
-      listed.length > limit && h("button.key.small", { onclick: showMore }, `Show ${PAGE} more`),
+      total > limit && limit < MOST && h("button.key.small", { onclick: showMore }, `Show ${PAGE} more`),
     );
     patch(names, contexts.map(name));
     patch(

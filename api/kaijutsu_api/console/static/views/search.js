@@ -1,7 +1,7 @@
 // Search: a query with its filters, and what it found. Given a context instead, the contexts that are like it.
 
 import { flags, kj } from "../kernel/api.js";
-import { kernel } from "../kernel/state.js";
+import { HORIZON, kernel } from "../kernel/state.js";
 import { choiceField, field, openForm, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { ago, percent, visible, voice } from "../page/format.js";
@@ -134,10 +134,12 @@ function drift(found) {
         "target",
         targets.map(({ id, label }) => [id, label]),
       ),
+      ...(kernel.beyond > HORIZON ? [textField("Or to an older context, by its label", "other")] : []),
       field("Text, or empty for a model's summary", h("textarea", { name: "text", rows: 5 }, found.snippet)),
     ],
     verb: "Send",
-    async submit({ target = "", text }) {
+    async submit({ target: chosen = "", other, text }) {
+      const target = other || chosen;
       const sent = await kj(
         "drift",
         "push",

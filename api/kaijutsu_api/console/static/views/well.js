@@ -3,7 +3,7 @@
 import { gist } from "../blocks/gist.js";
 import { post } from "../kernel/api.js";
 import { Follower } from "../kernel/follower.js";
-import { kernel, seated, watch } from "../kernel/state.js";
+import { HORIZON, kernel, seated, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
 import { visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
@@ -27,7 +27,6 @@ import { roster } from "../parts/roster.js";
 import { headline } from "../parts/stakes.js";
 
 const SMALL_DIAL = 520;
-const MOST_LISTED = 100;
 const TAIL = 4;
 // The arrow keys may pass several seats on their way to one.
 const LINGER_MS = 150;
@@ -84,7 +83,8 @@ export function mount(root, { signal }) {
     chosenId = (chosen() ?? [...all.active, ...all.recent].find(Boolean))?.id;
     if (chosenId && preview?.id !== chosenId) follow(chosenId);
     const isSmall = Math.min(face.clientWidth, face.clientHeight) < SMALL_DIAL;
-    patch(face, dial(all, { chosenId, isSmall, choose, open: openContext, openHorizon: toggleHorizon }), key());
+    const beyond = kernel.beyond;
+    patch(face, dial(all, { chosenId, isSmall, beyond, choose, open: openContext, openHorizon: toggleHorizon }), key());
     drawSide();
   }
 
@@ -118,7 +118,8 @@ export function mount(root, { signal }) {
 const beyondHorizon = () =>
   [...kernel.contexts.values()]
     .filter((context) => context.placement === "horizon" && context.state !== "archived")
-    .sort(latestFirst);
+    .sort(latestFirst)
+    .slice(0, HORIZON);
 
 const key = () =>
   h(
@@ -203,10 +204,10 @@ function horizonPanel() {
     "section",
     { key: "horizon" },
     h("h2.legend", "Beyond the horizon"),
-    sunk.slice(0, MOST_LISTED).map(line),
-    sunk.length > MOST_LISTED &&
-      h("p.quiet", `And ${sunk.length - MOST_LISTED} more. The command bar finds any by name.`),
-    !sunk.length && h("p.quiet", "Nothing has sunk this far."),
+    sunk.map(line),
+    kernel.beyond > sunk.length &&
+      h("p.quiet", `And ${kernel.beyond - sunk.length} more. The command bar finds any by name.`),
+    !kernel.beyond && h("p.quiet", "Nothing has sunk this far."),
   );
 }
 
