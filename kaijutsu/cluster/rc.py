@@ -118,6 +118,19 @@ def mentions(root: Path, word: str) -> bool:
     return False
 
 
+def commands(script: str) -> list[str]:
+    """A script's lines, without those that are blank or only a comment."""
+    return [line for line in map(str.strip, script.split("\n")) if line and not line.startswith("#")]
+
+
+def step_mentions(step: Path, command: str) -> bool:
+    for file in files(step):
+        with suppress(KjError):
+            if file.suffix.lower() == ".sh" and any(command in line for line in commands(read(file))):
+                return True
+    return False
+
+
 def reseed(root: Path, under: list[str]) -> Reseeded:
     """Put back the shipped files under these paths, or all of them. What they replace is kept in a backup."""
     shipped = _within(_ORIGINALS)

@@ -19,6 +19,10 @@ class GitFailed(KjError):
     pass
 
 
+class GitTimedOut(GitFailed):
+    pass
+
+
 class Git:
     """Runs no hook, monitor or signer, fetches nothing, and takes a file's name literally.
 
@@ -32,9 +36,10 @@ class Git:
         hint: str,
         filters: Literal["none", "lfs", "all"] = "none",
         leading: Sequence[str] = (),
+        seconds: float | None = None,
     ) -> None:
-        """`leading` are flags of git's own, such as --git-dir."""
-        self._folder, self._hint, self._leading = folder, hint, leading
+        """`leading` are flags of git's own, such as --git-dir. `seconds` is the most that each command may take."""
+        self._folder, self._hint, self._leading, self._seconds = folder, hint, leading, seconds
         # A split index would leave files in the repository even when the index is a scratch copy.
         self._settings = _NO_PROGRAMS | {"core.splitIndex": "false"}
         if filters != "all":
@@ -68,7 +73,10 @@ class Git:
             environment["GIT_INDEX_FILE"] = str(index)
         options = ["--no-optional-locks"] if takes_patterns else ["--no-optional-locks", "--literal-pathspecs"]
         command = [program, *options, "-C", str(self._folder), *self._leading, *arguments]
-        done = subprocess.run(command, env=environment, input=input, capture_output=True)
+        try:
+            done = subprocess.run(command, env=environment, input=input, capture_output=True, timeout=self._seconds)
+        except subprocess.TimeoutExpired as error:
+            raise GitTimedOut(f"git {arguments[0]} took over {self._seconds} seconds", self._hint) from error
         if done.returncode not in allowed:
             problem = (done.stderr or done.stdout).decode(errors="replace").strip()
             raise GitFailed(f"git {arguments[0]} failed: {problem}", self._hint)

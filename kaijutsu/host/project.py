@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from kaijutsu.host.workspace import is_fit
 
+PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt")
+
 
 class Project(Struct, frozen=True):
     """Both paths are real."""
@@ -22,7 +24,8 @@ class Project(Struct, frozen=True):
             # A repository of dotfiles does not make the whole home one project.
             if not is_fit(str(above), os.environ):
                 break
-            if _is_top(above, real):
+            # A fork's copy is a project of its own, even if it is no worktree.
+            if _is_top(above, real) or above.parent.parts[-2:] == (".kj", "worktrees"):
                 return cls(above, real)
         return cls(real, real)
 
@@ -32,9 +35,19 @@ class Project(Struct, frozen=True):
         return [level for level in (*reversed(self.folder.parents), self.folder) if level.is_relative_to(self.top)]
 
     def holds(self, path: Path) -> bool:
-        """A link in a cloned project could lead to any of the user's files, and git's settings can hold a token."""
+        return self.objection(path, path) is None
+
+    def objection(self, path: Path, named_in: Path) -> str | None:
+        """Why a file may not be read into a prompt, if so. `named_in` is the link or the guide that leads to it."""
         real = Path(os.path.realpath(path))
-        return real.is_relative_to(self.top) and ".git" not in real.relative_to(self.top).parts
+        # A link in a cloned project could lead to any of the user's files, and git's settings can hold a token.
+        if not real.is_relative_to(self.top) or ".git" in real.relative_to(self.top).parts:
+            return "it is outside the project"
+        # A model writes in its folder unasked, and must not reach the rest of the repository that way.
+        climbs = named_in.is_relative_to(self.folder) and not real.is_relative_to(self.folder)
+        if climbs and real.suffix.lower() not in PROSE:
+            return "it is outside the context's folder, and is not a Markdown or text file"
+        return None
 
     def name(self, path: Path) -> str:
         """As a tool takes it. It is the same in every copy of the project, so their prompts are too."""

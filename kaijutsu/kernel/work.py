@@ -9,10 +9,12 @@ from typing import Any
 
 import msgspec
 
+from kaijutsu.kernel import guides
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.checkpoints import Capture, Opening
 from kaijutsu.types.cues import CueNote
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
+from kaijutsu.types.guides import Briefing
 from kaijutsu.types.hooks import Finding
 from kaijutsu.types.messages import Conversation, Entry, ProviderFault, TooLarge, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
@@ -103,6 +105,14 @@ class Holder:
                 await connection.execute(done, self.lease.context, self.lease.fence, file)
 
         await self._when_unlocked(commit)
+
+    async def finish_rc_guides(self, file: str, briefing: Briefing) -> None:
+        await self._write(
+            "select kj_worker.finish_rc_guides($1, $2, $3, $4, $5, $6, $7)", file, *guides.arguments(briefing)
+        )
+
+    async def join_guides(self, folders: list[str], texts: list[str], problems: list[str]) -> None:
+        await self._write("select kj_worker.join_guides($1, $2, $3, $4, $5)", folders, texts, problems)
 
     async def finish_rc(self) -> None:
         await self._write("select kj_worker.finish_rc($1, $2)")

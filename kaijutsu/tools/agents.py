@@ -1,18 +1,15 @@
 """Reads the agents that a project defines in .claude/agents. Such a file can only narrow what a child may do."""
 
 import re
-from pathlib import Path
 
 from msgspec import Struct
 
 from kaijutsu.conversation.aliases import tool_meant
-from kaijutsu.host import front_matter
+from kaijutsu.host import agent_files
 from kaijutsu.host.front_matter import Document
 from kaijutsu.host.project import Project
 from kaijutsu.host.prose import Unreadable
-from kaijutsu.types.text import storable
 
-_FOLDER = ".claude/agents"
 _TOOL = re.compile(r"([A-Za-z][\w-]*)(\([^)]*\))?")
 
 
@@ -28,9 +25,9 @@ class Agent(Struct, frozen=True):
 def find(folder: str, name: str) -> Agent | None:
     """By the name in its front matter, or else by its file's. Raises ValueError if that file cannot be used."""
     project = Project.around(folder)
-    for file in _files(project):
+    for file in agent_files.files(project):
         try:
-            document = _read(project, file)
+            document = agent_files.read(project, file)
         except Unreadable as error:
             if file.stem == name and project.holds(file):
                 raise ValueError(f"{project.name(file)} cannot be used: {error.in_one_line}") from error
@@ -38,32 +35,6 @@ def find(folder: str, name: str) -> Agent | None:
             if name in (document.text("name"), file.stem):
                 return _agent(document)
     return None
-
-
-def described(project: Project) -> tuple[dict[str, str], list[str]]:
-    """What each agent is for, by its file's name, and a sentence for each file that could not be used."""
-    found: dict[str, str] = {}
-    problems = []
-    for file in _files(project):
-        try:
-            found.setdefault(storable(file.stem), _read(project, file).text("description"))
-        except Unreadable as error:
-            problems.append(f"The agent {storable(project.name(file))} was left out: {error.in_one_line}.")
-    return found, problems
-
-
-def _files(project: Project) -> list[Path]:
-    """The nearest first."""
-    files = (file for level in reversed(project.levels) for file in sorted(level.glob(f"{_FOLDER}/*.md")))
-    return [file for file in files if file.name != "README.md"]
-
-
-def _read(project: Project, file: Path) -> Document:
-    if not project.holds(file):
-        raise Unreadable("it links outside the project")
-    if (document := front_matter.read(file)).fields is None:
-        raise Unreadable("it does not begin with front matter between two lines of ---")
-    return document
 
 
 def _agent(document: Document) -> Agent:

@@ -19,6 +19,7 @@ from kaijutsu.types.hooks import Finding
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
+from kaijutsu.worker import nested_guides
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.deltas import Stream
 from kaijutsu.worker.desk import Desk
@@ -84,6 +85,7 @@ async def _run_recorded(stage: Stage, holder: Holder, setting: Setting, step: Ru
     if step.result:
         result = Result(step.result.output, step.result.exit_code)
         return await _finish(holder, step, result, await _hooks_after(stage, setting, step, result), recorder)
+    await nested_guides.join(stage.home, holder, setting, step)
     stream = Stream(holder.lease, "tool_result")
 
     async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:

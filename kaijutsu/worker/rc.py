@@ -1,12 +1,13 @@
 """Runs one step of a context's rc. A file that fails leaves an error block, and the rest still run."""
 
+import asyncio
 import secrets
 from pathlib import Path
 
 from kaijutsu.cluster import rc
 from kaijutsu.cluster.home import Home
 from kaijutsu.gate.rc_sql import check_rc_sql
-from kaijutsu.host import bash
+from kaijutsu.host import bash, briefing
 from kaijutsu.host.output import Output
 from kaijutsu.kernel.work import Holder, is_beyond_us
 from kaijutsu.types.errors import KjError
@@ -39,6 +40,9 @@ async def _run_file(home: Home, holder: Holder, job: RcJob, file: Path) -> None:
         await holder.finish_rc_file(file.name, instruction=text.strip())
     elif ending == ".sql" and check_rc_sql(text):
         await holder.run_rc_sql(job.context, file.name, text, LIMIT_SECONDS)
+    elif ending == ".sh" and rc.commands(text) == [briefing.COMMAND]:
+        # Every coder's first request waits for this, and bash and kj would take far longer than the work does.
+        await holder.finish_rc_guides(file.name, await asyncio.to_thread(briefing.gather, home, job.context.cwd))
     else:
         if ending == ".sh":
             await _run_script(home, job, text, file.parent)

@@ -167,7 +167,7 @@ def test_the_projects_guide_and_skills_become_instructions_once(kj, anthropic, p
         kj.json("rc", "run", "main", "attach")
     kj.turn("go")
     system = anthropic.requests[0]["system"][0]["text"]
-    assert system.count("Use tabs.") == 1 and re.search(r"ship/SKILL.md: +Cut a release\. *$", system)
+    assert system.count("Use tabs.") == 1 and re.search(r"ship/SKILL.md: Cut a release\.$", system)
     assert "private" not in system and "The steps" not in system
 
 

@@ -14,7 +14,7 @@ begin
   with told as (
     select s.passage, (s.revision).position, (s.block).id,
       format('[block %s, %s, %s]', (s.block).id, (select name from kernel.character where id = (s.block).author_id),
-        concat_ws(' ', (s.block).kind, (s.revision).detail ->> 'task')) as heading,
+        concat_ws(' ', (s.block).kind, (s.revision).detail ->> 'task', (s.revision).detail ->> 'tool')) as heading,
       kernel.content(s.revision) as content
     from kernel.sendable(source, at_version) s
     where (s.block).kind <> 'thinking' and (s.revision).detail ->> 'fact' is null
