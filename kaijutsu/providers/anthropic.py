@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import anthropic
 import httpx2
+import msgspec
 from anthropic.types import Message, MessageDeltaUsage, RawMessageStreamEvent
 from anthropic.types import Usage as WireUsage
 from msgspec.structs import replace
@@ -73,7 +74,8 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
     try:
         events = await client.post(
             "/v1/messages",
-            body=body | {"stream": True},
+            # Given a body, the SDK would copy and walk all of it first.
+            content=msgspec.json.encode(body | {"stream": True}),
             options={"headers": headers},
             cast_to=Message,
             stream=True,

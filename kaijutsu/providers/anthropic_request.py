@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from kaijutsu.providers.wire import BREAKPOINT, in_dialect, with_extra
-from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
+from kaijutsu.providers.wire import BREAKPOINT, Item, in_dialect, translated, with_breakpoint, with_extra
+from kaijutsu.types.messages import Image, Message, Part, Request, Text, Thinking, ToolCall, ToolResult
 
 # Begins the signature of a thought that stands for a block of an unknown kind. The block follows, as JSON.
 WHOLE_BLOCK = "block:"
@@ -23,14 +23,11 @@ _THINKS_UNASKED = re.compile(r"claude-(sonnet|opus|haiku)-5")
 
 
 def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
-    messages: list[dict[str, Any]] = [
-        {"role": message.role, "content": [_block(part) for part in in_dialect("anthropic", message)]}
-        for message in request.messages
-    ]
+    messages = translated(request, _message)
     # The end of this request, and the end of the last: a breakpoint looks back only 20 blocks,
     # which a reply with many tool calls can exceed.
-    for message in messages[-3::2] if len(messages) > 1 else messages:
-        message["content"][-1]["cache_control"] = BREAKPOINT
+    ends = slice(-3, None, 2) if len(messages) > 1 else slice(None)
+    messages[ends] = map(with_breakpoint, messages[ends])
 
     body: dict[str, Any] = {"model": request.model, "max_tokens": max_tokens, "messages": messages}
     if request.tools:
@@ -66,6 +63,10 @@ def _thinking(model: str, max_tokens: int, effort: str | None) -> dict[str, Any]
     if model.startswith("claude-") and not model.startswith("claude-3"):
         return {"type": "adaptive", "display": "summarized"}
     return None
+
+
+def _message(message: Message, _model: str) -> list[Item]:
+    return [{"role": message.role, "content": [_block(part) for part in in_dialect("anthropic", message)]}]
 
 
 def _block(part: Part) -> dict[str, Any]:

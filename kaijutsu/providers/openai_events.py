@@ -76,9 +76,9 @@ def base_url_of(backend: Backend) -> str:
 
 async def events_of(backend: Backend, path: str, body: dict[str, Any]) -> AsyncGenerator[object]:
     with _reaching(backend, body["model"]) as client:
-        events = await client.post(
-            path, body=body | {"stream": True}, cast_to=object, stream=True, stream_cls=_Stream[object]
-        )
+        # Given a body, the SDK would copy and walk all of it first.
+        content = msgspec.json.encode(body | {"stream": True})
+        events = await client.post(path, content=content, cast_to=object, stream=True, stream_cls=_Stream[object])
         async with events:
             await require_stream(events.response, backend, body["model"])
             event = None

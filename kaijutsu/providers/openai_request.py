@@ -3,12 +3,21 @@
 import hashlib
 import json
 import re
-from itertools import pairwise
 from typing import Any
 
 from kaijutsu.providers.carried import OF_MESSAGE
-from kaijutsu.providers.wire import BREAKPOINT, REASONS, cache_key, data_url, in_dialect, short_id, with_extra
-from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
+from kaijutsu.providers.wire import (
+    REASONS,
+    Item,
+    cache_key,
+    data_url,
+    in_dialect,
+    short_id,
+    translated,
+    with_breakpoint,
+    with_extra,
+)
+from kaijutsu.types.messages import Image, Message, Part, Request, Text, Thinking, ToolCall, ToolResult
 
 # These refuse a past reply that comes with no reasoning, as one made by another model does.
 _DEMANDS_REASONING = re.compile("deepseek|kimi", re.IGNORECASE)
@@ -19,14 +28,12 @@ _MISTRAL = re.compile("(mis|mix|magis|devs|codes|minis|pix)tral", re.IGNORECASE)
 
 
 def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
-    messages: list[dict[str, Any]] = []
-    if request.instructions.strip():
-        messages.append({"role": "system", "content": request.instructions})
-    for message in request.messages:
-        parts = in_dialect("openai", message)
-        messages += [_reply(parts, request.model)] if message.role == "assistant" else _inbound(parts)
+    messages: list[Item] = [{"role": "system", "content": request.instructions}] if request.instructions.strip() else []
     if "claude" in request.model.lower() and "cache_control" not in request.options.extra:
+        messages = [*map(_in_parts, messages), *translated(request, _markable)]
         _mark_breakpoints(messages)
+    else:
+        messages += translated(request, _messages)
     if _MISTRAL.search(request.model):
         messages = _for_mistral(messages)
 
@@ -46,6 +53,21 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
     if request.options.effort:
         body["reasoning_effort"] = request.options.effort
     return with_extra(body, request)
+
+
+def _messages(message: Message, model: str) -> list[Item]:
+    parts = in_dialect("openai", message)
+    messages = [_reply(parts, model)] if message.role == "assistant" else _inbound(parts)
+    for each in messages if _MISTRAL.search(model) else ():
+        for call in each.get("tool_calls", []):
+            call["id"] = _mistrals_id(call["id"])
+        if each["role"] == "tool":
+            each["tool_call_id"] = _mistrals_id(each["tool_call_id"])
+    return messages
+
+
+def _markable(message: Message, model: str) -> list[Item]:
+    return list(map(_in_parts, _messages(message, model)))
 
 
 def _reply(parts: list[Part], model: str) -> dict[str, Any]:
@@ -85,32 +107,32 @@ def _call(call: ToolCall) -> dict[str, Any]:
     return {"id": short_id(call.id), "type": "function", "function": function | fields.pop("function", {}), **fields}
 
 
-def _mark_breakpoints(messages: list[dict[str, Any]]) -> None:
+def _mark_breakpoints(messages: list[Item]) -> None:
     """A router has Claude cache only what is marked: here the instructions, the last request and this one."""
+    places = range(len(messages) - 1, 0, -1)
+    answered = next((place - 1 for place in places if messages[place]["role"] == "assistant"), -1)
+    for place in {0 if messages[0]["role"] == "system" else -1, answered, -1}:
+        messages[place] = with_breakpoint(messages[place])
+
+
+def _in_parts(message: Item) -> Item:
+    """Only a part can be marked, and a message must not change its form once it is."""
+    is_plain = message["role"] != "assistant" and isinstance(message["content"], str)
+    return message | {"content": [_content(Text(message["content"]))]} if is_plain else message
+
+
+def _for_mistral(messages: list[Item]) -> list[Item]:
+    """It takes no user's message straight after a tool's."""
+    taken: list[Item] = []
     for message in messages:
-        if message["role"] != "assistant" and isinstance(message["content"], str):
-            message["content"] = [_content(Text(message["content"]))]
-    answered = [message for message, after in pairwise(messages) if after["role"] == "assistant"]
-    for message in [*(m for m in messages[:1] if m["role"] == "system"), *answered[-1:], messages[-1]]:
-        message["content"][-1]["cache_control"] = BREAKPOINT
-
-
-def _for_mistral(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """It takes only ids of nine letters and digits, and no user's message straight after a tool's."""
-
-    def fitting(call_id: str) -> str:
-        return call_id if len(call_id) == 9 and call_id.isalnum() else hashlib.sha256(call_id.encode()).hexdigest()[:9]
-
-    taken: list[dict[str, Any]] = []
-    for message in messages:
-        for call in message.get("tool_calls", []):
-            call["id"] = fitting(call["id"])
-        if message["role"] == "tool":
-            message["tool_call_id"] = fitting(message["tool_call_id"])
-        elif message["role"] == "user" and taken and taken[-1]["role"] == "tool":
+        if message["role"] == "user" and taken and taken[-1]["role"] == "tool":
             taken.append({"role": "assistant", "content": "I have the results."})
         taken.append(message)
     return taken
+
+
+def _mistrals_id(call_id: str) -> str:
+    return call_id if len(call_id) == 9 and call_id.isalnum() else hashlib.sha256(call_id.encode()).hexdigest()[:9]
 
 
 def _inbound(parts: list[Part]) -> list[dict[str, Any]]:

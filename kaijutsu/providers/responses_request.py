@@ -3,18 +3,12 @@
 import json
 from typing import Any
 
-from kaijutsu.providers.wire import REASONS, cache_key, data_url, in_dialect, short_id, with_extra
-from kaijutsu.types.messages import Image, Part, Request, Text, Thinking, ToolCall, ToolResult
+from kaijutsu.providers.wire import REASONS, Item, cache_key, data_url, in_dialect, short_id, translated, with_extra
+from kaijutsu.types.messages import Image, Message, Part, Request, Text, Thinking, ToolCall, ToolResult
 
 
 def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
-    items: list[dict[str, Any]] = []
-    for message in request.messages:
-        parts = in_dialect("responses", message)
-        said = [_content(part) for part in parts if message.role == "user" and isinstance(part, Text | Image)]
-        items += [_item(part) for part in parts if message.role == "assistant" or isinstance(part, ToolResult)]
-        items += [{"type": "message", "role": "user", "content": said}] if said else []
-
+    items = translated(request, _items)
     body: dict[str, Any] = {"model": request.model, "max_output_tokens": max_tokens, "input": items, "store": False}
     body["prompt_cache_key"] = cache_key(request)
     if request.instructions.strip():
@@ -30,6 +24,13 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
     if request.options.effort or REASONS.match(request.model):
         body["include"] = ["reasoning.encrypted_content"]
     return with_extra(body, request)
+
+
+def _items(message: Message, _model: str) -> list[Item]:
+    parts = in_dialect("responses", message)
+    said = [_content(part) for part in parts if message.role == "user" and isinstance(part, Text | Image)]
+    items = [_item(part) for part in parts if message.role == "assistant" or isinstance(part, ToolResult)]
+    return [*items, {"type": "message", "role": "user", "content": said}] if said else items
 
 
 def _item(part: Part) -> dict[str, Any]:

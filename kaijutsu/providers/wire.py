@@ -2,9 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from typing import Any
 
 from kaijutsu.types.messages import Image, Message, Part, Request, Text, Thinking
+
+Item = dict[str, Any]
 
 BREAKPOINT = {"type": "ephemeral"}
 # OpenAI's models that reason.
@@ -14,6 +17,21 @@ _LONGEST_OPENAI_ID = 40
 
 def in_dialect(dialect: str, message: Message) -> list[Part]:
     return [part for part in message.parts if not isinstance(part, Thinking) or part.dialect == dialect]
+
+
+def translated(request: Request, translate: Callable[[Message, str], list[Item]]) -> list[Item]:
+    """Each message is translated once for a model. The items are shared between requests, so never change one."""
+    key, items = (translate, request.model), []
+    for message in request.messages:
+        if (known := message.translations.get(key)) is None:
+            known = message.translations[key] = translate(message, request.model)
+        items += known
+    return items
+
+
+def with_breakpoint(message: Item) -> Item:
+    *content, last = message["content"]
+    return message | {"content": [*content, last | {"cache_control": BREAKPOINT}]}
 
 
 def with_extra(body: dict[str, Any], request: Request) -> dict[str, Any]:

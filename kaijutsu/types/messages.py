@@ -1,5 +1,6 @@
 """What a model is sent and what it sends back, in no provider's dialect."""
 
+from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -105,9 +106,14 @@ class ToolResult(Struct, frozen=True, tag="tool_result"):
 Part = Text | Image | Thinking | ToolCall | ToolResult
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, dict=True):
     role: Literal["user", "assistant"]
     parts: list[Part]
+
+    @cached_property
+    def translations(self) -> dict[object, list[dict[str, Any]]]:
+        """What providers have made of it. A conversation sends each message again with every later one."""
+        return {}
 
 
 class Request(Struct, frozen=True):
