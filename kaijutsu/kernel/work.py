@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -19,7 +20,19 @@ from kaijutsu.types.hooks import Finding
 from kaijutsu.types.messages import Conversation, Entry, ProviderFault, TooLarge, ToolDefinition, Usage
 from kaijutsu.types.plans import Plan, PolicyRule
 from kaijutsu.types.records import Preview
-from kaijutsu.types.work import Assignment, Delta, Job, Lease, ProcessGroup, ReplyPart, ReviewStep, Setting, Step
+from kaijutsu.types.work import (
+    Assignment,
+    Delta,
+    Job,
+    Lease,
+    PlannedCall,
+    ProcessGroup,
+    ReplyPart,
+    ReviewStep,
+    RunStep,
+    Setting,
+    Step,
+)
 
 _LOCKED_OUT_SECONDS = 0.5
 
@@ -85,8 +98,13 @@ async def read_entries(db: Database, conversation: int, after: int, upto: int) -
 class Holder:
     """Writes to one context under one lease. Each write is refused once the lease is lost."""
 
-    def __init__(self, db: Database, lease: Lease, changed: Callable[[int], None]) -> None:
+    def __init__(
+        self, db: Database, lease: Lease, changed: Callable[[int], None], goes_on: Callable[[], bool] = lambda: False
+    ) -> None:
+        """While `goes_on`, a write that ends a step also begins the next, in one commit."""
         self.lease = lease
+        self._goes_on = goes_on
+        self._begun: Any = None
         self._db = db
         self._changed = changed
 
@@ -123,15 +141,19 @@ class Holder:
     async def finish_phrase(self, notes: list[CueNote] | None, beats: float | None, abc_or_problem: str) -> None:
         await self._write("select kj_worker.finish_phrase($1, $2, $3, $4, $5)", notes, beats, abc_or_problem)
 
+    @property
+    def has_begun_step(self) -> bool:
+        return self._begun is not None
+
     async def next_step(self) -> Step | None:
-        step = await self._write("select kj_worker.next_step($1, $2)")
+        step, self._begun = self._begun or await self._write("select kj_worker.next_step($1, $2)"), None
         return None if step is None else msgspec.convert([step], list[Step])[0]
 
     async def finish_call(self, parts: list[ReplyPart], stop_reason: str, usage: Usage, error: KjError | None) -> bool:
         """Returns whether the turn goes on."""
         why = (error.message, error.hint) if error else (None, None)
         sql = "select kj_worker.finish_call($1, $2, $3, $4, $5, $6, $7)"
-        return bool(await self._write(sql, parts, stop_reason, usage, *why))
+        return await self._end_step(sql, parts, stop_reason, usage, *why)
 
     async def fail_call(self, fault: ProviderFault, usage: Usage) -> timedelta | None:
         """Returns how long until the retry, if there is to be one."""
@@ -174,7 +196,12 @@ class Holder:
         """Returns whether the turn goes on without waiting. A `problem` is why the call could not be planned."""
         sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
         planned = (call.block, call.tool, source, call.cwd, options, plan, policy)
-        return bool(await self._write(sql, *planned, problem, findings, previews))
+        return await self._end_step(sql, *planned, problem, findings, previews)
+
+    async def admit_reads(self, cwd: str, calls: Sequence[PlannedCall], policy: list[PolicyRule]) -> list[RunStep]:
+        """Those that may run together. The rest are left as they were."""
+        sql = "select array(select kj_worker.admit_reads($1, $2, $3, $4, $5))"
+        return msgspec.convert(await self._write(sql, cwd, calls, policy), list[RunStep])
 
     async def await_score(
         self, call: ReviewStep, source: str, options: dict[str, Any], plan: Plan, policy: list[PolicyRule]
@@ -228,10 +255,25 @@ class Holder:
         findings: Sequence[Finding] = (),
         capture: Capture | None = None,
         contents: Sequence[bytes] = (),
+        *,
+        others_run: bool = False,
     ) -> bool:
         """Returns whether the turn goes on without waiting."""
         sql = "select kj_worker.finish_action($1, $2, $3, $4, $5, $6, $7, $8, $9)"
-        return bool(await self._write(sql, ask, exit_code, output, detail, findings, capture, contents))
+        write = self._write if others_run else self._end_step
+        return bool(await write(sql, ask, exit_code, output, detail, findings, capture, contents))
+
+    async def _end_step(self, sql: str, *arguments: object) -> bool:
+        """`sql` says whether the turn goes on. If the next step is refused, this one is still recorded, by itself."""
+        if self._goes_on():
+            joined = f"select case when ({sql}) then kj_worker.next_step($1, $2, true) end"
+            with suppress(Refusal):
+                try:
+                    [self._begun] = await self._db.values(joined, self.lease.context, self.lease.fence, *arguments)
+                finally:
+                    self._changed(self.lease.context)
+                return self.has_begun_step
+        return bool(await self._write(sql, *arguments))
 
     async def _write(self, sql: str, *arguments: object) -> Any:
         [result] = await self._when_unlocked(

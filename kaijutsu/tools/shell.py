@@ -84,6 +84,14 @@ def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
     return plan_if_quick(*command) or plan_in_child(*command)
 
 
+def may_move(intent: Intent, plan: Plan, site: Site) -> bool:
+    """Whether the next command might start in another folder than this one did."""
+    start = os.path.realpath(Path(site.cwd, site.shell_folder or ""))
+    # The first `cd` of a command that starts below the top is our own.
+    moves = [each for each in plan.statements if each.words[:1] == ["cd"]][bool(site.shell_folder) :]
+    return "workdir" not in intent.options and any(move.words[1] not in (".", start) for move in moves)
+
+
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     environment = {name: value for name, value in (site.environment | step.variables).items() if value is not None}
     seconds = step.options.get("timeout", _DEFAULT_SECONDS)

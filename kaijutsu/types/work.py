@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from kaijutsu.types.checkpoints import TurnFiles
 from kaijutsu.types.messages import Entry, Options, PartKind
+from kaijutsu.types.plans import Plan
 from kaijutsu.types.records import Backend, ShownMerge
 
 
@@ -66,6 +67,8 @@ class TurnJob(Struct, frozen=True, tag_field="kind", tag="turn"):
     stray: ProcessGroup | None
     # None where the context has no folder or no tools.
     files: TurnFiles | None = None
+    # Where the last holder was running several reads at once.
+    more_strays: list[ProcessGroup] = []
 
 
 class RcJob(Struct, frozen=True, tag_field="kind", tag="rc"):
@@ -130,6 +133,22 @@ class ModelCopy(Struct, frozen=True):
     has_failed: bool = False
 
 
+class WrittenCall(Struct, frozen=True):
+    """A tool call as its model wrote it."""
+
+    block: int
+    tool: str
+    input: str
+
+
+class PlannedCall(Struct, frozen=True):
+    block: int
+    tool: str
+    source: str
+    options: dict[str, Any]
+    plan: Plan
+
+
 class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     block: int
     tool: str
@@ -139,6 +158,8 @@ class ReviewStep(Struct, frozen=True, tag_field="step", tag="review"):
     shell_folder: str | None
     # Its workspace's, each with whether it is writable.
     folders: dict[str, bool]
+    # The calls that follow it in its reply, as far as they could be reads.
+    later: list[WrittenCall] = []
 
 
 class Assignment(Struct, frozen=True):

@@ -58,6 +58,9 @@ class Hooks:
         # With no good version to go by, any call might be one that the file was meant to stop.
         self._problem = in_force.problem if moment == "before" and not in_force.good_since else None
 
+    def __bool__(self) -> bool:
+        return bool(self._hooks or self._problem)
+
     @property
     def has_scripts(self) -> bool:
         return any(hook.script for hook in self._hooks)

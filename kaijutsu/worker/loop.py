@@ -164,7 +164,7 @@ class _Worker:
             self._jobs[lost].cancel()
 
     async def _do(self, job: Job) -> None:
-        holder = work.Holder(self._db, job.lease, self._ringer.changing)
+        holder = work.Holder(self._db, job.lease, self._ringer.changing, lambda: not self._stage.draining.is_set())
         try:
             with events.of_job(job):
                 if failure := await self._attempt(holder, job):

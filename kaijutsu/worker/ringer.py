@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 
 from kaijutsu.kernel import work
 from kaijutsu.kernel.database import Database
@@ -10,6 +11,8 @@ from kaijutsu.types.errors import KjError
 log = logging.getLogger(__name__)
 
 _SOON_SECONDS = 0.01
+# Each ring has every follower read, so steps that end faster than anyone can see are shown several at a time.
+_FRAME_SECONDS = 0.1
 
 
 class Ringer:
@@ -18,6 +21,7 @@ class Ringer:
         self._changed: set[int] = set()
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
+        self._rung_at = 0.0
 
     def changed(self, context: int) -> None:
         self._changed.add(context)
@@ -26,7 +30,8 @@ class Ringer:
     def changing(self, context: int) -> None:
         """For a write in the middle of a job. The next one is often close behind, and one ring then serves both."""
         self._changed.add(context)
-        self._timer = self._timer or asyncio.get_running_loop().call_later(_SOON_SECONDS, self._due.set)
+        delay = max(_SOON_SECONDS, self._rung_at + _FRAME_SECONDS - time.monotonic())
+        self._timer = self._timer or asyncio.get_running_loop().call_later(delay, self._due.set)
 
     async def run(self) -> None:
         while await self._due.wait():
@@ -34,6 +39,7 @@ class Ringer:
             if self._timer:
                 self._timer.cancel()
             contexts, self._changed, self._timer = list(self._changed), set(), None
+            self._rung_at = time.monotonic()
             try:
                 await work.ring(self._db, contexts)
             except KjError as error:

@@ -22,6 +22,7 @@ from kaijutsu.worker.action import review, run_action
 from kaijutsu.worker.copies import make_copies
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.events import of_step
+from kaijutsu.worker.reads import admit_reads, run_together
 from kaijutsu.worker.reply import Reply
 from kaijutsu.worker.stage import Stage
 
@@ -32,8 +33,8 @@ _HANG_UPS_BY_CHANCE = 3
 async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
     """Returns when the turn ends, waits on an ask or another turn, or is put back for a retry or another worker."""
     reach(Point.CLAIMED)
-    if job.stray:
-        end_stray(job.stray)
+    for stray in filter(None, [job.stray, *job.more_strays]):
+        end_stray(stray)
     recorder = Recorder(stage.home, stage.db, stage.trackers, job)
     await recorder.start(stage.detach)
     goes_on = True
@@ -47,11 +48,14 @@ async def play_turn(stage: Stage, holder: Holder, job: TurnJob) -> None:
                 case LookUpStep():
                     await _look_up(stage, step)
                 case ReviewStep():
-                    goes_on = await review(stage, holder, job.context, step)
+                    if reads := await admit_reads(stage, holder, job.context, step):
+                        goes_on = await run_together(stage, holder, job.context, reads, recorder)
+                    else:
+                        goes_on = await review(stage, holder, job.context, step)
                 case RunStep():
                     goes_on = await run_action(stage, holder, job.context, step, recorder)
             telemetry.note(goes_on=goes_on)
-        if goes_on and stage.draining.is_set():
+        if goes_on and stage.draining.is_set() and not holder.has_begun_step:
             await holder.hand_back()
             return
 

@@ -1,4 +1,5 @@
 import pytest
+from psycopg.types.json import Jsonb
 
 from tests.support.kernel import refused, shell_call
 
@@ -173,3 +174,20 @@ def test_an_ask_is_never_guessed_from_too_little(kernel):
     )
     with refused("KJ602"):
         kernel.run("select kj.allow(%s)", ask[:8])
+
+
+def test_every_process_of_reads_that_ran_together_is_handed_to_the_heir(kernel):
+    held = kernel.calling()
+    held.finish_call(shell_call("ls"), shell_call("pwd"))
+    first = held.next_step()
+    reading = {"statements": [{"text": "ls", "effect": "read", "words": ["ls"], "pass": "read"}], "variables": {}}
+    blocks = [first["block"], first["later"][0]["block"]]
+    planned = [{"block": block, "tool": "shell", "source": "ls", "options": {}, "plan": reading} for block in blocks]
+    admit = "select kj_worker.admit_reads(%s, %s, '/project', %s, '[]')"
+    for pid, step in enumerate(kernel.column(admit, *held.lease, Jsonb(planned))):
+        held.call("redeem", step["ask"], Jsonb({"pid": pid}), None)
+    kernel.set_clock_ahead("1 minute")
+    heir = kernel.claim()
+    assert {each["pid"] for each in [heir.job["stray"], *heir.job["more_strays"]]} == {0, 1}
+    assert heir.next_step()["step"] == "call"
+    assert kernel.column("select outcome from kj.asks") == ["unknown", "unknown"]

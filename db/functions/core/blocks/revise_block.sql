@@ -13,7 +13,7 @@ begin
   r.change := 'updated';
   r.known_length := 0;
   if new_content is not null or r.status = 'running' then
-    old_content := kernel.content_seen(target, r);
+    old_content := case r.context_id when target then kernel.content(r) else kernel.content_seen(target, r) end;
     new_content := coalesce(new_content, old_content);
     if not starts_with(new_content, old_content) then
       r.change := 'replaced';

@@ -1,6 +1,6 @@
 create or replace function kernel.owns_folder(here kernel.context, ref text)
 returns boolean
-language plpgsql stable
+language plpgsql stable strict
 as $$
 begin
   return kernel.is_bound(here, 'edit') and ref <> '.' and kernel.is_own(here, ref, false) and exists (

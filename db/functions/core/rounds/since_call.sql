@@ -12,12 +12,17 @@ begin
     order by r.position;
     return;
   end if;
+  -- A call comes after any fork, so no ancestor need be read.
   return query
-  select r, b, (b).model_call_id is not distinct from call.id
-  from kernel.model_call call, kernel.newest_revisions(turn.context_id, null, call.version) r,
-    lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
-  where call.id = turn.model_call_id
-  order by r.position;
+  select r, b, (b).model_call_id is not distinct from turn.model_call_id
+  from (
+    select distinct on (r.block_id + 0) r from kernel.revision r
+    where r.context_id = turn.context_id
+      and r.version > (select c.version from kernel.model_call c where c.id = turn.model_call_id)
+    order by r.block_id + 0, r.version desc
+  ) newest (r), lateral (select b from kernel.block b where b.id = (r).block_id offset 0) owner (b)
+  where (r).change <> 'removed'
+  order by (r).position;
 end $$;
 
 comment on function kernel.since_call is

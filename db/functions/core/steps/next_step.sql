@@ -1,16 +1,17 @@
-create or replace function kj_worker.next_step(target bigint, token bigint)
+create or replace function kj_worker.next_step(target bigint, token bigint, follows_own boolean default false)
 returns jsonb
 language plpgsql security definer set search_path = ''
 as $$
 declare
   job kernel.job := kernel.lock_lease(target, token);
   turn kernel.turn := (select t from kernel.turn t where t.id = job.turn_id);
+  calls kernel.revision[];
   call kernel.revision;
   approved kernel.ask;
   collected record;
 begin
-  if job.process is not null then
-    update kernel.job j set process = null where j.id = job.id;
+  if job.processes <> '{}' then
+    update kernel.job j set processes = '{}' where j.id = job.id;
   end if;
   if turn.ended_at is not null then
     perform kernel.release_job(job);
@@ -20,6 +21,8 @@ begin
     return null;
   elsif turn.state <> 'running' then
     perform kernel.move_turn(turn, 'running');
+  elsif follows_own then
+    null;
   -- A worker asks only between steps, so a step still running is one that an earlier worker left.
   elsif kernel.abandon_step(turn, 'its worker stopped') then
     update kernel.turn t set failures = failures + 1 where t.id = turn.id returning * into turn;
@@ -31,7 +34,8 @@ begin
     end if;
   end if;
 
-  select * into call from kernel.in_flight(turn) limit 1;
+  calls := array(select kernel.in_flight(turn));
+  call := calls[1];
   -- Children that are started one after another work at once. Anything else waits for them.
   if call.detail ->> 'tool' is distinct from 'delegate'
     and exists (select from kernel.open_assignments j where j.parent_turn_id = turn.id)
@@ -65,11 +69,9 @@ begin
     perform kernel.release_job(job, 'infinity'), pg_notify('kj_work', 'chores');
     return null;
   end if;
-  return jsonb_build_object(
-    'step', 'review', 'block', call.block_id, 'tool', call.detail -> 'tool', 'input', kernel.content(call),
-    'cwd', c.cwd, 'sandbox', c.sandbox, 'shell_folder', c.shell_folder, 'folders', kernel.folders(target)
-  ) from kernel.context c where c.id = target;
+  return kernel.describe_review(target, calls);
 end $$;
 
 comment on function kj_worker.next_step is
-  'What a turn does next: call the model, review a tool call, or run one. Null ends the job.';
+  'What a turn does next: call the model, review a tool call, or run one. Null ends the job. With '
+  '`follows_own`, it is asked in the transaction that settled the last step, so none can have been left running.';

@@ -39,7 +39,9 @@ begin
   )
   -- Going back past an undo brings back what that undid, which can then be undone again.
   update kernel.file_change f set undone_at = null, undone_by = null
-  from marked m where f.path = m.path and f.undone_by = m.checkpoint_id and f.id <> all (undone);
+  from marked m
+  where hashtextextended(f.path, 0) = hashtextextended(m.path, 0) and f.path = m.path
+    and f.undone_by = m.checkpoint_id and f.id <> all (undone);
 
   -- The prompt is named by its place, since a quotation would outlive its redaction.
   which := kernel.tell_prompt(taken.context_id, coalesce(prompt, (

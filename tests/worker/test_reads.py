@@ -1,0 +1,94 @@
+"""The reads of one reply run together. Named pipes show it: a read of one ends only when the test lets it."""
+
+import json
+import os
+
+import pytest
+
+from kaijutsu.cluster import hooks
+from tests.support.anthropic import calls, stream
+from tests.support.waiting import eventually, is_gone
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
+
+
+@pytest.fixture
+def reply(kj, anthropic):
+    def drive(*made):
+        made = [("shell", {"command": each}) if isinstance(each, str) else each for each in made]
+        anthropic.will(stream(*(calls(json.dumps(given), f"toolu_{n}", tool) for n, (tool, given) in enumerate(made))))
+        kj.json("drive", "main", "--prompt", "go")
+
+    return drive
+
+
+@pytest.fixture
+def pipes(project):
+    for name in "ab":
+        os.mkfifo(project / name)
+    return project / "a", project / "b"
+
+
+def results(kernel):
+    return [(block.status, block.content) for block in kernel.blocks() if block.kind == "tool_result"]
+
+
+def test_a_later_read_runs_while_an_earlier_waits_and_results_keep_their_order(kj, kernel, anthropic, reply, pipes):
+    reply("cat a", "cat b")
+    pipes[1].write_text("second")
+    assert results(kernel) == [("running", ""), ("running", "")]
+    pipes[0].write_text("first")
+    assert kj.wait().code == 0
+    assert anthropic.last_results() == ["first", "second"]
+    told = kernel.column("select text from kj.changes('main') where text in ('first', 'second')")
+    assert told == ["first", "second"]
+
+
+def test_a_read_after_a_change_sees_it(kj, anthropic, reply, project):
+    (project / "f").write_text("old")
+    reply("cat f", "cat f", "printf new > f", "cat f", "cat f")
+    assert kj.wait().code == 3
+    kj.allow()
+    assert kj.wait().code == 0
+    assert [told for n, told in enumerate(anthropic.last_results()) if n != 2] == ["old", "old", "new", "new"]
+
+
+@pytest.mark.parametrize("asking", [("read", {"path": "../far"}), ("write", {"path": "../new", "content": "x"})])
+def test_an_ask_that_cannot_change_the_folder_holds_up_no_read(kj, kernel, anthropic, reply, project, asking):
+    (project / "f").write_text("near")
+    (project / "../far").write_text("far")
+    reply(asking, "cat f")
+    assert kj.wait().code == 3
+    assert results(kernel) == [("done", "near")]
+    kj.allow()
+    assert kj.wait().code == 0
+    assert anthropic.last_results()[1] == "near"
+
+
+def test_a_read_starts_in_the_folder_that_the_one_before_it_left(kj, anthropic, reply, project):
+    (project / "sub").mkdir()
+    (project / "sub/f").write_text("below")
+    reply("ls", "cd sub", "cat f", "cat f")
+    assert kj.wait().code == 0
+    assert anthropic.last_results()[2:] == ["below", "below"]
+
+
+def test_the_policy_and_hooks_hold_for_each_read(kj, home, anthropic, reply, project):
+    (project / "f").write_text("text")
+    home.policy.write_text('deny = ["head"]')
+    reply("cat f", "head f", "cat f")
+    assert kj.wait().code == 0
+    assert [told.startswith("[Nothing ran") for told in anthropic.last_results()] == [False, True, False]
+    hooks.path(home).write_text('before.no = {source = "tail", action = "deny"}')
+    reply("cat f", "tail f")
+    assert kj.wait().code == 0
+    assert "hook no" in anthropic.last_results()[1]
+
+
+def test_an_interrupt_ends_every_read(kj, kernel, reply, pipes):
+    reply("cat a", "cat b")
+    eventually(lambda: len(results(kernel)) == 2)
+    pids = kernel.value("select jsonb_path_query_array(processes, '$.*.pid') from kernel.job")
+    kj.json("interrupt", "main")
+    assert len(pids) == 2 and eventually(lambda: all(map(is_gone, pids)))
+    assert kernel.column("select outcome from kj.asks") == ["unknown", "unknown"]
