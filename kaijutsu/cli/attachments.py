@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host import files, images
@@ -11,6 +12,15 @@ from kaijutsu.verbs.caller import Caller
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
 _LONGEST_TEXT = 256 * 1024
+
+
+def fits(path: Path) -> bool:
+    """Whether `gather` would attach this file."""
+    try:
+        raw = files.load(path) or b""
+    except (OSError, files.NotLoaded):
+        return False
+    return bool(images.image_type(raw) or (len(raw) <= _LONGEST_TEXT and TextFile.of(raw)))
 
 
 async def gather(caller: Caller, typed: str) -> tuple[list[str], list[str]]:

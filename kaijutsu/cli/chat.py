@@ -38,7 +38,7 @@ async def chat(
 ) -> str:
     """Talk to a model in this terminal. `kj` alone does the same.
 
-    It starts the kernel if need be. Type :help for the keys. Turns go on when you leave.
+    It starts the kernel if need be. Type / for the commands, and :help for the keys. Turns go on when you leave.
     """
     if keys:
         return _bindings(caller).as_toml()
@@ -96,9 +96,9 @@ async def sit(
     greeting += [ink((edit.announcement, URGENT)) for edit in unsaved if edit.content is not None]
 
     flags = as_words({"cwd": cwd != "." and folder, "model": model, "sandbox": sandbox, "no-sandbox": sandbox is False})
-    new = NewContext(Path(folder).name, flags, default)
+    new = NewContext(Path(folder).name, flags, default, folder)
     history = home.logs / "history"
-    seat = Chat(caller, client, me.name, bound, history, partial(attachments.gather, caller), new)
+    seat = Chat(caller, client, me.name, bound, history, partial(attachments.gather, caller), new, attachments.fits)
     await seat.run(context, greeting)
     if visit := seat.session.visit:
         going = "Its turn goes on. " * bool(visit.turn)

@@ -5,6 +5,7 @@ import msgspec
 
 from kaijutsu.cluster import rc
 from kaijutsu.conversation.build import build_request
+from kaijutsu.conversation.shares import shares_of
 from kaijutsu.host.environment import toolchain
 from kaijutsu.kernel import casts, contexts, money
 from kaijutsu.providers import wire_request
@@ -157,7 +158,11 @@ async def create(
     )
 
 
-@verb("context set", Effect.WRITE)
+@verb(
+    "context set",
+    Effect.WRITE,
+    show=lambda c: f"{c.label} uses {model_of(c)} in {c.cwd or 'no folder'}" + ", sandboxed" * c.sandbox,
+)
 async def change(
     caller: Caller,
     context: ContextRef,
@@ -234,9 +239,12 @@ async def prompt(
     context: ContextRef,
     *,
     call: Annotated[int | None, Arg("the context's Nth model call, counting from 1", "N")] = None,
+    shares: Annotated[bool, Arg("give only each part's fraction of it, such as the tool results'")] = False,
 ) -> Any:
     """Show the exact request of a past model call, or of the next as things stand."""
     stored = await contexts.request(await caller.db(), context, call)
+    if shares:
+        return shares_of(stored.conversation)
     request = build_request(stored.conversation, stored.options)
     if stored.backend_kind in (None, "scripted"):
         return request

@@ -34,7 +34,7 @@ _TOPICS = {
     "People": "whoami character key login roster",
     "Connections": "connect acp mcp mirror server share",
     "Music": "jam track transport play abc audio midi cue",
-    "Kernel": "up down status doctor db worker api rc preset completion",
+    "Kernel": "up down status doctor db worker api rc command preset completion",
     "For programs": "guest peer import-batch mirror-event suggestion complete",
 }
 _OTHER = "Other"

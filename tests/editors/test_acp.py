@@ -244,7 +244,9 @@ def test_a_prompt_outlasts_a_feed_that_lags_behind_its_turn(model, kj):
             ) as session:
                 await session.open(replays=False)
                 await session.prompt([schema.TextContentBlock(text="go")])
-                return [update.session_update for update in delivered]
+                return [
+                    each.session_update for each in delivered if not isinstance(each, schema.AvailableCommandsUpdate)
+                ]
 
     assert asyncio.run(play()) == ["agent_message_chunk", "usage_update"]
 

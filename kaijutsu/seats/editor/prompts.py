@@ -43,6 +43,12 @@ def read(parts: Sequence[Part]) -> tuple[str, list[tuple[bytes, str]]]:
     return storable("\n\n".join([sentence, *files])), pictures
 
 
+def split(text: str) -> tuple[str, str]:
+    """What `read` gave, as the person's own words and the files that follow them."""
+    words, *files = text.partition('\n\n<file path="')
+    return words, "".join(files)
+
+
 def _name(uri: str) -> str:
     """A file's path, with any lines that were selected."""
     if not uri.startswith("file:///"):

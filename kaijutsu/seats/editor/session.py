@@ -18,6 +18,7 @@ from kaijutsu.seats.transcript import changed_files, remark
 from kaijutsu.types.errors import Code, KjError, Refusal
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
+from kaijutsu.verbs import command as command_verbs
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import ledger as ledger_verbs
 from kaijutsu.verbs import task as task_verbs
@@ -44,6 +45,8 @@ class Session(AsyncExitStack):
         self._following: asyncio.Task[None] | None = None
         self._usage: schema.UsageUpdate | None = None
         self._has_plan = False
+        self._commands: list[schema.AvailableCommand] = []
+        self._advertising: asyncio.Task[None] | None = None
         # The pending ask, the task that puts it to the person, and whether they have waved it away.
         self._ask: Ask | None = None
         self._asking: asyncio.Task[None] | None = None
@@ -66,6 +69,8 @@ class Session(AsyncExitStack):
             self._delivered = snapshot.version
         await self._load(snapshot)
         self._follow()
+        # It has to wait for the kernel, so the answer that gives the editor this session's id goes out first.
+        self._refresh_commands()
 
     async def prompt(self, parts: Sequence[prompts.Part]) -> schema.StopReason:
         cancels, woken = self._cancels, asyncio.Event()
@@ -73,6 +78,7 @@ class Session(AsyncExitStack):
         try:
             while self.notices:
                 await self.say(self.notices.pop(0))
+            self._refresh_commands()
             turn = await self._drive(parts)
             self._follow()
             if self._is_dismissed and self._ask:
@@ -110,8 +116,39 @@ class Session(AsyncExitStack):
                 self._usage = usage
                 await self._send([usage])
 
+    def _refresh_commands(self) -> None:
+        """In the background, so that no prompt waits for the files to be read."""
+        if self._advertising is None or self._advertising.done():
+            self._advertising = asyncio.create_task(self._advertise())
+
+    async def _advertise(self) -> None:
+        """Tell the editor of the commands for its menu, if they have changed."""
+        try:
+            listed = await self._client.call(command_verbs.list_commands, context=self.info.id, quiet=True)
+        except KjError as error:
+            self.notices.append(f"The commands could not be listed: {error.in_one_line}")
+            return
+        commands = [
+            schema.AvailableCommand(
+                name=command.name,
+                description=command.description,
+                input=schema.AvailableCommandInput(
+                    schema.UnstructuredCommandInput(hint=command.hint or "anything to add")
+                ),
+            )
+            for command in listed
+        ]
+        if commands != self._commands:
+            self._commands = commands
+            await self._send([schema.AvailableCommandsUpdate(available_commands=commands)])
+
     async def _drive(self, parts: Sequence[prompts.Part]) -> Turn:
         text, pictures = prompts.read(parts)
+        if text.startswith("/"):
+            words, files = prompts.split(text)
+            expansion = await self._client.call(command_verbs.expand, words, context=self.info.id)
+            text = expansion.prompt + files
+            await self._send(map(note, expansion.caveats))
         hashes = [(await self._client.put(io.BytesIO(raw).read, kind)).hash for raw, kind in pictures]
         self._thread.echoes += [*hashes, text]
         try:
@@ -268,7 +305,7 @@ class Session(AsyncExitStack):
             woken.set()
 
     async def _leave(self) -> None:
-        tasks = [task for task in (self._following, self._asking) if task]
+        tasks = [task for task in (self._following, self._asking, self._advertising) if task]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

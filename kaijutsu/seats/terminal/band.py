@@ -18,7 +18,10 @@ _OUTPUT_LINES = 5
 HELP = {
     "send": "send",
     "newline": "new line",
+    "stop": "stop now",
     "interrupt": "stop after this step; again, stop now",
+    "plan": "plan mode, on or off",
+    "paste": "attach the picture on the clipboard",
     "answer": "answer an ask, here or wherever one waits",
     "expand": "show all of what was shortened",
     "editor": "write the draft in $EDITOR",
@@ -36,6 +39,7 @@ HELP = {
     "quit": "leave; turns go on without you",
 }
 _TYPED = {
+    "/": "the menu of commands; /help lists them",
     ":VERB": 'any kj verb; "." is this context, and may be left out',
     ":!COMMAND": "run it here, and show the model",
     ":go CONTEXT": "go there",
@@ -75,7 +79,12 @@ def activity(visit: Visit, me: str, keys: Bindings) -> Text:
     block = visit.scroll.in_flight()
     doing = {"thinking": "Thinking", "text": "Writing", "tool_result": "Running"}.get(block.kind if block else "")
     waiting = {"queued": "Queued", "waiting": "Waiting for another turn"}.get(visit.state, "Working")
-    return busy(doing or waiting, visit.began, f"{keys.name('interrupt')} stops")
+    return busy(doing or waiting, visit.began, how_to_stop(keys))
+
+
+def how_to_stop(keys: Bindings) -> str:
+    """With vi's keys, Escape may be busy ending an insertion."""
+    return f"{keys.name('stop' if keys.has('stop') and keys.editing != 'vi' else 'interrupt')} stops"
 
 
 def busy(doing: str, began: float, hint: str) -> Text:
@@ -90,11 +99,12 @@ def span(seconds: float) -> str:
     return f"{seconds // 60:.0f}m {seconds % 60 // 1:02.0f}s" if seconds >= 60 else f"{max(0, seconds) // 1:.0f}s"
 
 
-def status(me: str, info: Described | str | None, overview: Overview, width: int) -> Lines:
+def status(me: str, info: Described | str | None, overview: Overview, width: int, will_plan: bool = False) -> Lines:
     """Who and where, then the figures, then who needs attention. A context that is yet to be made has only a model."""
     if not isinstance(info, Described):
         model = ink((_short(info, width), QUIET) if info else ("no model", URGENT))
-        return _flowed([ink((me, QUIET)), ink(("new context", ACCENT)), model, *_needs(overview, None)], width)
+        mode = [ink(("plan mode", GOOD))] if will_plan else []
+        return _flowed([ink((me, QUIET)), ink(("new context", ACCENT)), model, *mode, *_needs(overview, None)], width)
     seat = seat_of(info)
     others = sorted({a.character for a in overview.attached if a.context_id == info.id} - {me})
     parts = [

@@ -42,6 +42,9 @@ class Bindings(Struct, frozen=True):
     def name(self, action: str, section: str = "chat") -> str:
         return next((chord.name for chord in self.chords[section][action]), "(no key)")
 
+    def has(self, action: str) -> bool:
+        return bool(self.chords["chat"][action])
+
     def answer(self, typed: str) -> str | None:
         """The action of [ask] that a whole line names: by its key, by its own name, or as yes or no."""
         words = {chord.word: action for action, chords in self.chords["ask"].items() for chord in chords if chord.word}
@@ -115,6 +118,9 @@ def _section(name: str, shipped: dict[str, Any], own: object, prefix: Chord) -> 
 
 
 def _clash(one: Chord, other: Chord) -> bool:
+    # Escape alone is told by the pause after it, so it is not in the way of alt+enter or of Escape twice.
+    if ("escape",) in (one.keys, other.keys):
+        return one.keys == other.keys
     return all(a == b for a, b in zip(one.keys, other.keys, strict=False))
 
 

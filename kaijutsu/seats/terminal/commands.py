@@ -84,9 +84,13 @@ def heir_in(kept: Answer) -> str | None:
 
 
 async def run_verb(
-    caller: Caller, words: list[str], context_id: str | None, lent: Callable[[], AbstractAsyncContextManager[None]]
+    caller: Caller,
+    words: list[str],
+    context_id: str | None,
+    lent: Callable[[], AbstractAsyncContextManager[None]],
+    folder: str | None = None,
 ) -> Answer:
-    """One that needs a terminal is lent this one."""
+    """One that needs a terminal is lent this one, and is started in `folder`."""
     environ = {**caller.environ, "KJ_CONTEXT": context_id or ""}
     named = _named(caller, words)
     if isinstance(named, Help) or named.verb.side is Side.KERNEL:
@@ -95,7 +99,9 @@ async def run_verb(
     if named.verb.name == "chat":
         raise UsageError("this is the chat", "use `:go CONTEXT` or `:new`")
     async with lent():
-        process = await asyncio.create_subprocess_exec(sys.executable, "-P", "-m", "kaijutsu.cli", *words, env=environ)
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", "kaijutsu.cli", *words, env=environ, cwd=folder
+        )
         await process.wait()
     return Answer()
 

@@ -4,16 +4,19 @@ import re
 from collections.abc import AsyncGenerator, Callable, Iterable
 from pathlib import Path
 
+from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
-from prompt_toolkit.filters import vi_navigation_mode
+from prompt_toolkit.filters import Condition, vi_navigation_mode
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.key_binding.vi_state import InputMode
 
 from kaijutsu.client.base import Client
 from kaijutsu.seats.terminal.entries import as_typed
+from kaijutsu.seats.terminal.slash_menu import UNFINISHED, SlashMenu
+from kaijutsu.types.commands import invocation_in
 from kaijutsu.types.errors import Code, Refusal
 from kaijutsu.types.presence import Draft
 from kaijutsu.types.text import storable, visible
@@ -29,9 +32,22 @@ def is_command(text: str) -> bool:
     return text.startswith(":") and not text.startswith("::")
 
 
+def may_be_command(text: str) -> bool:
+    """Whether it is a command of either kind, or the start of one."""
+    return is_command(text) or text == "/" or invocation_in(text) is not None
+
+
 def editing_keys() -> KeyBindings:
-    """Where prompt_toolkit departs from vi: its `cw` takes the space after the word too."""
+    """Mends prompt_toolkit, whose `cw` takes the space after the word too, and whose Backspace closes a menu."""
     keys = KeyBindings()
+
+    @keys.add(
+        "backspace",
+        filter=Condition(lambda: bool(UNFINISHED.fullmatch(get_app().current_buffer.text))) & ~vi_navigation_mode,
+    )
+    def widen_menu(event: KeyPressEvent) -> None:
+        event.current_buffer.delete_before_cursor()
+        event.current_buffer.start_completion()
 
     @keys.add("c", "w", filter=vi_navigation_mode)
     def change_word(event: KeyPressEvent) -> None:
@@ -44,10 +60,18 @@ def editing_keys() -> KeyBindings:
 
 
 class Compose:
-    def __init__(self, caller: Caller, client: Client, history: Path, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        client: Client,
+        history: Path,
+        notify: Callable[[str], None],
+        menu: SlashMenu | None = None,
+    ) -> None:
         history.touch(0o600)
+        self.menu = menu or SlashMenu()
         self.buffer = Buffer(
-            _Completer(caller),
+            _Completer(caller, self.menu),
             history=FileHistory(history),
             complete_while_typing=True,
             tempfile_suffix=".md",
@@ -76,7 +100,7 @@ class Compose:
 
     def remember_command(self) -> None:
         """An unsent command is no draft, so only the history can keep it."""
-        if is_command(self.buffer.text):
+        if is_command(self.buffer.text) or (self._saved is None and may_be_command(self.buffer.text)):
             self.remember(storable(self.buffer.text))
 
     async def complete(self) -> None:
@@ -98,6 +122,7 @@ class Compose:
 
     async def open(self, context_id: str | None) -> None:
         self._saved = await self._client.draft(context_id) if context_id else None
+        self.menu.forget()
         # A draft may be an old prompt, or come from another seat, and is never a command.
         text = as_typed(self._saved.content) if self._saved else ""
         self.put_back(":" * is_command(text) + text)
@@ -127,8 +152,8 @@ class Compose:
 
 
 class _Completer(Completer):
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+    def __init__(self, caller: Caller, menu: SlashMenu) -> None:
+        self._caller, self._menu = caller, menu
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
         """Paths: after an @, or on request in a command."""
@@ -144,6 +169,9 @@ class _Completer(Completer):
         self, document: Document, complete_event: CompleteEvent
     ) -> AsyncGenerator[Completion]:
         before, found = document.text_before_cursor, []
+        if before == document.text and UNFINISHED.fullmatch(before):
+            for command in await self._menu.completions(before):
+                yield command
         if is_command(before) and not before.startswith(":!") and len(before) < 2000:
             line = completion.split(re.sub(r"^go\b(?= )", "context info", before[1:]))
             found = await completion.candidates(self._caller, line.words, line.current)

@@ -13,6 +13,7 @@ from kaijutsu.seats.terminal.bindings import Bindings
 from kaijutsu.seats.terminal.compose import is_command
 from kaijutsu.seats.terminal.ink import ACCENT, BAD, GOOD, QUIET, URGENT, Lines, clip, ink, wrap
 from kaijutsu.seats.terminal.overview import Overview, seat_of
+from kaijutsu.seats.terminal.slash_menu import is_own_command
 from kaijutsu.types.records import LIVE_STATES, Ask, Context
 from kaijutsu.verbs import stakes
 from kaijutsu.verbs.ledger import families, passed_on
@@ -75,7 +76,7 @@ def card(ask: Ask, keys: Bindings, width: int, typed: str = "", most: int = 12) 
     """The whole ask has been printed above, and may have scrolled away. What it would destroy is said again here."""
     send, offered = keys.name("send"), {name: chords[0] for name, chords in keys.chords["ask"].items() if chords}
     if typed.strip() and not keys.answer(typed):
-        effect = "runs this" if is_command(typed) else "denies, and tells the model this"
+        effect = "runs this" if is_command(typed) or is_own_command(typed) else "denies, and tells the model this"
         choices = ink(
             (send, f"bold {URGENT}"), f" {effect}", (f" · {keys.name('interrupt')} moves it to the draft", QUIET)
         )
@@ -131,13 +132,29 @@ def _denial(typed: str, decide: Callable[[Choice], object], text: Text) -> Row:
     return Row("deny", text, partial(decide, Choice("deny", reason=typed.strip() or None)))
 
 
-def picker(overview: Overview, here: str | None, go: Callable[[str], object], width: int) -> Menu:
-    def rows(typed: str) -> list[Row]:
-        found = [c for c in overview.by_need() if all(word in c.label.lower() for word in typed.lower().split())][:200]
-        margin = min(width // 2, max((ink(context.label).cell_len for context in found), default=0))
-        return [Row(c.id, _context(overview, c, c.id == here, margin), partial(go, c.id)) for c in found]
+def picker(
+    overview: Overview, here: str | None, go: Callable[[str], object], width: int, folder: str | None = None
+) -> Menu:
+    """With a folder, it lists only the other contexts there, and says what each is about."""
 
-    menu = Menu(ink(("Contexts", "bold")), rows, "Type to filter; Enter goes, Esc closes")
+    def is_wanted(context: Context, words: list[str]) -> bool:
+        text = f"{context.label} {context.gist or ''}" if folder else context.label
+        is_near = not folder or (context.cwd == folder and context.id != here)
+        return is_near and all(word in text.lower() for word in words)
+
+    def rows(typed: str) -> list[Row]:
+        found = [context for context in overview.by_need() if is_wanted(context, typed.lower().split())][:200]
+        margin = min(width // 2, max((ink(context.label).cell_len for context in found), default=0))
+        return [
+            Row(c.id, _context(overview, c, c.id == here, margin, c.gist if folder else c.cwd), partial(go, c.id))
+            for c in found
+        ]
+
+    menu = Menu(
+        ink(("Other contexts of this folder" if folder else "Contexts", "bold")),
+        rows,
+        "Type to filter; Enter goes, Esc closes",
+    )
     # Nobody opens it to stay where they are.
     if (first := menu.selected("")) and first.key == here:
         menu.move("", 1)
@@ -148,14 +165,14 @@ def _question(verb: str, ask: Ask) -> Text:
     return ink((f"◆ {verb}? ", f"bold {URGENT}"), stakes.headline(ask))
 
 
-def _context(overview: Overview, context: Context, is_here: bool, margin: int) -> Text:
+def _context(overview: Overview, context: Context, is_here: bool, margin: int, about: str | None) -> Text:
     label = ink((context.label, ACCENT if is_here else ""))
     label.truncate(margin, overflow="ellipsis", pad=True)
     is_live = context.turn_state in LIVE_STATES
     resting = (f"● {context.turn_state}", ACCENT) if is_live else ("", "")
     words, style = _NEEDS.get(overview.need(context.id) or "", resting)
     age = span((datetime.now(UTC) - context.active_at).total_seconds()).split()[0]
-    about = next((stakes.headline(ask) for ask in overview.asks if ask.context_id == context.id), context.cwd or "")
+    about = next((stakes.headline(ask) for ask in overview.asks if ask.context_id == context.id), about or "")
     seat = seat_of(context)
     mark = "  " if seat is None else f"{seat} "
     return ink((mark, QUIET), label, "  ", (words.ljust(10), style), (f" {age:>4}  {about[:500]}", QUIET))

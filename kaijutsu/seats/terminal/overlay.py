@@ -88,10 +88,12 @@ class Overlay:
 
     def offer_card(self) -> None:
         visit, ask = self._session.visit, self.own_ask()
-        if visit and ask and not self.shown and ask.id not in self.put_off:
-            quiet_for = time.monotonic() - max(visit.asked_at, self._screen.last_key_at)
-            if quiet_for > _QUIET_SECONDS:
-                self.show(ask)
+        if visit and ask and ask.id not in self.put_off and self.may_interrupt(visit.asked_at):
+            self.show(ask)
+
+    def may_interrupt(self, since: float) -> bool:
+        """Whether something that came up then may take the keyboard now."""
+        return not self.shown and time.monotonic() - max(since, self._screen.last_key_at) > _QUIET_SECONDS
 
     def close_if_answered(self) -> None:
         answering, pending = self.answering(), self.own_ask()

@@ -13,7 +13,7 @@ from prompt_toolkit.application import Application, in_terminal
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.cursor_shapes import ModalCursorShapeConfig
 from prompt_toolkit.enums import EditingMode
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import Condition, Filter, Never
 from prompt_toolkit.formatted_text import ANSI
 from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings
@@ -96,6 +96,8 @@ class Screen:
         # Where a menu's filter or a reason is typed, so that the draft is left alone.
         self.field = Buffer(multiline=True)
         self.last_key_at = 0.0
+        # When Escape alone does something, and so must not wait to become Alt with the next key.
+        self.escape_acts: Filter = Never()
         self._parts = parts
         self._unprinted: Lines = []
         self._frame_began = 0.0
@@ -110,7 +112,7 @@ class Screen:
                 ConditionalContainer(self._inputs["draft"], Condition(lambda: self._focus == "draft")),
                 ConditionalContainer(self._inputs["field"], Condition(lambda: self._focus == "field")),
                 search,
-                CompletionsMenu(max_height=6, scroll_offset=1),
+                CompletionsMenu(max_height=8, scroll_offset=1),
                 _lines(parts.below),
             ]
         )
@@ -140,6 +142,10 @@ class Screen:
         return self._output.get_size().rows
 
     @property
+    def is_open(self) -> bool:
+        return self.app.is_running and not self.app.is_done
+
+    @property
     def is_mid_paste(self) -> bool:
         """Whether more text came together with this key. Not every terminal marks a paste as one."""
         return any(len(press.key) == 1 for press in self.app.key_processor.input_queue)
@@ -161,6 +167,10 @@ class Screen:
             self.flush()
             asyncio.get_running_loop().add_signal_handler(signal.SIGINT, lambda: None)
             yield
+
+    def close(self) -> None:
+        if self.is_open:
+            self.app.exit()
 
     def ring(self) -> None:
         self._output.bell()
@@ -219,7 +229,7 @@ class Screen:
         self.last_key_at = time.monotonic()
         # A chord waits for someone to read its hints, but Escape alone must act.
         is_escape = [press.key for press in self.app.key_processor.key_buffer] == [Keys.Escape]
-        is_meta = self.app.editing_mode is EditingMode.EMACS and self._focus == "draft"
+        is_meta = self.app.editing_mode is EditingMode.EMACS and self._focus == "draft" and not self.escape_acts()
         self.app.timeoutlen = (1 if is_meta else 0.01) if is_escape else _CHORD_SECONDS
         self.app.invalidate()
 

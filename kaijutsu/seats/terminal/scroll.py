@@ -116,6 +116,10 @@ class Scroll:
     def has(self, block: Block) -> bool:
         return block.id in self._blocks
 
+    def last_reply(self) -> str:
+        replies = (b for b in self._blocks.values() if (b.kind, b.role, b.status) == ("text", "model", "done"))
+        return max(((reply.id, reply.content) for reply in replies if reply.content.strip()), default=(0, ""))[1]
+
     def held_prompts(self) -> list[Block]:
         return [block for block in self._unprinted() if block.role == "user"]
 

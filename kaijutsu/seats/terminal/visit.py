@@ -9,10 +9,13 @@ from kaijutsu.client.base import Client
 from kaijutsu.seats import contexts
 from kaijutsu.seats.terminal.scroll import Scroll
 from kaijutsu.types.presence import Snapshot
-from kaijutsu.types.records import LIVE_STATES, Ask, Change
+from kaijutsu.types.records import LIVE_STATES, Ask, Change, Task
+from kaijutsu.types.work import BackgroundJob
 from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import job as job_verbs
 from kaijutsu.verbs import ledger as ledger_verbs
 from kaijutsu.verbs import recent as recent_verbs
+from kaijutsu.verbs import task as task_verbs
 from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.context import Described
 from kaijutsu.verbs.ledger import passed_on
@@ -33,6 +36,13 @@ class Visit:
         self.is_stopping = False
         self.ask: Ask | None = None
         self.asked_at = 0.0
+        # Whether a turn has ended with a plan that the person is yet to be asked about, and when.
+        self.has_plan, self.planned_at = False, 0.0
+        self.tasks: list[Task] = []
+        # Those that are running in the background.
+        self.jobs: list[BackgroundJob] = []
+        # Which of the two may have changed since it was read.
+        self.outdated = {"tasks", "jobs"}
         self._client = client
 
     @property
@@ -61,13 +71,31 @@ class Visit:
                     await self._asked(detail["ask"], detail["state"])
                 if change.change == "turn":
                     self._moved(detail["turn"], detail["state"])
+                if change.kind == "task" or change.change == "removed":
+                    self.outdated.add("tasks")
+                # A job begins with a call's result, and ends with a notification.
+                if change.kind in ("tool_result", "notification") and change.status == "done":
+                    self.outdated.add("jobs")
                 self.scroll.apply(change)
                 heard(change)
 
     async def refresh(self) -> None:
         self.info = await self._client.call(context_verbs.info, self.id)
 
+    async def refresh_work(self) -> None:
+        due, self.outdated = self.outdated, set()
+        try:
+            if "tasks" in due:
+                self.tasks = await self._client.call(task_verbs.list_tasks, self.id)
+            if "jobs" in due:
+                jobs = await self._client.call(job_verbs.list_jobs, self.id)
+                self.jobs = [job for job in jobs if job.state == "running"]
+        except BaseException:
+            self.outdated |= due
+            raise
+
     async def _load(self, snapshot: Snapshot) -> None:
+        self.outdated |= {"tasks", "jobs"}
         self.scroll.load(snapshot, await contexts.endings(self._client, self.id, snapshot))
         turn = next((t for t in await self._client.call(turn_verbs.ps) if t.context_id == self.id), None)
         if self.ask and self.ask.id != (turn and turn.ask_id):
@@ -96,6 +124,7 @@ class Visit:
     def _moved(self, turn: int, state: str) -> None:
         if turn != self.turn:
             self.began, self.is_stopping = time.monotonic(), False
+        self.has_plan, self.planned_at = state == "completed" and self.info.planning, time.monotonic()
         if state == "cancelled":
             self.scroll.note("Stopped.")
         self.turn, self.state = (turn, state) if state in LIVE_STATES else (None, "")

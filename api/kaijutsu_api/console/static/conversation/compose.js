@@ -1,6 +1,6 @@
 // Where a person writes.
 
-import { post } from "../kernel/api.js";
+import { kj, post } from "../kernel/api.js";
 import { Draft } from "../kernel/draft.js";
 import { isLive, kernel, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
@@ -43,6 +43,7 @@ export function composer(contextId, { onsend, interrupt, signal }) {
       await draft.send(
         drive,
         sent.map(({ hash }) => hash),
+        expand,
       );
     } finally {
       isSending = false;
@@ -50,6 +51,12 @@ export function composer(contextId, { onsend, interrupt, signal }) {
     showText();
     showAttached(attached.filter((file) => !sent.includes(file)));
     onsend();
+  }
+
+  async function expand(text) {
+    const { prompt, caveats } = await kj("command", "expand", `--context=${contextId}`, "--", text);
+    for (const caveat of caveats) notify(caveat);
+    return prompt;
   }
 
   function onkeydown(event) {

@@ -41,19 +41,23 @@ export class Draft {
       if (content === null) {
         const theirs = await get(this.path);
         if (this.#unsaved === null) this.#saved = theirs;
-      } else if (content !== this.#doubtful?.body.content) {
+      } else if (content !== this.#doubtful?.typed) {
         this.#saved = await this.#overAnyRival(content, (expect) => put(this.path, { content, expect }));
         if (this.text === content) this.text = null;
       }
     });
   }
 
-  /** Prompts the model, or with `drive` false only says it. What was typed meanwhile stays. */
-  send(drive, attachments) {
+  /**
+   * Prompts the model, or with `drive` false only says it. What was typed meanwhile stays.
+   * `expand` gives the prompt for a text that starts with a slash.
+   */
+  async send(drive, attachments, expand) {
     const content = this.text;
+    const prompt = drive && content.startsWith("/") ? await expand(content) : content;
     const attempt = async (expect) => {
-      if (this.#doubtful?.body.content !== content)
-        this.#doubtful = { key: freshKey(), body: { content, expect, drive, attachments } };
+      if (this.#doubtful?.typed !== content)
+        this.#doubtful = { key: freshKey(), typed: content, body: { content: prompt, expect, drive, attachments } };
       const { key, body } = this.#doubtful;
       const sent = await post(`${this.path}/send`, body, { "idempotency-key": key }).catch((error) => {
         if (!error.isPassing) this.#doubtful = null;

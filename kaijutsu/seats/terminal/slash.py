@@ -1,0 +1,165 @@
+"""What the chat's own slash commands do. Any other is a prompt, which the kernel expands."""
+
+import asyncio
+import base64
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import pyperclip
+from rich.text import Text
+
+from kaijutsu.seats.terminal import models
+from kaijutsu.seats.terminal.ink import ACCENT, QUIET, ink, wrap
+from kaijutsu.seats.terminal.kit import Kit
+from kaijutsu.seats.terminal.moves import Moves, named
+from kaijutsu.seats.terminal.planning import Planning
+from kaijutsu.seats.terminal.rewinding import Rewinding
+from kaijutsu.seats.terminal.running import Running
+from kaijutsu.seats.terminal.slash_menu import OWN, usage
+from kaijutsu.seats.terminal.visit import Visit
+from kaijutsu.types.commands import Invocation
+from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.text import visible
+from kaijutsu.verbs import context as context_verbs
+from kaijutsu.verbs import fork as fork_verbs
+from kaijutsu.verbs import money as money_verbs
+from kaijutsu.verbs.money import cost_of, share, spent
+
+_KEYS = {"stop": "stops", "plan": "plans", "paste": "pastes a picture", "rewind": "rewinds", "newline": "breaks a line"}
+
+
+class Slash:
+    def __init__(
+        self,
+        kit: Kit,
+        moves: Moves,
+        rewinding: Rewinding,
+        running: Running,
+        planning: Planning,
+        prompt: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._kit, self._moves, self._rewinding, self._running = kit, moves, rewinding, running
+        self._planning, self._prompt = planning, prompt
+
+    def run(self, called: Invocation) -> None:
+        do, name, given = self._kit.errands.do, called.name.lower(), called.arguments
+        typed = f"/{name} {given}".rstrip()
+        match name, given:
+            case "help", _:
+                do(self._help())
+            case "quit" | "exit", "":
+                self._kit.screen.close()
+            case "new" | "clear", "":
+                self._moves.go_to(None)
+            case "model", _:
+                do(models.change(self._kit, given) if given else models.pick(self._kit))
+            case "resume", "":
+                self._moves.pick(self._kit.session.folder)
+            case "resume", _:
+                self._moves.go_as_written(given)
+            case "fork", _:
+                self._moves.fork(given or None)
+            case "plan", _:
+                do(self._plan(given) if given else self._planning.switch())
+            case "rewind", "":
+                self._rewinding.open()
+            case "diff" | "undo" | "rewind" | "try" | "review", _:
+                self._start(typed, partial(self._running.start_line, typed))
+            case "compact", "":
+                stopped = "Stopped waiting. The summary goes on, and /resume will list its context."
+                self._start(typed, partial(self._running.start, typed, self._compact, "Summarising", stopped))
+            case "cost", "":
+                do(self._cost())
+            case "context", "":
+                do(self._context())
+            case "copy", "":
+                do(self._copy())
+            case _:
+                self._kit.compose.put_back(typed)
+                hint = f"`:context {given}` runs the verb" if name == "context" else "send it by itself"
+                self._kit.voice.complain(UsageError(f"/{name} takes nothing after it", hint))
+
+    def _start(self, typed: str, start: Callable[[], None]) -> None:
+        if self._running.refuses_another():
+            self._kit.compose.put_back(typed)
+        else:
+            start()
+
+    async def _visit(self) -> Visit | None:
+        """None, and said so, in a context that is yet to be made."""
+        await self._kit.session.settled()
+        if not self._kit.session.visit:
+            self._kit.voice.notify("Nothing has been said here yet.")
+        return self._kit.session.visit
+
+    async def _help(self) -> None:
+        keys, width = self._kit.keys, self._kit.screen.width
+        listed = await self._kit.compose.menu.commands(afresh=True)
+        shown = [*OWN, *(each for each in listed if each.source == "shipped")]
+        margin = min(max(len(usage(each)) for each in shown) + 2, width // 2)
+        lines = [Text()]
+        for each in shown:
+            lines += wrap(ink(each.description), width, ink((f"{usage(each)} ".ljust(margin), ACCENT)))
+        more = f"Type / for {len(listed) - len(shown)} more, from files. " if len(listed) > len(shown) else ""
+        pressed = ", ".join(f"{keys.name(action)} {does}" for action, does in _KEYS.items() if keys.has(action))
+        self._kit.screen.print([*lines, *wrap(ink((f"{more}{pressed}; :help lists every key.", QUIET)), width)])
+
+    async def _plan(self, job: str) -> None:
+        try:
+            await self._planning.switch(on=True)
+        except BaseException:
+            self._kit.compose.put_back(f"/plan {job}")
+            raise
+        await self._prompt(job)
+
+    async def _compact(self) -> None:
+        if visit := await self._visit():
+            child = await self._kit.client.call(fork_verbs.fork, visit.id, compact=True)
+            self._kit.voice.notify(f"A summary stands in for the past in {child.label}. {visit.info.label} has it all.")
+            # Whoever has gone elsewhere meanwhile stays there, and a draft comes along.
+            session = self._kit.session
+            await session.go(lambda: named(child.id if session.here == visit.id else session.here), "", True)
+
+    async def _cost(self) -> None:
+        if not (visit := await self._visit()):
+            return
+        used = next(iter(await self._kit.client.call(money_verbs.usage, visit.id, by="total")), None)
+        if not (used and used.calls):
+            self._kit.voice.notify("No model has been called here.")
+            return
+        cost = cost_of(used.cost, used.known_cost, used.unpriced_calls)
+        parts = [
+            "Cost unknown" if cost == "unknown" else cost,
+            f"{used.calls:,} call{'s' * (used.calls != 1)}",
+            f"{used.tokens - used.output_tokens:,} tokens in, {share(used.cache_share or 0)} cached",
+            f"{used.output_tokens:,} out",
+            *(f"budget: {spent(budget)}" for budget in visit.info.budgets),
+        ]
+        self._kit.voice.notify(" · ".join(parts))
+
+    async def _context(self) -> None:
+        if not (visit := await self._visit()):
+            return
+        await visit.refresh()
+        used, window = visit.info.window_used, visit.info.context_window
+        whole = "The next request" if not used else f"{used:,} of {window:,} tokens" if window else f"{used:,} tokens"
+        shares = await self._kit.client.call(context_verbs.prompt, visit.id, shares=True)
+        parts = [f"{part} {fraction:.0%}" if fraction >= 0.01 else f"{part} <1%" for part, fraction in shares.items()]
+        self._kit.voice.notify(f"{whole}: " + ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts))
+
+    async def _copy(self) -> None:
+        await self._kit.session.settled()
+        visit = self._kit.session.visit
+        if not (reply := visible(visit.scroll.last_reply().replace("\r\n", "\n")) if visit else ""):
+            self._kit.voice.notify("There is no reply to copy yet.")
+            return
+        # Over SSH the clipboard that matters is the terminal's, which OSC 52 sets.
+        if self._kit.caller.environ.get("SSH_TTY"):
+            self._kit.screen.app.output.write_raw(f"\x1b]52;c;{base64.b64encode(reply.encode()).decode()}\a")
+            self._kit.voice.notify(f"Asked your terminal to copy the last reply, {len(reply):,} characters.")
+            return
+        try:
+            await asyncio.to_thread(pyperclip.copy, reply)
+        except pyperclip.PyperclipException as error:
+            raise KjError("there is no clipboard to copy to", "on Linux, install wl-clipboard or xclip") from error
+        self._kit.voice.notify(f"Copied the last reply, {len(reply):,} characters.")
