@@ -7,13 +7,26 @@ from typing import Annotated
 
 from kaijutsu.cli import attachments, launch, offer
 from kaijutsu.seats.watch import watch
+from kaijutsu.types.errors import UsageError
+from kaijutsu.types.records import Context, Turn
 from kaijutsu.verbs import confinement
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import start as start_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import model_of
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, NoSandbox, Sandbox, Side, verb
-from kaijutsu.verbs.start import Chosen, Edit, Folder, Money, Plan, Resume, check_choice, require_prompt
+from kaijutsu.verbs.start import (
+    Allow,
+    Chosen,
+    Edit,
+    Folder,
+    Money,
+    Plan,
+    Resume,
+    allowed_words,
+    check_choice,
+    require_prompt,
+)
 from kaijutsu.verbs.start import start_coder as start_coder
 from kaijutsu.verbs.turn import Outcome, judge
 
@@ -36,6 +49,8 @@ async def run(
     plan: Plan = False,
     edit: Edit = False,
     dollars: Money = None,
+    allow: Allow = (),
+    events: Annotated[bool, Arg("print JSON Lines as it works, ending with the usage, cost and changed files")] = False,
 ) -> Outcome:
     """Give a coder a job in this folder, and watch it work.
 
@@ -45,6 +60,9 @@ async def run(
     at a terminal, it offers the sandbox; see `kj trust`.
     """
     check_choice(resume, context, plan, edit)
+    allowed_words(allow)
+    if events and caller.wants_json:
+        raise UsageError("--events and --json each decide what is printed", "give one of them")
     confined = confinement.wanted(sandbox, no_sandbox)
     text = _whole_prompt(caller, prompt)
     require_prompt(text, bool(resume or context))
@@ -67,13 +85,24 @@ async def run(
         edit=edit,
         dollars=dollars,
         attach=pictures,
+        allow=allow,
     )
     playing = await client.call(context_verbs.info, turn.context_id)
     modes = " · sandbox" * playing.sandbox + " · plan mode" * playing.planning
     caller.notify(f"context {turn.context} · {model_of(playing)}{modes}")
-    outcome = await watch(caller, turn)
+    outcome = await (_as_events(caller, turn, playing) if events else watch(caller, turn))
     if playing.planning and outcome.state == "completed":
         caller.notify(f"To go ahead: kj run --context {shlex.quote(turn.context)} --edit")
+    return outcome
+
+
+async def _as_events(caller: Caller, turn: Turn, playing: Context) -> Outcome:
+    # Imported here, so that no other run waits for the verbs that it uses.
+    from kaijutsu.seats import events
+
+    events.begin(turn, playing)
+    outcome = await watch(caller, turn, transcript=events.Events())
+    await events.end(await caller.client(), outcome)
     return outcome
 
 

@@ -14,7 +14,7 @@ from kaijutsu.gate.finding import LISTED, Finding, Word, literals, unknown
 from kaijutsu.gate.reach import Reach
 from kaijutsu.gate.syntax import TooComplex
 from kaijutsu.gate.world import World
-from kaijutsu.types.plans import Consequence, Statement, Waiver
+from kaijutsu.types.plans import SECRETS, Consequence, Statement, Waiver
 from kaijutsu.types.text import one_line
 
 _MOST_STEPS = 20_000
@@ -88,7 +88,7 @@ class Planning:
             return self._assigned[name]
         if name == "PWD" and len(self._folders) == 1:
             return next(iter(self._folders))
-        if _BASH_SETS.fullmatch(name):
+        if _BASH_SETS.fullmatch(name) or name in self._world.environment.get(SECRETS, "").split():
             return None
         self.free[name] = self._world.environment.get(name)
         return self.free[name] or ""

@@ -27,6 +27,25 @@ def read_policy(raw: bytes, name: str) -> list[PolicyRule]:
         raise KjError(f"{name} is not valid TOML: {where}", _FORM) from error
 
 
+def read_pattern(verdict: Verdict, pattern: object) -> list[str]:
+    """Its words. Raises ValueError if it is not one."""
+    try:
+        words = shlex.split(pattern) if isinstance(pattern, str) else []
+    except ValueError:
+        words = []
+    # A closing "*" says what every pattern already means.
+    opens_every_host = verdict == "allow" and words == ["connect", "*"]
+    words = words[:-1] if words[1:] and words[-1] == "*" and not opens_every_host else words
+    if not words:
+        raise ValueError(f"{pattern!r} is not the start of a command")
+    if len(words) == 2 and words[0] == "connect":
+        return ["connect", hosts.pattern(words[1], verdict != "allow")]
+    # Such a pattern would never match, and a denial that never matches is a silent one.
+    if any(re.search(r"\*|^(\|\|?|&&|;)$|[^\S ]|[\u2018-\u201d]", word) for word in words) or words[0].endswith(";"):
+        raise ValueError(f"{pattern!r} is not the plain first words of one statement; there are no wildcards")
+    return words
+
+
 class _Reader:
     """tomllib keeps no positions, so each item is found again in the text, in order."""
 
@@ -54,26 +73,10 @@ class _Reader:
     def _rule(self, verdict: Verdict, pattern: object, type: str | None) -> PolicyRule:
         self._find(str(pattern), quote="[\"']" if isinstance(pattern, str) else "")
         try:
-            words = shlex.split(pattern) if isinstance(pattern, str) else []
-        except ValueError:
-            words = []
-        # A closing "*" says what every pattern already means.
-        opens_every_host = verdict == "allow" and words == ["connect", "*"]
-        words = words[:-1] if words[1:] and words[-1] == "*" and not opens_every_host else words
-        if not words:
-            raise self._problem(f"{pattern!r} is not the start of a command")
-        title = f"{self._name} line {self._line + 1}: {verdict} {pattern}"
-        if len(words) == 2 and words[0] == "connect":
-            try:
-                return PolicyRule(verdict, ["connect", hosts.pattern(words[1], verdict != "allow")], type, title)
-            except ValueError as error:
-                raise self._problem(str(error)) from error
-        # Such a pattern would never match, and a denial that never matches is a silent one.
-        if any(re.search(r"\*|^(\|\|?|&&|;)$|[^\S ]|[\u2018-\u201d]", word) for word in words) or words[0].endswith(
-            ";"
-        ):
-            raise self._problem(f"{pattern!r} is not the plain first words of one statement; there are no wildcards")
-        return PolicyRule(verdict, words, type, title)
+            words = read_pattern(verdict, pattern)
+        except ValueError as error:
+            raise self._problem(str(error)) from error
+        return PolicyRule(verdict, words, type, f"{self._name} line {self._line + 1}: {verdict} {pattern}")
 
     def _find(self, text: str, quote: str = "") -> None:
         order = [*range(self._line, len(self._lines)), *range(self._line)]

@@ -34,6 +34,9 @@ class Files(Protocol):
 
     def is_in_doubtful_repository(self, path: str) -> bool: ...
 
+    def holds_own_files(self, folder: str) -> bool:
+        """Whether a folder is in the workspace and is not empty."""
+
     def shadows(self, program: str) -> bool:
         """Whether PATH would find a program of this name in the workspace."""
 

@@ -11,7 +11,7 @@ from typing import Protocol
 
 import psutil
 
-from kaijutsu.host.environment import system_program
+from kaijutsu.host.environment import LIBRARIES, system_program, without_libraries
 from kaijutsu.types.work import ProcessGroup
 
 # The shell exists before it is told its command, so its process group can be on record first. The
@@ -97,6 +97,10 @@ async def standing_by(
 ) -> AsyncIterator[Bash]:
     """A shell that has run nothing yet. Leaving while it is alive ends its whole group."""
     mark = secrets.token_hex(8)
+    if prefix and LIBRARIES in environment:
+        # What confines the shell is not confined itself, so it must not load what a model may have written.
+        prefix = (*prefix, "/usr/bin/env", f"{LIBRARIES}={environment[LIBRARIES]}")
+        environment = without_libraries(environment)
     reader, writer = os.pipe()
     line, its_end = socket.socketpair()
     line.setblocking(False)

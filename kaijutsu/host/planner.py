@@ -6,17 +6,21 @@ The verbs are in a higher layer, so each caller passes `kj_verb`, which says wha
 import glob
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from kaijutsu.cluster.bounded import read_file
 from kaijutsu.cluster.home import Home
 from kaijutsu.gate.policy import read_policy
 from kaijutsu.gate.shell import plan_shell
 from kaijutsu.gate.world import VerbLookUp, World
+from kaijutsu.host.environment import LIBRARIES, library_folders
+from kaijutsu.host.project import Project
 from kaijutsu.host.workspace import Workspace
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.plans import Plan, PolicyRule
+from kaijutsu.types.plans import Plan, PolicyRule, Statement
 
 PLANNING_SECONDS = 10.0
 # The clock is read only between steps, so it is the length of the text that keeps each step short.
@@ -39,7 +43,42 @@ def load_policy(home: Home) -> list[PolicyRule]:
 def plan_command(
     kj_verb: VerbLookUp, home: Home, source: str, cwd: str, environment: Mapping[str, str], folders: Iterable[str] = ()
 ) -> Plan:
-    return plan_shell(source, World(Workspace(cwd, environment, home.private, folders), environment, kj_verb))
+
+    def world(*more: str) -> World:
+        return World(Workspace(cwd, environment, home.private, [*folders, *more]), environment, kj_verb)
+
+    folders = list(folders)
+    return _plan(source, cwd, world)
+
+
+def _plan(source: str, cwd: str, world: Callable[..., World]) -> Plan:
+    """`world` takes any folders that are to count as inside the workspace besides."""
+    here = world()
+    plan = plan_shell(source, here)
+    statements = plan.statements
+    if any(map(_asks_to_read, statements)) and (project := Project.around(cwd)).top != project.folder:
+        # What would pass if the whole repository were the workspace can be allowed with one rule.
+        wider = plan_shell(source, world(str(project.top))).statements
+        passing = {each.text for each in wider} - {each.text for each in wider if each.waiver != "read"}
+        statements = [
+            replace(each, family=project.reading) if _asks_to_read(each) and each.text in passing else each
+            for each in statements
+        ]
+    return replace(plan, statements=[*statements, *_own_libraries(here)])
+
+
+def _asks_to_read(statement: Statement) -> bool:
+    return statement.effect == "read" and statement.waiver is None
+
+
+def _own_libraries(world: World) -> Iterator[Statement]:
+    """With one of these in its path, even `ls` may run what a model wrote."""
+    for folder in library_folders(world.environment):
+        if world.files.holds_own_files(folder):
+            words = [LIBRARIES, folder]
+            yield Statement(
+                f"{LIBRARIES}={folder}", f"loads the workspace's own libraries from {folder}", "read", [*words], words
+            )
 
 
 class _NotQuick(Exception):
@@ -67,10 +106,13 @@ def plan_if_quick(
         if characters > _QUICK_CHARACTERS or time.thread_time() > deadline:
             raise _NotQuick
 
+    def world(*more: str) -> World:
+        return World(_ShallowWorkspace(cwd, environment, home.private, [*folders, *more]), environment, kj_verb, spend)
+
+    folders = list(folders)
     try:
         spend(len(source))
-        files = _ShallowWorkspace(cwd, environment, home.private, folders)
-        return plan_shell(source, World(files, environment, kj_verb, spend))
+        return _plan(source, cwd, world)
     except _NotQuick:
         return None
 

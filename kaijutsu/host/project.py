@@ -34,6 +34,11 @@ class Project(Struct, frozen=True):
         """From the top down to the folder."""
         return [level for level in (*reversed(self.folder.parents), self.folder) if level.is_relative_to(self.top)]
 
+    @property
+    def reading(self) -> list[str]:
+        """The family of whatever only reads in it, which kernel.opens_repository knows by its closing slash."""
+        return ["read", f"{self.top}/"]
+
     def holds(self, path: Path) -> bool:
         return self.objection(path, path) is None
 

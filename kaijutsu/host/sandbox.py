@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import kaijutsu
-from kaijutsu.host.environment import CERTIFICATES, system_program
+from kaijutsu.host.environment import CERTIFICATES, library_folders, system_program
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.types.errors import KjError
 
@@ -175,7 +175,7 @@ def _home(environment: Mapping[str, str]) -> str:
 
 
 def _toolchains(environment: Mapping[str, str], workspace: str) -> list[str]:
-    """Each folder on PATH with the installation around it, and what `kj` itself runs from."""
+    """Each folder on PATH with the installation around it, the folders of libraries, and what `kj` itself runs from."""
     home = _home(environment)
     found = {sys.prefix, sys.base_prefix, str(Path(kaijutsu.__file__).parent)}
     for folder in map(Path, environment.get("PATH", "").split(os.pathsep)):
@@ -192,6 +192,11 @@ def _toolchains(environment: Mapping[str, str], workspace: str) -> list[str]:
         found |= {str(up) for t in targets if t.parent.name in ("bin", "sbin", "shims") for up in t.parents[:2]}
         found |= {f"{home}/.rustup"} if (folder / "rustup").exists() else set()
         found |= {f"{home}/.local/lib"} if str(folder) == f"{home}/.local/bin" else set()
+    found |= {
+        folder
+        for folder in map(os.path.normpath, library_folders(environment))
+        if not within(folder, workspace) and os.access(f"{folder}/.", os.R_OK)
+    }
     # These hold far more than a toolchain.
     too_wide = [f"{home}/.local/share", f"{home}/.config", "/tmp", "/var", "/run", "/srv", "/mnt"]
     narrow = {p for p in found if not _is_system(p) and not any(within(wide, os.path.realpath(p)) for wide in too_wide)}

@@ -118,6 +118,15 @@ class Workspace:
             for file in (store / "config", store / "config.worktree")
         )
 
+    def holds_own_files(self, folder: str) -> bool:
+        if not (self._holds(os.path.normpath(folder)) or self._holds(self.real(folder))):
+            return False
+        try:
+            with os.scandir(folder) as entries:
+                return any(entries)
+        except OSError as error:
+            return isinstance(error, PermissionError)
+
     def shadows(self, program: str) -> bool:
         return any(
             not folder.startswith("/") or (self._holds(folder) and os.path.lexists(f"{folder}/{program}"))

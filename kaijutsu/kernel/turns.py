@@ -20,11 +20,12 @@ async def drive_new(
     environment: dict[str, str] | None = None,
     planning: bool = False,
     dollars: float | None = None,
+    allow: Sequence[list[str]] = (),
 ) -> int:
     """Create a context and prompt it. A refused prompt leaves no context behind."""
-    sql = "select kj.start($1, null, $2, $3, $4, $5, $6, $7, $8::float8::numeric, $9, $10)"
+    sql = "select kj.start($1, null, $2, $3, $4, $5, $6, $7, $8::float8::numeric, $9, $10, $11)"
     return await db.value(
-        int, sql, prompt, label, type, model, cwd, sandbox, planning, dollars, attachments, environment
+        int, sql, prompt, label, type, model, cwd, sandbox, planning, dollars, attachments, environment, list(allow)
     )
 
 
@@ -38,11 +39,13 @@ async def go_on(
     planning: bool | None = None,
     dollars: float | None = None,
     attachments: Sequence[str] = (),
+    allow: Sequence[list[str]] = (),
 ) -> int:
     """Change a context's settings and prompt it, or with no prompt rejoin its turn. None keeps a setting."""
     sql = """select kj.start(
-        $1, $2, model => $3, sandbox => $4, planning => $5, money => $6::float8::numeric, attachments => $7)"""
-    return await db.value(int, sql, prompt, ref, model, sandbox, planning, dollars, attachments)
+        $1, $2, model => $3, sandbox => $4, planning => $5, money => $6::float8::numeric, attachments => $7,
+        allow => $8)"""
+    return await db.value(int, sql, prompt, ref, model, sandbox, planning, dollars, attachments, list(allow))
 
 
 async def needing_attention(db: Database) -> list[Turn]:

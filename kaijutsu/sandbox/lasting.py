@@ -19,6 +19,7 @@ from msgspec import Struct
 
 from kaijutsu.cluster.home import Home, last_lines, locked
 from kaijutsu.host import sandbox
+from kaijutsu.host.environment import library_folders
 from kaijutsu.host.git import GitFailed
 from kaijutsu.host.workspace import within
 from kaijutsu.sandbox import git_identity, new_repositories, repositories, settings
@@ -216,7 +217,7 @@ class Sandbox:
         facts = [
             [(path, _inode(path)) for path in sorted(paths)],
             [(folder, repositories.identity(folder)) for folder in _writable(wanted)],
-            [wanted.environment.get(name) for name in ("PATH", "HOME")],
+            [wanted.environment.get(name) for name in ("PATH", "HOME")] + library_folders(wanted.environment),
             settings.in_force(self._home),
         ]
         return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -27,11 +27,16 @@ _STYLES = {"source": BOLD, "destroys": "1;7;31", "added": "32", "removed": "31",
 _PAUSE_SECONDS = 1
 
 
-async def watch(caller: Caller, turn: Turn, answers_itself: Callable[[Ask], bool] = lambda _: False) -> Outcome:
+async def watch(
+    caller: Caller,
+    turn: Turn,
+    answers_itself: Callable[[Ask], bool] = lambda _: False,
+    transcript: Transcript | None = None,
+) -> Outcome:
     """Returns when the turn has ended or is left waiting. With no terminal, `answers_itself` may approve an ask."""
     client = await caller.client()
     me = await client.call(character_verbs.whoami)
-    transcript = Transcript(sys.stderr if caller.wants_json else sys.stdout, me.name)
+    transcript = transcript or Transcript(sys.stderr if caller.wants_json else sys.stdout, me.name)
     seat = _Seat(client, transcript, me.name, answers_itself)
     try:
         async with client.attached("run", turn.context_id):

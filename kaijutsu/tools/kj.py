@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from kaijutsu.host.environment import without_libraries
 from kaijutsu.host.planner import plan_if_quick, plan_in_child
 from kaijutsu.tools.overflow import fitted, store_in
 from kaijutsu.tools.tool import Awaited, Begin, Intent, Result, Site, Tool, define
@@ -54,7 +55,7 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
 
 
 def _plan(intent: Intent, site: Site) -> Plan | Awaitable[Plan]:
-    command = (kj_verb, site.home, intent.source, site.cwd, site.environment)
+    command = (kj_verb, site.home, intent.source, site.cwd, without_libraries(site.environment))
     return plan_if_quick(*command) or plan_in_child(*command)
 
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from kaijutsu.cluster.home import Home, expanded
 from kaijutsu.host import files
+from kaijutsu.host.project import Project
 from kaijutsu.host.workspace import Workspace, within
 from kaijutsu.kernel import blocks, objects, presence
 from kaijutsu.sandbox import own_files, repositories
@@ -22,6 +23,7 @@ from kaijutsu.verbs.presence import roster_table
 PathText = Annotated[str, Meta(min_length=1, max_length=4096, pattern=r"\A[^\n\r]*\Z")]
 
 _CONFIG = "/config"
+_OUTSIDE = ", outside the workspace"
 
 
 async def _stored_object(site: Site, name: str) -> bytes:
@@ -126,7 +128,7 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     elif is_virtual(path) or (not writes and within(path, str(site.home.config))):
         where = ""
     elif not workspace.is_inside(path):
-        where = ", outside the workspace"
+        where = _OUTSIDE
     elif writes and site.is_sandboxed and repositories.is_obeyed(site.cwd, path):
         where = ", which git obeys outside the sandbox"
     else:
@@ -135,4 +137,9 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     waiver: Waiver | None = None if where else "edit" if writes else "read"
     effect: Consequence = "write" if writes else "read"
     outside = [] if workspace.is_in_root(path) else [Outside("named", path, 1)]
-    return Plan([Statement(f"{tool} {path}", summary, effect, [tool, path], [tool, path], waiver, outside=outside)])
+    family = [tool, path]
+    if where == _OUTSIDE and not writes:
+        project = Project.around(site.cwd)
+        if Workspace(str(project.top), site.environment, site.home.private).is_inside(path):
+            family = project.reading
+    return Plan([Statement(f"{tool} {path}", summary, effect, [tool, path], family, waiver, outside=outside)])

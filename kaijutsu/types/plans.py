@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+# In a command's environment, it lists the variables whose values no plan may hold, since plans are stored.
+SECRETS = "KJ_SECRETS"
+
 # Where a learned rule holds.
 Scope = Literal["session", "project", "always"]
 Consequence = Literal["read", "write", "destroy", "unknown"]

@@ -4,7 +4,7 @@ from kaijutsu.cluster import control
 from kaijutsu.kernel import backends
 from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.config_files import complain_of_broken, server_variables
+from kaijutsu.verbs.config_files import complain_of_broken, secret_variables, server_variables
 
 # The newest that genai-prices lists. Without a price and a window, a new user has no costs and no budget in money.
 DEFAULT_MODEL = "claude-sonnet-5-5"
@@ -20,7 +20,7 @@ def usual_place(caller: Caller, kind: str) -> tuple[str, str | None]:
 
 async def known_keys(caller: Caller) -> dict[str, str]:
     names: set[str | None] = {usual_place(caller, kind)[0] for kind in DEFAULT_MODELS}
-    names |= server_variables(caller)
+    names |= server_variables(caller) | secret_variables(caller)
     for backend in await backends.every(await caller.db()):
         names |= {backend.api_key_env, *backend.spare_keys}
     return {name: storable(value) for name, value in caller.environ.items() if name in names and value}

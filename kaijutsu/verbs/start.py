@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
+from kaijutsu.gate.policy import read_pattern
 from kaijutsu.host.environment import toolchain
 from kaijutsu.kernel import casts, contexts, turns
 from kaijutsu.kernel.database import Database
@@ -30,6 +31,19 @@ Folder = Annotated[str, Arg("the folder to work in, on the kernel's machine", "D
 Plan = Annotated[bool, Arg("let it only read, and reply with a plan")]
 Edit = Annotated[bool, Arg("end plan mode; with no prompt, carry out the plan")]
 Money = Annotated[float | None, Arg("the context's budget in US dollars, its children included", "DOLLARS", "--money")]
+Allow = Annotated[Sequence[str], Arg("allow commands that begin with these words, for this run alone", "PATTERN")]
+
+
+def allowed_words(patterns: Sequence[str]) -> list[list[str]]:
+    hint = 'give it once for each command, as in --allow make --allow "npm test"'
+    try:
+        allowed = [read_pattern("allow", pattern) for pattern in patterns]
+    except ValueError as error:
+        raise UsageError(f"--allow: {error}", hint) from error
+    # Other agents take Bash(make) and make,ls. Here they would silently allow nothing.
+    if odd := [words[0] for words in allowed if re.search("[(,]", words[0])]:
+        raise UsageError(f"--allow: {odd[0]!r} is not a program's name", hint)
+    return allowed
 
 
 def check_choice(resume: bool, context: str | None, plan: bool, edit: bool) -> None:
@@ -59,11 +73,12 @@ async def start(
     edit: Edit = False,
     dollars: Money = None,
     attach: Attached = (),
+    allow: Allow = (),
 ) -> Turn:
     """Give a coder a job in a folder, as `kj run` does, and return at once."""
     check_choice(resume, context, plan, edit)
     require_prompt(prompt, bool(resume or context))
-    confined = confinement.wanted(sandbox, no_sandbox)
+    confined, allowed = confinement.wanted(sandbox, no_sandbox), allowed_words(allow)
     db, prompt = await caller.db(), prompt or ("Carry out the plan." if edit else "")
     if resume or context:
         chosen = context or (await latest.run(caller, cwd=cwd)).id
@@ -77,6 +92,7 @@ async def start(
                 planning=plan if plan or edit else None,
                 dollars=dollars,
                 attachments=attach,
+                allow=allowed,
             )
         except Refusal as refusal:
             if refusal.code == Code.NOTHING_TO_REJOIN:
@@ -86,7 +102,7 @@ async def start(
     elif model or await casts.model_for(db, "coder"):
         folder = caller.folder(cwd)
         turn = await start_coder(
-            db, Path(folder).name, model, folder, prompt, confined, attach, plan, caller.environ, dollars
+            db, Path(folder).name, model, folder, prompt, confined, attach, plan, caller.environ, dollars, allowed
         )
     else:
         raise KjError("no model is configured", NO_MODEL_HINT)
@@ -120,13 +136,14 @@ async def start_coder(
     planning: bool = False,
     makers: Mapping[str, str] = os.environ,
     dollars: float | None = None,
+    allow: Sequence[list[str]] = (),
 ) -> Turn:
     """`makers` is the environment whose toolchain the coder takes."""
     await confinement.settle(db, cwd, sandbox)
     while True:
         try:
             label = fresh_label(name)
-            settings = (toolchain(makers) or None, planning, dollars)
+            settings = (toolchain(makers) or None, planning, dollars, allow)
             return await turns.find(
                 db, await turns.drive_new(db, label, "coder", model, cwd, sandbox, prompt, pictures, *settings)
             )

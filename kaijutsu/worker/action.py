@@ -202,7 +202,7 @@ def _site(
         stage.db,
         setting.id,
         cwd,
-        desk.environment,
+        desk.for_commands,
         is_sandboxed,
         lambda words: desk.answer(Call(words, cwd)),
         folders,

@@ -17,7 +17,7 @@ import msgspec
 
 from kaijutsu.client.socket import VARIABLE
 from kaijutsu.cluster.home import Home
-from kaijutsu.host.environment import command_environment
+from kaijutsu.host.environment import command_environment, without_libraries
 from kaijutsu.host.planner import load_policy, plan_with_limits
 from kaijutsu.kernel import ledger
 from kaijutsu.types.calls import Answer, Call
@@ -72,7 +72,7 @@ class Desk:
         # The same for review and run, so that PATH is what the reviewer saw. TMPDIR may be too long for a socket.
         self._folder = Path(f"/tmp/kj-{hashlib.sha256(f'{setting.id} {action}'.encode()).hexdigest()[:20]}")
         inherited = command_environment(os.environ, setting.environment)
-        self.environment = inherited | {
+        self.for_commands = inherited | {
             "PATH": os.pathsep.join([str(self._folder), inherited.get("PATH", os.defpath)]),
             VARIABLE: str(self._folder / "socket"),
             "KJ_CONTEXT": setting.home or setting.id,
@@ -80,6 +80,8 @@ class Desk:
             "KJ_PERFORMER": setting.performer,
             "KJ_REVIEWER": setting.reviewer or "",
         }
+        # For hooks and rc scripts, which pass no gate.
+        self.environment = without_libraries(self.for_commands)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pglast
 import pytest
+import yaml
 
 from kaijutsu.cli.main import NOUNS
 from kaijutsu.kernel.release import SHIPPED
@@ -226,6 +227,7 @@ def test_the_readme_and_the_operators_guide_can_be_followed_on_a_whole_kernel(re
 
 def test_every_example_is_well_formed_whether_or_not_it_is_run():
     checks = {"json": json.loads, "toml": tomllib.loads, "python": ast.parse, "sql": pglast.parse_sql}
+    checks["yaml"] = yaml.safe_load
     for example in (example for page in PAGES for example in examples(page)):
         print(example.where)
         assert example.language in ("sh", "diff", "markdown", "text", *checks)

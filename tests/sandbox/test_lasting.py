@@ -143,3 +143,15 @@ def test_it_says_whether_it_has_a_proc(confined):
     has_proc = confined("test -e /proc/1 && echo yes") == "yes\n"
     assert has_proc == sandbox.has_proc(sandbox.system_program("bwrap"))
     print("has a /proc" if has_proc else "has no /proc")
+
+
+@pytest.mark.slow
+def test_a_contexts_variables_and_libraries_reach_its_sandbox(kernel, shell, home, tmp_path, monkeypatch):
+    (home.config / "environment.toml").write_text('secret = ["NPM_TOKEN"]')
+    monkeypatch.setenv("NPM_TOKEN", "hush")
+    (libraries := tmp_path / "cuda/lib").mkdir(parents=True)
+    (libraries / "libx.so").write_text("")
+    assert shell("echo $GIT_EDITOR $NPM_TOKEN") == "true hush\n"
+    sql = "select kj.set_environment('main', jsonb_build_object('AWS_PROFILE', 'dev', 'LD_LIBRARY_PATH', %s::text))"
+    kernel.run(sql, str(libraries))
+    assert shell("echo $AWS_PROFILE; ls $LD_LIBRARY_PATH").startswith("dev\nlibx.so\n")

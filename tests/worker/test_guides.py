@@ -6,6 +6,7 @@ import pytest
 
 from kaijutsu.cluster import rc
 from kaijutsu.host import bash
+from tests.support.anthropic import stream, uses
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
@@ -93,3 +94,11 @@ def test_a_type_without_guides_gets_no_nested_one(kj, use, anthropic, project):
     kj.json("context", "create", "plain", "--type", "toolie", "--model", "fake/claude-sonnet-5")
     use("read", "plain", path="web/a.js")
     assert "Plover" not in json.dumps(anthropic.requests[-1])
+
+
+def test_reads_that_run_together_bring_a_guide_once_and_after_their_results(kj, anthropic, project):
+    put(project, {"web/AGENTS.md": "Plover", "web/a": "1", "web/b": "2"})
+    anthropic.will(stream(*(uses("read", path=f"web/{name}") for name in "ab")))
+    assert kj.turn("go").code == 0
+    parts = anthropic.requests[-1]["messages"][-1]["content"]
+    assert [part["type"] for part in parts] == ["tool_result", "tool_result", "text"] and "Plover" in parts[2]["text"]

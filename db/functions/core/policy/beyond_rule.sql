@@ -4,7 +4,7 @@ language sql immutable
 as $$
   select o.what
   from jsonb_to_recordset(statement -> 'outside') o (kind text, what text, place integer)
-  where scope <> 'always' and not case
+  where scope <> 'always' and not kernel.opens_repository(prefix, statement) and not case
     -- The reviewer read the words of the rule itself, so a path that they spell out was meant.
     when o.kind = 'named' then prefix is null or coalesce(o.place < cardinality(prefix), false)
     when prefix is not null then false

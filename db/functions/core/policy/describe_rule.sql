@@ -9,6 +9,7 @@ as $$
       when reach = 'host' then 'any confined command to connect to ' || prefix[2]
       when reach = 'inside' then 'this exact command in the sandbox, with these hosts'
       when prefix is null then case tool when 'shell' then 'this exact command' else 'this exact call' end
+      when kernel.opens_repository(prefix) then 'reading any file under ' || rtrim(prefix[2], '/')
       when tool = 'shell' then format('any command that begins `%s`', spelled)
       when tool = 'fetch' then 'fetching any page' || coalesce(' from ' || prefix[2], '')
       when prefix[1] = 'mcp' then format(
@@ -22,7 +23,7 @@ as $$
       when 'project' then format('in every context that works in %s or a worktree of it', cwd)
       else 'in every context' end,
     case
-      when prefix is null or tool = 'fetch' or reach = 'host' then ''
+      when prefix is null or tool = 'fetch' or reach = 'host' or kernel.opens_repository(prefix) then ''
       when tool <> 'shell' and prefix[1] <> 'mcp' and prefix[2] is not null then ''
       when scope = 'always' then ', on any path'
       when scope = 'session' then ', if the paths that it is given are in that context''s folder'

@@ -23,6 +23,7 @@ declare
   remembered text;
   worst jsonb;
 begin
+  policy := policy || kernel.allowances(here.id);
   select coalesce(jsonb_agg(s - '{pass,target,target_is_new,is_kj}'::text[] || to_jsonb(j) order by n), '[]')
   into statements
   from jsonb_array_elements(plan -> 'statements' || connections) with ordinality e (s, n),

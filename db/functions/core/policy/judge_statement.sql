@@ -67,7 +67,7 @@ begin
     from kernel.rules_for(here, is_confined, leaves) r
     join kernel.ask approved on approved.id = r.ask_id,
       kernel.beyond_rule(r.scope, r.prefix, statement, approved.statements) b (what)
-    where r.id = any (exact) or (
+    where r.id = any (exact) or kernel.opens_repository(r.prefix, statement) or (
       r.prefix is not null and r.prefix[1] = spoken ->> 0 and r.reach is distinct from 'host'
       -- The servers' tools count as one here, since the words tell them apart.
       and split_part(r.tool, '__', 1) = split_part(judge_statement.tool, '__', 1)

@@ -9,7 +9,8 @@ declare
 begin
   perform kernel.require_service();
   select j.verdict, j.rule, j.is_pinned into verdict, rule, is_pinned
-  from kernel.turn t join kernel.context c on c.id = t.context_id, kernel.judge_host(c, host, policy, '{}') j
+  from kernel.turn t join kernel.context c on c.id = t.context_id,
+    kernel.judge_host(c, host, policy || kernel.allowances(c.id), '{}') j
   where t.id = asked.turn_id;
   -- A host that the policy says must ask is not opened by a wider pattern that no reviewer was asked about.
   if verdict = 'ask' and exists (

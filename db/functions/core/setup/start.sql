@@ -1,7 +1,8 @@
 create or replace function kj.start(
   prompt text default null, context text default null, label text default null, type text default 'coder',
   model text default null, cwd text default null, sandbox boolean default null, planning boolean default null,
-  money numeric default null, attachments text[] default null, environment jsonb default null
+  money numeric default null, attachments text[] default null, environment jsonb default null,
+  allow jsonb default null
 )
 returns bigint
 language plpgsql security definer set search_path = ''
@@ -30,12 +31,14 @@ begin
   perform kj.set_planning(context, planning) where planning is not null;
   perform kj.set_budget(context, money => money) where money is not null;
 
-  if live is not null and prompt is null and coalesce(cardinality(attachments), 0) = 0 then
-    return live;
+  if live is null or prompt is not null or cardinality(attachments) > 0 then
+    live := kj.drive(context, prompt, attachments);
   end if;
-  return kj.drive(context, prompt, attachments);
+  perform kernel.allow_for_turn(live, allow) where allow <> '[]';
+  return live;
 end $$;
 
 comment on function kj.start is
   'Set up a new context under `label`, or go on in `context`, and prompt it. Returns the turn''s id; with no prompt, '
-  'that of the turn under way. Null keeps a setting. If any part is refused, nothing has changed.';
+  'that of the turn under way. Null keeps a setting. `allow` is patterns such as [["npm", "test"]], which hold for '
+  'this prompt alone. If any part is refused, nothing has changed.';

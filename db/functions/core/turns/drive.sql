@@ -22,8 +22,8 @@ begin
   end if;
   if live is not null then
     said := kernel.add_block(target, requester, 'user', 'text', prompt);
-    -- A stop asked for earlier must not swallow this prompt.
-    update kernel.turn set stop_requested = false, resumes = true, prompt_id = said where id = live;
+    -- A stop asked for earlier must not swallow this prompt, and what was allowed for the last one is not for this.
+    update kernel.turn set stop_requested = false, resumes = true, prompt_id = said, allows = null where id = live;
     return live;
   end if;
 
