@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from kaijutsu.cluster import unprivileged
+from kaijutsu.cluster import capacity, sizing, unprivileged
 from kaijutsu.cluster.binaries import major_version, postgres_bin
 from kaijutsu.cluster.home import DATABASE, PORT, ROLE, Home, last_lines
 from kaijutsu.kernel.database import Database
@@ -138,6 +138,7 @@ def _launch(home: Home, programs: Path) -> subprocess.Popen[bytes]:
     # Its shared memory still stops it from starting beside the orphans of a killed server.
     (home.data / "postmaster.pid").unlink(missing_ok=True)
     (home.sockets / f".s.PGSQL.{PORT}.lock").unlink(missing_ok=True)
+    sizing.write(home.data, sizing.settings(capacity.memory_bytes(), capacity.cores()))
     settings = ["--listen_addresses=", f"--unix_socket_directories={home.sockets}", f"--port={PORT}", "--jit=off"]
     command = [*unprivileged.command_prefix(home.data), str(programs / "postgres"), "-D", str(home.data), *settings]
     # The command line outranks the config files, where the user may have asked for more. If those are broken, this
