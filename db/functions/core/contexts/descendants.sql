@@ -5,7 +5,8 @@ as $$
   with recursive below (id, depth) as (
     select root, 0 where root is not null
     union all
-    select c.id, below.depth + 1 from below join kernel.context c on c.parent_id = below.id
+    -- "offset 0" keeps each step an index look-up, whatever the statistics say.
+    select c.id, below.depth + 1 from below, lateral (select * from kernel.context c where c.parent_id = below.id offset 0) c
   )
   select * from below
 $$;
