@@ -86,6 +86,8 @@ class Verb(Struct, Generic[R], frozen=True):
     effect_varies: bool = False
     # The verb of which this is another name.
     stands_for: str | None = None
+    # Without --confirm, it is run with its `dry_run` to show what it would destroy.
+    previews: bool = False
 
     @property
     def may_destroy(self) -> bool:
@@ -153,7 +155,8 @@ def verb(
     show: Callable[[Any], Display] = fields,
     judge: Callable[[Any], Unfinished | None] = lambda _: None,
     teamwork: Teamwork | None = None,
+    previews: bool = False,
 ) -> Callable[[Callable[Concatenate[Any, P], Awaitable[R]]], TypedVerb[P, R]]:
     """`effect` may depend on the parsed arguments. `show` gives the result's form for people."""
     effect_of = (lambda _: effect) if isinstance(effect, Effect) else effect
-    return lambda run: TypedVerb(name, run, effect_of, side, show, judge, teamwork, callable(effect))
+    return lambda run: TypedVerb(name, run, effect_of, side, show, judge, teamwork, callable(effect), None, previews)

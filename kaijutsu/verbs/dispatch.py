@@ -88,7 +88,10 @@ async def dispatch(words: Sequence[str], caller: CallerLike) -> Answer:
             piped = caller.read_input() if wants_input(words) else ""
             return await (await caller.client()).answer([*["--json"] * caller.wants_json, *words], piped)
         arguments = parse_arguments(verb, await _with_presets(named, caller))
-        if not is_confirmed:
+        is_preview = not is_confirmed and verb.previews and verb.effect(arguments) is Effect.DESTROY
+        if is_preview:
+            arguments |= {"dry_run": True}
+        elif not is_confirmed:
             _refuse_to_destroy(verb, arguments)
         result = await verb.run(caller, **_with_input(verb, _anchored(verb, arguments, caller), caller))
     except KjError as error:
@@ -98,7 +101,7 @@ async def dispatch(words: Sequence[str], caller: CallerLike) -> Answer:
     except OSError as error:
         return Answer(failure=failure(refusal_of(error)))
     display = as_json(result) if caller.wants_json else verb.show(result)
-    unfinished = verb.judge(result)
+    unfinished = _needs_confirming(verb) if is_preview else verb.judge(result)
     return Answer(display, failure(unfinished) if unfinished else None, media=caller.media)
 
 
@@ -140,7 +143,11 @@ def _require_side(verb: Verb[Any], caller: CallerLike) -> None:
 
 def _refuse_to_destroy(verb: Verb[Any], arguments: dict[str, Any]) -> None:
     if verb.effect(arguments) is Effect.DESTROY:
-        raise KjError(f"`kj {verb.name}` needs confirming. {verb.summary}", "run it again with --confirm")
+        raise _needs_confirming(verb)
+
+
+def _needs_confirming(verb: Verb[Any]) -> KjError:
+    return KjError(f"`kj {verb.name}` needs confirming. {verb.summary}", "run it again with --confirm")
 
 
 async def _with_presets(named: Named, caller: CallerLike) -> list[str]:

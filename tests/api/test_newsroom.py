@@ -24,6 +24,7 @@ STEPS = [
     "select kj.move_context('c2', 'child')",
     "select kj.promote('c11')",
     "select kj.redact('heron stands')",
+    "select kj.delete_context('child')",
 ]
 
 

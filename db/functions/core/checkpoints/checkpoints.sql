@@ -4,7 +4,8 @@ select k.id, k.cause, k.folders, c.label as context, c.uid as context_id, k.turn
   k.is_taken_back
 from kernel.checkpoint k
 left join kernel.context c on c.id = k.context_id
-left join kernel.context other on other.id = k.other_context_id;
+left join kernel.context other on other.id = k.other_context_id
+where c.deleted_at is null or not k.is_expired;
 
 comment on view kj.checkpoints is
   'Each occasion on which files changed. `problem` says what it failed to record, and `closed_at` is null while its '

@@ -18,6 +18,11 @@ begin
   left join lateral (
     select * from kernel.last_change(c.path) l
     where l.closed_at > coalesce(first_at, '-infinity') and (c.before).skipped is null
+      -- It may not be the last, if a later one went with its context.
+      and not exists (
+        select from kernel.checkpoint gap
+        where gap.is_expired and gap.id > l.checkpoint_id and kernel.folders_overlap(gap.folders, array[record_found.folder])
+      )
   ) last on true
   cross join lateral (select case when last.id is null then c.before else last.after end) known (before)
   where known.before is distinct from c.after or (c.after).skipped is not null;

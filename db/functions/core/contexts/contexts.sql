@@ -13,8 +13,9 @@ from kernel.context c
 join kernel.head h on h.context_id = c.id
 join kernel.character performer on performer.id = c.performer_id
 join kernel.character creator on creator.id = c.creator_id
-left join kernel.context parent on parent.id = c.parent_id
+left join kernel.context parent on parent.id = c.parent_id and parent.deleted_at is null
 left join kernel.casting m on m.context_id = c.id
-left join lateral (select * from kernel.turn t where t.context_id = c.id order by t.id desc limit 1) latest on true;
+left join lateral (select * from kernel.turn t where t.context_id = c.id order by t.id desc limit 1) latest on true
+where c.deleted_at is null;
 
 comment on view kj.contexts is 'Every context, with the model that plays it and the state of its latest turn.';

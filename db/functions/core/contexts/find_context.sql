@@ -17,7 +17,10 @@ begin
   if ref like '%.parent' then
     ref := coalesce(nullif(left(ref, -length('.parent')), ''), '.');
     match := kernel.find_context(ref);
-    match := (select parent_id from kernel.context where id = match);
+    match := (
+      select p.id from kernel.context c join kernel.context p on p.id = c.parent_id
+      where c.id = match and p.deleted_at is null
+    );
     if match is null then
       raise '% has no parent', to_json(ref) using errcode = 'KJ302', hint = 'see `kj context list`';
     end if;
@@ -26,7 +29,7 @@ begin
 
   -- A whole id comes first, so that no label can capture what a program holds.
   if ref ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then
-    match := (select id from kernel.context where uid = ref::uuid);
+    match := (select id from kernel.context where uid = ref::uuid and deleted_at is null);
   end if;
   if match is null then
     match := (select id from kernel.context where label = ref and state <> 'archived');
@@ -36,12 +39,14 @@ begin
   end if;
 
   -- Archived labels may repeat, and only their whole label or their id finds them.
-  matches := array(select id from kernel.context where label = ref and state = 'archived' order by id);
+  matches := array(
+    select id from kernel.context where label = ref and state = 'archived' and deleted_at is null order by id
+  );
   if cardinality(matches) = 0 then
     matches := array(
       select id from kernel.context
       where (ref <> '' and starts_with(label, ref) and state <> 'archived')
-        or (ref ~* '^[0-9a-f-]{4,}$' and strpos(uid::text, lower(ref)) > 0)
+        or (ref ~* '^[0-9a-f-]{4,}$' and strpos(uid::text, lower(ref)) > 0 and deleted_at is null)
       order by label
     );
   end if;

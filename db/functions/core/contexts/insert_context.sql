@@ -27,6 +27,8 @@ begin
     perform kernel.refuse_label(wanted);
   end if;
 
+  -- The foreign key has waited for any deletion of the parent, and holds off a later one.
+  perform kernel.refuse_deleted(fresh.parent_id);
   -- A fork appends after every key that its parent has ever used.
   insert into kernel.head (context_id, version, appends, active_at) values (
     fresh.id, fresh.base_version, coalesce((select appends from kernel.head where context_id = fresh.parent_id), 0),

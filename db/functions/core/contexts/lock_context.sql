@@ -7,7 +7,11 @@ declare
 begin
   perform kernel.actor();
   perform from kernel.head where context_id = target for no key update;
-  if not even_archived and (select state from kernel.context where id = target) = 'archived' then
+  if (select state from kernel.context where id = target) <> 'archived' then
+    return target;
+  end if;
+  perform kernel.refuse_deleted(target);
+  if not even_archived then
     raise '% is archived', (select to_json(label) from kernel.context where id = target)
       using errcode = 'KJ309', hint = 'revive it with `kj context promote`, or fork it';
   end if;

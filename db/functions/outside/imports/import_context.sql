@@ -28,7 +28,8 @@ begin
   fresh.sandbox := false;
   -- Labels have one index for each side of this state.
   while exists (select from kernel.context c where c.label = fresh.label and c.state <> 'archived')
-    or exists (select from kernel.context c where c.label = fresh.label and c.state = 'archived') loop
+    or exists (select from kernel.context c where c.label = fresh.label and c.state = 'archived' and c.deleted_at is null)
+  loop
     tries := tries + 1;
     fresh.label := left(label, 90) || '-' || tries;
   end loop;

@@ -2,7 +2,7 @@ create or replace function kernel.delete_unused(candidates bigint[], out objects
 language sql
 as $$
   with mentioned as (
-    select (regexp_matches(content, '[0-9a-f]{64}', 'g'))[1] as hash
+    select kernel.hashes_in(content) as hash
     from (select content from kernel.body union all select content from kernel.drift where state = 'staged') texts
     where cardinality(candidates) > 0
   ), gone as (

@@ -9,6 +9,9 @@ declare
   weights double precision[];
 begin
   update kernel.indexed set gist_is_due = false where context_id = target;
+  if exists (select from kernel.context c where c.id = target and c.deleted_at is not null) then
+    return;
+  end if;
   select array_agg(s.block_id), array_agg(s.body_id) into blocks, fresh.bodies from kernel.sample_prose(target) s;
   -- A block that was written just now has no passages yet. Indexing it makes the gist due again, and these then differ.
   fresh.wordings := array(

@@ -29,7 +29,10 @@ begin
       ) fork
       where lineage is null or fork.id = any (lineage)
     )
-    select context_id from seen where until is null and (readers is null or context_id = any (readers)) limit 1
+    select context_id from seen
+    where until is null and (readers is null or context_id = any (readers))
+      and (select c.deleted_at is null from kernel.context c where c.id = seen.context_id)
+    limit 1
   );
 end $$;
 
