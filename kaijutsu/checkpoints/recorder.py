@@ -20,7 +20,7 @@ from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.feed import patiently
 from kaijutsu.types.checkpoints import ABSENT, Capture, Change, Circumstances, Opening, State, TurnFiles
 from kaijutsu.types.errors import Code, KjError, ignoring
-from kaijutsu.types.work import PlannedChange, TurnJob
+from kaijutsu.types.work import PlannedChange, PlannedChanges, TurnJob
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Recorder:
         if self._files.is_new_turn and self._folders:
             self._starting = detach(self._catch_up(Circumstances(before_turn=self._turn, was_idle=True)))
 
-    async def open(self, ask: str, cwd: str, workspace: dict[str, bool], edit: PlannedChange | None) -> Opening | None:
+    async def open(self, ask: str, cwd: str, workspace: dict[str, bool], edit: PlannedChanges | None) -> Opening | None:
         """Call it just before a call that may write. Returns what the redemption is to record, if anything."""
         folders = _folders(cwd, workspace)
         covered = self._covered(folders)
@@ -106,7 +106,8 @@ class Recorder:
             if failure and edit is None:
                 self._calls[ask][1][folder] = failure
         if edit:
-            return Opening(folders, _rows_for(edit))
+            edits = edit if isinstance(edit, list) else [edit]
+            return Opening(folders, list({row.path: row for each in edits for row in _rows_for(each)}.values()))
         return Opening(folders) if covered else None
 
     async def close(self, ask: str) -> Report | None:
@@ -222,8 +223,9 @@ def _rows_for(edit: PlannedChange) -> list[Change]:
     status = None
     with suppress(OSError):
         status = disk.status_of(edit.path)
-    mode = status.st_mode if status else stat.S_IFREG | 0o666 & ~_UMASK
-    rows = [Change(edit.path, State(mode, edit.before) if edit.before else ABSENT, State(mode, edit.after))]
+    mode = status.st_mode if status else edit.mode or stat.S_IFREG | 0o666 & ~_UMASK
+    before, after = (State(mode, content) if content else ABSENT for content in (edit.before, edit.after))
+    rows = [Change(edit.path, before, after)]
     while not os.path.lexists(folder := disk.folder_of(rows[-1].path)):
         rows.append(Change(folder, ABSENT, State(stat.S_IFDIR | 0o777 & ~_UMASK)))
     return rows

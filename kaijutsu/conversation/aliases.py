@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from kaijutsu.conversation.arguments import read_arguments
+from kaijutsu.types.checklist import MARKS, write_item
 
 Arguments = dict[str, Any]
 # Says an argument in the tool's own terms, given its value and the whole call. Raises ValueError if it cannot be said.
@@ -41,10 +42,13 @@ _TOOLS = {
     "shell": ("bash", "shell_command", "run_shell_command", "exec_command"),
     "read": ("read_file", "view_image"),
     "write": ("write_file",),
-    "edit": ("multi_edit", "replace", "apply_patch"),
+    "edit": ("multi_edit", "replace"),
     "glob": ("find", "ls", "list", "list_directory"),
     "grep": ("grep_search", "search_file_content"),
     "fetch": ("web_fetch",),
+    "web_search": ("google_web_search",),
+    "ask": ("ask_user_question", "request_user_input", "ask_user", "question"),
+    "tasks": ("todo_write", "update_plan", "write_todos"),
     "delegate": ("task", "agent", "spawn_agent"),
 }
 # In a list of words these were meant for a shell, yet would reach the program: `rm a && ls b` would remove b.
@@ -115,6 +119,40 @@ def _edits(value: object, _: Arguments) -> Arguments:
     raise ValueError("it must be a list, with an old_string and a new_string in each item")
 
 
+def _pages(value: object, _: Arguments) -> Arguments:
+    first, dash, last = str(value).partition("-")
+    return _line_range([first, last if dash else first], {})
+
+
+def _choices(value: object, _: Arguments) -> Arguments:
+    def worded(option: object) -> object:
+        if isinstance(option, dict) and "label" in option:
+            return ": ".join(str(option[part]) for part in ("label", "description") if option.get(part))
+        return option
+
+    return {"choices": list(map(worded, options)) if isinstance(options := unquoted(value), list) else value}
+
+
+def _questions(value: object, _: Arguments) -> Arguments:
+    match unquoted(value):
+        case [{"question": question, **rest}]:
+            return {"question": question, "options": rest.get("options")}
+    raise ValueError("put one question in each call")
+
+
+def _todos(value: object, _: Arguments) -> Arguments:
+    def line(todo: object) -> object:
+        if not isinstance(todo, dict):
+            return todo
+        title = next((todo[name] for name in ("content", "step", "title", "description") if name in todo), None)
+        written = str(todo.get("status", "open"))
+        if not title or (status := {"pending": "open", "completed": "done"}.get(written, written)) not in MARKS:
+            raise ValueError('write each as "[x] done", "[>] under way" or "[ ] to do"')
+        return write_item(status, str(title))
+
+    return {"tasks": list(map(line, todos)) if isinstance(todos := unquoted(value), list) else value}
+
+
 _SEARCH: dict[str, str | _Translate] = {
     "dir_path": "path",
     "head_limit": "limit",
@@ -134,7 +172,11 @@ _BUILT_IN: dict[str, dict[str, str | _Translate]] = {
         "login": _choice({"false": {}}),
         "tty": _choice({"false": {}}),
     },
-    "read": {"start_line": "offset", "end_line": _last_line, "view_range": _line_range},
+    "read": {"start_line": "offset", "end_line": _last_line, "view_range": _line_range, "pages": _pages},
+    "ask": {"options": _choices, "questions": _questions, "prompt": "question"},
+    "tasks": {"todos": _todos, "plan": _todos},
+    "apply_patch": {"patch": "input", "patch_text": "input"},
+    "web_search": {"q": "query"},
     "write": {},
     "delegate": {
         "subagent_type": "type",

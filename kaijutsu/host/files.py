@@ -34,8 +34,8 @@ def load(path: Path) -> bytes | None:
     return path.read_bytes()
 
 
-def replace(path: Path, expected: bytes | None, raw: bytes) -> None:
-    """Put new bytes in the place of the expected ones, with the same mode and owner."""
+def replace(path: Path, expected: bytes | None, raw: bytes, mode: int = 0o666) -> None:
+    """Put new bytes in the place of the expected ones, with the same mode and owner. `mode` is for a new file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     old = None if expected is None else path.stat()
     if old and not old.st_mode & 0o222:
@@ -43,7 +43,7 @@ def replace(path: Path, expected: bytes | None, raw: bytes) -> None:
     aside = path.with_name(f".kj-{secrets.token_hex(8)}")
     try:
         # A private file's new content is never readable by others, even for a moment.
-        with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666), "wb") as file:  # noqa: PTH123
+        with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else mode), "wb") as file:  # noqa: PTH123
             file.write(raw)
             file.flush()
             if old:
@@ -60,18 +60,20 @@ def replace(path: Path, expected: bytes | None, raw: bytes) -> None:
         aside.unlink(missing_ok=True)
 
 
-def replace_all(changes: Mapping[Path, tuple[bytes | None, bytes | None]]) -> None:
+def replace_all(changes: Mapping[Path, tuple[bytes | None, bytes | None]], new_modes: Mapping[Path, int] = {}) -> None:
     """Take each file from its first content to its second, where None is no file. If one fails, the rest go back."""
     done: list[Path] = []
     modes = {path: path.stat().st_mode for path, (old, new) in changes.items() if old is not None and new is None}
     try:
         for path, (old, new) in changes.items():
-            _swap(path, old, new)
+            _swap(path, old, new, new_modes.get(path, 0o666))
             done.append(path)
+            if path in new_modes:
+                path.chmod(new_modes[path])
     except (OSError, KjError) as error:
         for path in list(done):
             with suppress(OSError, KjError):
-                _swap(path, *reversed(changes[path]))
+                _swap(path, changes[path][1], changes[path][0])
                 if path in modes:
                     path.chmod(stat.S_IMODE(modes[path]))
                 done.remove(path)
@@ -83,8 +85,8 @@ def replace_all(changes: Mapping[Path, tuple[bytes | None, bytes | None]]) -> No
         raise
 
 
-def _swap(path: Path, old: bytes | None, new: bytes | None) -> None:
+def _swap(path: Path, old: bytes | None, new: bytes | None, mode: int = 0o666) -> None:
     if new is None:
         path.unlink(missing_ok=True)
     elif new != old:
-        replace(path, old, new)
+        replace(path, old, new, mode)

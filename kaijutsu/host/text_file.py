@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
+from kaijutsu.host.nearest import nearest_text
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.text import UNICODE_OR_WINDOWS, recognise
+from kaijutsu.types.text import recognise_any
 
 LONGEST_LINE = 2000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -52,7 +53,7 @@ class TextFile:
     @classmethod
     def of(cls, raw: bytes) -> Self | None:
         """None if it is binary. In an unknown encoding, each byte past ASCII stands for itself."""
-        found = recognise(raw, UNICODE_OR_WINDOWS)
+        found = recognise_any(raw)
         if b"\0" in raw[:8192] and not (found and found.encoding.startswith("utf-16")):
             return None
         return cls(*found) if found else cls(raw.decode("ascii", "surrogateescape"), "ascii")
@@ -92,12 +93,15 @@ class TextFile:
         return replace(self, text=pattern.sub(lambda match: replacement(match[0]), self.text))
 
     def _missing(self, old: str) -> KjError:
+        nearest = nearest_text(self.text, old)
         if old.strip() and (places := self._places(re.compile(r"\s++".join(map(re.escape, old.split()))))):
             return KjError(
                 f"old_string is not in the file, but the text at {places} differs from it only in white space",
-                "copy its indentation and line breaks exactly",
+                nearest or "copy its indentation and line breaks exactly",
             )
-        return KjError("old_string is not in the file", "read it again, and copy the text without the line tags")
+        return KjError(
+            "old_string is not in the file", nearest or "read it again, and copy the text without the line numbers"
+        )
 
     def _places(self, pattern: re.Pattern[str]) -> str:
         """Such as "lines 3, 40". Empty if the pattern matches nowhere."""
@@ -124,7 +128,9 @@ class TextFile:
     def _anchored(lines: list[str], anchor: str) -> int:
         match = re.fullmatch(r"([1-9]\d{0,8}):(\w+)\|?", anchor.strip())
         if not match or int(match[1]) > len(lines) or tag(lines[int(match[1]) - 1]) != match[2]:
-            raise KjError(f"no line has the anchor {anchor}", "read the file again, and use a tag such as 12:a3f")
+            raise KjError(
+                f"no line has the anchor {anchor}", "give old_string, or a tag such as 12:a3f from a new read"
+            )
         return int(match[1]) - 1
 
     def _with_own_endings(self, new: str, replaced: str) -> str:

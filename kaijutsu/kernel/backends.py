@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.casts import Check
+from kaijutsu.types.casts import Check, WebSearch
 from kaijutsu.types.records import Backend
 
 
@@ -51,3 +51,11 @@ async def adopt_anthropic(db: Database, model: str, base_url: str | None) -> boo
 
 async def adopt_key(db: Database, kind: str, model: str, base_url: str | None) -> bool:
     return await db.value(bool, "select kj.adopt_key($1, $2, $3)", kind, model, base_url)
+
+
+async def web_search(db: Database) -> WebSearch | None:
+    return next(iter(await db.rows(WebSearch, "select * from kj.web_search")), None)
+
+
+async def set_web_search(db: Database, provider: str | None) -> WebSearch | None:
+    return next(iter(await db.rows(WebSearch, "select * from kj.set_web_search($1)", provider)), None)

@@ -70,6 +70,10 @@ async def set_task(db: Database, ref: str, task: int, status: str) -> Task:
     return await db.row(Task, "select * from kj.set_task($1, $2, $3)", ref, task, status)
 
 
+async def set_tasks(db: Database, ref: str, titles: list[str], statuses: list[str]) -> list[Task]:
+    return await db.rows(Task, "select * from kj.set_tasks($1, $2, $3)", ref, titles, statuses)
+
+
 async def say(db: Database, ref: str, content: str) -> int:
     return await db.value(int, "select kj.say($1, $2)", ref, content)
 

@@ -21,9 +21,10 @@ async def store(
     max_tokens: int | None = None,
     max_steps: int | None = None,
     extra: Any = None,
+    line_tags: bool | None = None,
 ) -> Cast:
-    sql = "select * from kj.set_cast($1, $2, $3, $4, $5, $6)"
-    return await db.row(Cast, sql, role, model, effort, max_tokens, max_steps, extra)
+    sql = "select * from kj.set_cast($1, $2, $3, $4, $5, $6, $7)"
+    return await db.row(Cast, sql, role, model, effort, max_tokens, max_steps, extra, line_tags)
 
 
 async def clear(db: Database, role: str) -> Cast:

@@ -38,6 +38,10 @@ async def deny(db: Database, ref: str, reason: str | None = None) -> Ask:
     return await db.row(Ask, "select * from kj.deny($1, $2)", ref, reason)
 
 
+async def answer(db: Database, ref: str, text: str) -> Ask:
+    return await db.row(Ask, "select * from kj.answer($1, $2)", ref, text)
+
+
 async def cancel(db: Database, ref: str, reason: str | None) -> Ask:
     return await db.row(Ask, "select * from kj.cancel($1, $2)", ref, reason)
 

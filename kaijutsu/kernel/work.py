@@ -57,9 +57,10 @@ async def heartbeat(db: Database, worker: str, lease: timedelta, working: Collec
     return await db.rows(Lease, sql, worker, socket.gethostname(), os.getpid(), lease, contexts, fences)
 
 
-async def offer_tools(db: Database, tools: list[ToolDefinition]) -> None:
+async def offer_tools(db: Database, tools: list[ToolDefinition], tagged: Sequence[ToolDefinition] = ()) -> None:
     definitions = [msgspec.json.encode(tool).decode() for tool in tools]
-    await db.values("select kj_worker.offer_tools($1, $2)", [tool.name for tool in tools], definitions)
+    names, variants = [tool.name for tool in tools], {t.name: msgspec.json.encode(t).decode() for t in tagged}
+    await db.values("select kj_worker.offer_tools($1, $2, $3)", names, definitions, list(map(variants.get, names)))
 
 
 async def retire(db: Database, worker: str) -> None:

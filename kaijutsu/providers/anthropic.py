@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -71,7 +72,7 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
         headers["anthropic-beta"] = _UPDATES_BETA
     updates = _Updates() if thinking.get("display") == "updates" or thinking.get("type") == "between_tools" else None
     unknown, fields = _UnknownBlocks(), _UnreadFields()
-    try:
+    with _as_faults(backend, address, request.model):
         events = await client.post(
             "/v1/messages",
             # Given a body, the SDK would copy and walk all of it first.
@@ -96,9 +97,23 @@ async def stream(backend: Backend, request: Request) -> AsyncGenerator[StreamEve
                     yield carried
         if event is None:
             faults.require_api(backend, events.response.headers.get("content-type"))
+
+
+async def reply_of(backend: Backend, path: str, body: dict[str, Any]) -> object:
+    """For a request that is answered in one piece."""
+    address, key = address_of(backend), read_key(backend)
+    with _as_faults(backend, address, body["model"]):
+        client, headers = _client(address, key or "none"), key_headers(backend, key)
+        return await client.post(path, body=body, options={"headers": headers}, cast_to=object)
+
+
+@contextmanager
+def _as_faults(backend: Backend, address: Address, model: str) -> Iterator[None]:
+    try:
+        yield
     except anthropic.APIStatusError as error:
         wait = error.response.headers.get("retry-after")
-        raise fault_in(error.body or error.message, backend, request.model, error.status_code, wait) from error
+        raise fault_in(error.body or error.message, backend, model, error.status_code, wait) from error
     except anthropic.APIConnectionError as error:
         raise faults.unreachable(backend, address.root, error) from error
     except (httpx2.HTTPError, ValueError) as error:

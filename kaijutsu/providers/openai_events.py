@@ -92,10 +92,10 @@ async def events_of(backend: Backend, path: str, body: dict[str, Any]) -> AsyncG
             yield DONE
 
 
-async def reply_of(backend: Backend, path: str, body: dict[str, Any]) -> object:
+async def reply_of(backend: Backend, path: str, body: dict[str, Any], seconds: float | None = None) -> object:
     """For a request that is answered in one piece."""
     with _reaching(backend, body["model"]) as client:
-        return await client.post(path, body=body, cast_to=object, options={"timeout": _REPLY_TIMEOUT})
+        return await client.post(path, body=body, cast_to=object, options={"timeout": seconds or _REPLY_TIMEOUT})
 
 
 @contextmanager

@@ -19,13 +19,16 @@ _WORDS = {word: word[0] for word in ("yes", "no", "later", "family", *_SCOPES.va
 
 
 class Choice(Struct, frozen=True):
-    answer: Literal["allow", "deny", "later"]
+    answer: Literal["allow", "deny", "later", "reply"]
     remember: Scope | None = None
     family: bool = False
+    # Of a reply to a question, its words.
     reason: str | None = None
 
 
 async def choose(keyboard: Keyboard, ask: Ask) -> Choice:
+    if ask.is_question:
+        return await _reply(keyboard, ask)
     family = ", ".join(f"`{prefix} ...`" for prefix in families(ask))
     offer = "Or yes, and remember it for this [s]ession, this [p]roject or [a]lways"
     offer += f"; add f (sf, pf, af) for its family {family}" if family else ""
@@ -43,6 +46,15 @@ async def choose(keyboard: Keyboard, ask: Ask) -> Choice:
     return Choice("later")
 
 
+async def _reply(keyboard: Keyboard, ask: Ask) -> Choice:
+    is_numbered = ask.choices and ask.options["is_numbered"]
+    invitation = f"Your answer{', or a number' if is_numbered else ''} (Ctrl+D leaves it for later): "
+    while (line := await keyboard.read_on(styled(invitation, YELLOW, sys.stderr))).endswith("\n"):
+        if said := (line + keyboard.typed_ahead()).strip():
+            return Choice("reply", reason=said)
+    return Choice("later")
+
+
 async def earlier_words(keyboard: Keyboard) -> str:
     """What was typed before a question could be read. An unfinished line is finished first: "oka", then "y"."""
     typed = keyboard.typed_ahead()
@@ -53,12 +65,14 @@ async def earlier_words(keyboard: Keyboard) -> str:
 
 
 async def decide(client: Client, ask: Ask, choice: Choice) -> None:
-    """Enter an allow or a deny in the ledger."""
+    """Enter an allow, a deny or a reply in the ledger."""
     match choice.answer:
         case "allow":
             await client.call(ledger_verbs.allow, ask.id, remember=choice.remember, family=choice.family)
         case "deny":
             await client.call(ledger_verbs.deny, ask.id, reason=choice.reason)
+        case "reply":
+            await client.call(ledger_verbs.answer, ask.id, choice.reason or "")
         case "later":
             raise ValueError("putting an ask off is no decision")
 

@@ -18,6 +18,7 @@ SUBJECTS = {
     "delegate": "prompt",
 }
 SUBJECTS |= {"read": "path", "edit": "path", "write": "path", "find_tools": "query"}
+SUBJECTS |= {"ask": "question", "web_search": "query"}
 UNFINISHED = "(the reply above was not finished, and the model will not see it)"
 
 

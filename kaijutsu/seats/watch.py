@@ -103,7 +103,7 @@ class _Seat:
         if ask.state == "pending" and is_ours and self._keyboard is None and not self._answers_itself(ask):
             return False
         who = ask.performer if ask.context_id == self._context else ask.context
-        self._transcript.note(f"{who} asks to run, in {ask.cwd}:", YELLOW)
+        self._transcript.note(f"{who} asks:" if ask.is_question else f"{who} asks to run, in {ask.cwd}:", YELLOW)
         self._show_source(ask)
         for line in consequences(ask):
             self._transcript.note(f"  {line}", YELLOW)
@@ -119,7 +119,7 @@ class _Seat:
                 self._transcript.note(refusal.in_one_line, YELLOW)
             ask = await self._ask(ask.id)
             is_ours = ask.reviewer == self._me
-        self._transcript.note(f"{ask.state} by {ask.decided_by}")
+        self._transcript.note(ledger_verbs.decided(ask))
         return True
 
     def _show_source(self, ask: Ask, is_brief: bool = False) -> None:
@@ -138,8 +138,8 @@ class _Seat:
                 self._transcript.note(passed_on(referred.referrals[-1]), YELLOW)
                 return await self._answer(referred, referred.reviewer == self._me)
             case Ask() as answered:
-                self._transcript.note(f"{answered.state} by {answered.decided_by}, from elsewhere")
-            case Choice(answer="allow" | "deny") as choice:
+                self._transcript.note(f"{ledger_verbs.decided(answered)}, from elsewhere")
+            case Choice(answer="allow" | "deny" | "reply") as choice:
                 await decide(self._client, ask, choice)
             case _:
                 return False

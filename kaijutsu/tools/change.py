@@ -1,4 +1,4 @@
-"""What write and edit share: refuse a stale file, keep its before-image, replace it, and show the difference."""
+"""What changing a file takes: refuse a stale one, keep its before-image, replace it, and show the difference."""
 
 import asyncio
 import difflib
@@ -7,6 +7,8 @@ import operator
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from kaijutsu.host import child, files
 from kaijutsu.host.text_file import TextFile, lines_of
@@ -47,13 +49,7 @@ async def change_file(
         path = mounts.planned_path(step)
         before = await asyncio.to_thread(files.load, path)
     name = mounts.shown(path, site)
-    seen = await kernel_files.seen_hash(site.db, site.context_id, str(path))
-    is_known = before is None or seen == files.digest(before)
-    # After its own formatter or an undo, the model knows that the file has changed, so quoting the old text is enough.
-    if not is_known and (needs_reading or (seen and not await _is_own(site, path, before))):
-        raise KjError(
-            f"{name} has {'changed since you read it' if seen else 'not been read'}", "read it, then try again"
-        )
+    is_known = await require_fresh(site, path, before, needs_reading)
     after = await _transformed(name, before, transform, passes)
     if after == before:
         raise KjError(f"{name} already reads like that")
@@ -70,24 +66,44 @@ async def change_file(
 
     # An edit to a version that was never read is no licence to overwrite the rest of it.
     detail = {"path": str(path), "sha256": files.digest(after)} if is_known else {}
+    return Result(await report(name, before, after), 0, detail)
+
+
+async def require_fresh(site: Site, path: Path, before: bytes | None, needs_reading: bool) -> bool:
+    """Refuses a file that the context may not know as it is. Returns whether it has read this very version."""
+    name = mounts.shown(path, site)
+    seen = await kernel_files.seen_hash(site.db, site.context_id, str(path))
+    is_known = before is None or seen == files.digest(before)
+    # After its own formatter or an undo, the model knows that the file has changed, so quoting the old text is enough.
+    if not is_known and (needs_reading or (seen and not await _is_own(site, path, before))):
+        raise KjError(
+            f"{name} has {'changed since you read it' if seen else 'not been read'}", "read it, then try again"
+        )
+    return is_known
+
+
+async def report(name: str, before: bytes | None, after: bytes | None) -> str:
+    """What the model is told of a change that has been made."""
+    if after is None:
+        return f"Deleted {name}."
     try:
-        return Result(await _compared(_told, name, before, after), 0, detail)
+        return await _compared(_told, name, before, after)
     except child.TooCostly as error:
-        return Result(f"Changed {name}. There is no diff, since {error.message}.", 0, detail)
+        return f"Changed {name}. There is no diff, since {error.message}."
 
 
 async def _is_own(site: Site, path: Path, content: bytes | None) -> bool:
     return await kernel_files.own_hash(site.db, site.context_id, str(path)) == files.digest(content)
 
 
-async def _in_child(doing: str, function: Callable[..., T], *arguments: object) -> T:
+async def in_child(doing: str, function: Callable[..., T], *arguments: object) -> T:
     return await child.run(doing, function, *arguments, seconds=LIMIT_SECONDS, memory=_MEMORY)
 
 
 async def _transformed(name: str, before: bytes | None, transform: Transform, passes: int) -> bytes:
     if passes <= _QUICK_PASSES and passes * len(before or b"") <= files.LARGEST:
         return await asyncio.to_thread(_transform, name, before, transform)
-    return await _in_child("the change", _transform, name, before, transform)
+    return await in_child("the change", _transform, name, before, transform)
 
 
 async def _compared(describe: Callable[..., T], name: str, before: bytes | None, after: bytes, *more: object) -> T:
@@ -95,7 +111,7 @@ async def _compared(describe: Callable[..., T], name: str, before: bytes | None,
         old, new = (before or b"").split(b"\n"), after.split(b"\n")
         if not before or max(len(old), len(new)) - sum(_same_ends(old, new)) <= _QUICK_LINES:
             return describe(name, before, after, *more)
-    return await _in_child("comparing the two", describe, name, before, after, *more)
+    return await in_child("comparing the two", describe, name, before, after, *more)
 
 
 def _transform(name: str, before: bytes | None, transform: Transform) -> bytes:
@@ -123,14 +139,26 @@ async def preview_change(intent: Intent, site: Site, transform: Transform, verb:
         is_shared = shares.is_shared(path, site)
         before = await (shares.load(path, site) if is_shared else asyncio.to_thread(files.load, Path(path)))
         after = await _transformed(path, before, transform, passes)
-        return await _compared(_preview, path, before, after, verb)
-    except child.TooCostly as error:
-        return Preview(f"there is no diff, since {error.message}", is_whole=False)
+        return await preview_of(path, before, after, verb)
     except (KjError, OSError) as error:
         if is_beyond_us(error):
             raise
-        cause = error.message if isinstance(error, KjError) else error.strerror
-        return Preview(f"there is no diff, since it would fail as things stand: {cause}", is_whole=False)
+        return no_preview(error)
+
+
+async def preview_of(path: str, before: bytes | None, after: bytes | None, verb: str) -> Preview:
+    if after is None:
+        return replace(
+            await _compared(_preview, path, before, b"", verb), summary=f"removes {path}", is_destructive=True
+        )
+    return await _compared(_preview, path, before, after, verb)
+
+
+def no_preview(error: KjError | OSError) -> Preview:
+    if isinstance(error, child.TooCostly):
+        return Preview(f"there is no diff, since {error.message}", is_whole=False)
+    cause = error.message if isinstance(error, KjError) else error.strerror
+    return Preview(f"there is no diff, since it would fail as things stand: {cause}", is_whole=False)
 
 
 def _preview(path: str, before: bytes | None, raw: bytes, verb: str) -> Preview:

@@ -1,3 +1,5 @@
+import asyncio
+import os
 import sys
 import textwrap
 from functools import partial
@@ -7,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kaijutsu.host.text_file import TextFile
-from kaijutsu.tools import mounts
+from kaijutsu.tools import mounts, shares
 from kaijutsu.tools.change import change_file, preview_change
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
@@ -15,6 +17,15 @@ from kaijutsu.types.records import Preview
 from kaijutsu.types.work import RunStep
 
 _DEFINITION = define(
+    "edit",
+    "Replace old_string, which must occur once in the file, with new_string.",
+    ["path", "old_string", "new_string"],
+    path="string",
+    old_string="string",
+    new_string="string",
+    replace_all="boolean",
+)
+_TAGGED = define(
     "edit",
     "Replace part of a file with new_string: either old_string, which must occur once, or the lines from start to end.",
     ["path", "new_string"],
@@ -121,6 +132,9 @@ async def _preview(intent: Intent, site: Site) -> Preview:
 
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     given = _given(step.options)
+    located = step.options["located"]
+    if not shares.is_shared(located, site) and not os.path.lexists(mounts.planned_path(step)):
+        raise await asyncio.to_thread(mounts.no_such_file, located, site, "create it with write")
     # Anchors prove only their own two lines, whereas old_string proves all that it replaces.
     needs_reading = isinstance(given, _Arguments) and bool(given.start)
     return await change_file(step, site, begin, partial(_transform, given), needs_reading, _passes(given))
@@ -134,4 +148,5 @@ TOOL = Tool(
     vet=mounts.vet_write,
     unlisted={"replacements": _REPLACEMENTS},
     preview=_preview,
+    tagged=_TAGGED,
 )

@@ -26,9 +26,9 @@ _MOST_CHARACTERS = 32_000
 _DEFINITION = define(
     "kj",
     'Run a kj verb; "." is this context, and "help" lists the verbs. For example: wait CHILD...; worktree apply CHILD; '
-    "worktree remove CHILD --force; task add . TITLE; search WORDS (all past work).",
+    "worktree remove CHILD --force; search WORDS (all past work).",
     ["command"],
-    command="string: one verb and its arguments, quoted as in a shell but with no pipes or variables",
+    command="string: quoted as in a shell, but with no pipes or variables",
 )
 
 

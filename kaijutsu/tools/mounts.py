@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from kaijutsu.cluster.home import Home, expanded
-from kaijutsu.host import files
+from kaijutsu.host import files, nearest
 from kaijutsu.host.project import Project
 from kaijutsu.host.workspace import Workspace, within
 from kaijutsu.kernel import blocks, objects, presence
@@ -77,6 +77,19 @@ def shown(path: Path, site: Site) -> str:
     if shares.is_shared(str(path), site):
         return str(path)
     return str(path.relative_to(site.cwd) if path.is_relative_to(site.cwd) else path)
+
+
+def no_such_file(path: str, site: Site, otherwise: str) -> KjError:
+    """It suggests only names in the workspace, since leave to read one file is no leave to list its folder."""
+    workspace = Workspace(site.cwd, site.environment, site.home.private, site.folders)
+    is_open = not (is_virtual(path) or shares.is_shared(path, site)) and workspace.is_inside(path)
+    names = (
+        [shown(near, site) for near in nearest.near_paths(Path(path)) if workspace.is_inside(str(near))]
+        if is_open
+        else []
+    )
+    near = [f'"{name}"' + "".join(f" (with {odd})" for odd in nearest.odd_characters(name)) for name in names]
+    return KjError(f"there is no file {path}", f"did you mean {' or '.join(near)}?" if near else otherwise)
 
 
 def planned_path(step: RunStep) -> Path:

@@ -1,5 +1,6 @@
 """glob and grep."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import partial
@@ -43,8 +44,22 @@ def _intent(name: str, arguments: dict[str, Any], site: Site) -> Intent:
         raise ValueError("a pattern is matched against one line at a time; search for one line, and give context")
     given = msgspec.convert(arguments, _Arguments, strict=False)
     located = mounts.locate(given.path or ".", site)
+    field = "pattern" if name == "glob" else "glob"
+    if (written := getattr(given, field)) and (resolved := _through_links(written, located, site.cwd)):
+        given, located = msgspec.structs.replace(given, **{field: resolved}), site.cwd
     options = msgspec.to_builtins(msgspec.structs.replace(given, path=None))
     return Intent(f"{name} {given.pattern} in {located}", options | {"glob": given.glob, "located": located})
+
+
+def _through_links(glob: str, top: str, project: str) -> str | None:
+    """If a glob begins with folders that lead through a link to elsewhere in the project, the glob from its root."""
+    if not (within(top, project) and (parts := re.fullmatch(r"([^*?[{!\\]+)/(.+)", glob))):
+        return None
+    written = os.path.normpath(Path(top, parts[1]))
+    real = os.path.realpath(written)
+    if real in (written, project) or not within(real, project):
+        return None
+    return re.sub(r"[*?[\\]|^[!#]", r"\\\g<0>", os.path.relpath(real, project)) + f"/{parts[2]}"
 
 
 def _glob(path: str, given: _Arguments) -> Find:
@@ -114,13 +129,12 @@ GREP = Tool(
         glob="string: only files like this",
         ignore_case="boolean",
         context="integer: lines around each match",
-        before="integer",
-        after="integer",
         files_only="boolean",
     ),
     partial(_intent, "grep"),
     partial(mounts.plan_access, "grep", False),
     partial(_run, _grep),
     vet=mounts.vet_read,
-    unlisted={"limit": {"type": "integer"}, "literal": {"type": "boolean"}, "count": {"type": "boolean"}},
+    unlisted={name: {"type": "integer"} for name in ("before", "after", "limit")}
+    | {name: {"type": "boolean"} for name in ("literal", "count")},
 )

@@ -31,9 +31,8 @@ _MOST_STORED = 256 * 1024 * 1024
 
 _DEFINITION = define(
     "shell",
-    "Run a bash command and get its output. Each call is a new shell with no input, starting in the project's "
-    "folder or wherever in it the last one ended. Plain reads inside the project run at once; anything else may "
-    "wait for a reviewer.",
+    "Run a bash command. Each call is a new shell with no input, starting where in the project the last one ended. "
+    "Plain reads in the project run at once; anything else may wait for a reviewer.",
     ["command"],
     command="string",
     timeout=f"integer: seconds, {_DEFAULT_SECONDS} unless given",

@@ -12,7 +12,7 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.records import Preview
-from kaijutsu.types.work import Assignment, PlannedChange, ProcessGroup, RunStep, Setting
+from kaijutsu.types.work import Assignment, PlannedChanges, ProcessGroup, RunStep, Setting
 
 Show = Callable[[str], None]
 # Puts bytes of some content type in the content store, and gives their hash.
@@ -22,7 +22,7 @@ Store = Callable[[bytes, str], Awaitable[str]]
 class Begin(Protocol):
     """Redeems the approval and returns where live output goes. A tool changes nothing until this has returned."""
 
-    async def __call__(self, process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show: ...
+    async def __call__(self, process: ProcessGroup | None = None, change: PlannedChanges | None = None) -> Show: ...
 
 
 async def _no_turn(_ask: str, _job: Assignment) -> None:
@@ -104,7 +104,7 @@ class Tool(Struct, frozen=True):
 
     def understand(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments as `intent` takes them. Raises ValueError for any that it would not obey."""
-        schema = self.definition.schema
+        schema = (self.tagged or self.definition).schema
         if self.unlisted:
             offered = schema["properties"]
             more = {name: offered.get(name, {"x-unlisted": True}) | told for name, told in self.unlisted.items()}
@@ -115,6 +115,8 @@ class Tool(Struct, frozen=True):
     preview: Callable[[Intent, Site], Awaitable[Preview]] | None = None
     # False if no call of it needs a checkpoint.
     changes_files: bool = True
+    # What is offered instead where a cast asks for line tags. Its arguments are obeyed everywhere.
+    tagged: ToolDefinition | None = None
 
 
 def define(name: str, description: str, required: list[str], **properties: str) -> ToolDefinition:

@@ -49,6 +49,19 @@ class Cast(Struct, frozen=True):
     max_tokens: int | None
     max_steps: int
     extra: dict[str, Any] | None
+    line_tags: bool = False
+
+
+class WebSearch(Struct, frozen=True):
+    """It has either a SearXNG server's address, or a backend and its model."""
+
+    searxng_url: str | None
+    backend: str | None
+    model: str | None
+
+    @property
+    def provider(self) -> str:
+        return self.searxng_url or f"{self.backend}/{self.model}"
 
 
 class Check(Struct, frozen=True):

@@ -304,6 +304,15 @@ class Ask(Struct, frozen=True):
     def short_id(self) -> str:
         return self.id[:8]
 
+    @property
+    def is_question(self) -> bool:
+        """Then `source` is the question with its choices, and once it is allowed, `reason` is the answer."""
+        return self.tool == "ask"
+
+    @property
+    def choices(self) -> list[str]:
+        return list(self.options.get("choices", ())) if self.is_question else []
+
 
 class FileChange(Struct, frozen=True):
     turn_id: int

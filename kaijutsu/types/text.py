@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from kaijutsu.types import east_asian
+
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Controls, and the invisible characters that hide or reorder what is around them.
 _INVISIBLE = re.compile(
@@ -39,7 +41,7 @@ class Recognised(NamedTuple):
 
 
 def recognise(raw: bytes, candidates: Mapping[str, float]) -> Recognised | None:
-    """The one place that tells which encoding bytes are in. None if they are in none of the candidates."""
+    """Which encoding bytes are in. None if they are in none of the candidates."""
     # Imported here, since most commands read no file.
     from charset_normalizer import from_bytes
 
@@ -52,6 +54,15 @@ def recognise(raw: bytes, candidates: Mapping[str, float]) -> Recognised | None:
     best = min(fitting, key=lambda match: [*candidates].index(match.encoding))
     mark = raw[: 2 if best.encoding == "utf_16" else 3] if best.bom else b""
     return Recognised(str(best), _BYTE_ORDERS.get(mark, codecs.lookup(best.encoding).name), mark)
+
+
+def recognise_any(raw: bytes) -> Recognised | None:
+    """For a file that may have been saved anywhere: Unicode, an East Asian encoding, or Windows-1252."""
+    found = recognise(raw, UNICODE_OR_WINDOWS)
+    if found and found.encoding != "cp1252":
+        return found
+    encoding = None if b"\0" in raw[:8192] else east_asian.encoding_of(raw)
+    return Recognised(raw.decode(encoding), encoding, b"") if encoding else found
 
 
 def decode(raw: bytes, errors: str = "strict", candidates: Mapping[str, float] = UNICODE) -> str:

@@ -39,7 +39,13 @@ class PlannedChange(Struct, frozen=True):
 
     path: str
     before: str | None
-    after: str
+    # None removes it.
+    after: str | None
+    # For a new file that is to have another's.
+    mode: int | None = None
+
+
+PlannedChanges = PlannedChange | list[PlannedChange]
 
 
 class Setting(Struct, frozen=True):
@@ -58,6 +64,8 @@ class Setting(Struct, frozen=True):
     trace: str | None = None
     # What "." names: this context, or the home that an outside agent's side context stands in for.
     home: str | None = None
+    # Whether its cast has read tag each line.
+    line_tags: bool = False
 
 
 class TurnJob(Struct, frozen=True, tag_field="kind", tag="turn"):

@@ -50,7 +50,7 @@ def _casts(found: list[Cast]) -> Table:
                 c.role,
                 f"{c.model} (as {c.alias})" if c.alias else c.model,
                 *(c.source, c.effort, c.max_tokens, c.max_steps),
-                c.extra and json.dumps(c.extra),
+                " ".join(filter(None, [json.dumps(c.extra) if c.extra else "", "line tags" * c.line_tags])) or None,
             )
             for c in found
         ],
@@ -128,6 +128,7 @@ async def set_cast(
     max_tokens: Annotated[int | None, Arg("its longest reply", "N", least=1)] = None,
     max_steps: Annotated[int | None, Arg("the model calls in one turn, 500 unless given", "N", least=1)] = None,
     extra: Annotated[str | None, Arg('more fields for each request, such as {"temperature": 0.2}', "JSON")] = None,
+    line_tags: Annotated[Literal["yes", "no"] | None, Arg("have read tag each line, for edits by anchor")] = None,
 ) -> Cast:
     """Choose the model that plays a role, and its settings, from every context's next call on.
 
@@ -136,13 +137,14 @@ async def set_cast(
       kj cast set coder anthropic/claude-opus-5-6 --effort high
       kj cast set scribe fast
     """
-    if not (model or effort or max_tokens or max_steps or extra):
+    if not (model or effort or max_tokens or max_steps or extra or line_tags):
         raise UsageError("say how the role is played", "give a model or a setting; `kj cast clear` undoes them")
     example = """write it like '{"temperature": 0.2}'"""
     fields = None if extra is None else read_json(extra, object, "--extra is not JSON", example)
     db = await caller.db()
     await contexts.register_types(db, rc.types(caller.home.rc))
-    return await casts.store(db, role, model, effort, max_tokens, max_steps, fields)
+    has_tags = None if line_tags is None else line_tags == "yes"
+    return await casts.store(db, role, model, effort, max_tokens, max_steps, fields, has_tags)
 
 
 @verb("cast clear", Effect.WRITE, show=lambda cast: _casts([cast]))

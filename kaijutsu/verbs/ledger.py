@@ -29,6 +29,7 @@ class Allowed(Ask, frozen=True):
 def consequences(ask: Ask) -> list[str]:
     """What a reviewer needs besides the source: what it does, who passed it on, its variables, what hooks said."""
     lines = [f"{s.effect}: {s.summary}" for s in ask.statements if s.verdict != "allow" or s.effect != "read"]
+    lines = [] if ask.is_question else lines
     lines += [preview.summary for preview in ask.previews]
     lines += [passed_on(referral) for referral in ask.referrals]
     lines += [
@@ -51,14 +52,19 @@ def families(ask: Ask) -> list[str]:
     return list(dict.fromkeys(shlex.join(s.family) for s in ask.statements if s.family and s.verdict == "ask"))
 
 
+def decided(ask: Ask) -> str:
+    state = {"allowed": "answered", "denied": "declined"}.get(ask.state, ask.state) if ask.is_question else ask.state
+    return f"{state} by {ask.decided_by or 'rule'}"
+
+
 def _state(ask: Ask) -> str:
     if ask.state == "pending":
         return f"pending for {ask.reviewer}"
-    return f"{ask.state} by {ask.decided_by or 'rule'}" + (f", {ask.outcome}" if ask.outcome else "")
+    return decided(ask) + (f", {ask.outcome}" if ask.outcome else "")
 
 
 def _source(ask: Ask) -> str:
-    return stakes.plain(ask) if "\n" in ask.source or ask.previews else ask.source
+    return stakes.plain(ask) if "\n" in ask.source or ask.previews or ask.is_question else ask.source
 
 
 def _table(asks: list[Ask]) -> Table:
@@ -90,7 +96,7 @@ def _card(ask: Detailed) -> str:
         "performer": ask.performer,
         "reviewer": ask.reviewer and f"{ask.reviewer} ({ask.routing})",
         "state": _state(ask) + (f" with exit code {ask.exit_code}" if ask.exit_code else ""),
-        "reason": ask.reason,
+        "answer" if ask.is_question and ask.state == "allowed" else "reason": ask.reason,
     }
     return "\n".join(f"{name:11}" + value.replace("\n", "\n" + " " * 11) for name, value in lines.items() if value)
 
@@ -178,6 +184,16 @@ async def allow(
     allowed = await ledger.allow(db, ask, remember, family, _words(prefix), resume=not no_resume)
     learned = await ledger.learned_from(db, allowed.id) if remember or family or prefix else []
     return Allowed(**msgspec.structs.asdict(allowed), learned=learned)
+
+
+@verb("ledger answer", Effect.WRITE, show=lambda a: f"{_state(a)} in {a.context}: {a.reason}", teamwork=TEAMWORK)
+async def answer(
+    caller: Caller,
+    ask: AskRef,
+    text: Annotated[str, Arg('your words, or the number of a choice; "-" reads standard input', reads_input=True)],
+) -> Ask:
+    """Answer a model's question, and the turn goes on. `kj ledger deny` declines to."""
+    return await ledger.answer(await caller.db(), ask, text)
 
 
 @verb("ledger deny", Effect.WRITE, show=_answered, teamwork=TEAMWORK)

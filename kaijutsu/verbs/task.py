@@ -1,7 +1,10 @@
+from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated
 
 from kaijutsu.kernel import blocks
 from kaijutsu.types.calls import Table
+from kaijutsu.types.checklist import read_item
 from kaijutsu.types.records import Task
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import LARGEST_ID, TEAMWORK, Arg, ContextRef, Effect, verb
@@ -15,6 +18,11 @@ def _table(tasks: list[Task]) -> Table:
 
 def _line(task: Task) -> str:
     return f"task {task.id} is {task.status}: {task.title}"
+
+
+def _tally(tasks: list[Task]) -> str:
+    counts = Counter(task.status.replace("_", " ") for task in tasks)
+    return "Tasks: " + (", ".join(f"{count} {status}" for status, count in counts.items()) or "none")
 
 
 @verb("task list", Effect.READ, show=_table)
@@ -44,3 +52,15 @@ async def set_status(
 ) -> Task:
     """Change a task's status. The model hears of it at its next call."""
     return await blocks.set_task(await caller.db(), context, task, status)
+
+
+@verb("task replace", Effect.WRITE, show=_tally, teamwork=TEAMWORK)
+async def replace_list(
+    caller: Caller,
+    context: ContextRef,
+    tasks: Annotated[Sequence[str], Arg('each as "[ ] open", "[>] in progress", "[x] done" or "[-] cancelled"')] = (),
+) -> list[Task]:
+    """Set the whole list at once. A task is known by its title, and one that is left out leaves the list."""
+    items = list(map(read_item, tasks))
+    titles, statuses = [title for _, title in items], [status for status, _ in items]
+    return await blocks.set_tasks(await caller.db(), context, titles, statuses)

@@ -59,6 +59,12 @@ def judge(outcome: Outcome) -> Unfinished | None:
         if outcome.ask.options.get("hosts") and any(offer.family for offer in outcome.ask.offers):
             learning = f" (with --remember {scopes} --family, these hosts ask no more)"
         who = label if outcome.ask.context == outcome.context else f"{outcome.ask.context}, which {label} waits for,"
+        if outcome.ask.is_question:
+            return Unfinished(
+                Exit.WAITING,
+                f"{who} has a question for {outcome.ask.reviewer}:\n{textwrap.indent(shown, '    ')}",
+                outcome.hint or f"answer with `kj ledger answer {outcome.ask.short_id} TEXT`; then `kj wait {label}`",
+            )
         return Unfinished(
             Exit.WAITING,
             f"{who} is waiting for {outcome.ask.reviewer} to approve:\n{textwrap.indent(shown, '    ')}",

@@ -21,7 +21,7 @@ from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.hooks import Finding
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import storable
-from kaijutsu.types.work import PlannedChange, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
+from kaijutsu.types.work import PlannedChanges, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
 from kaijutsu.worker import nested_guides
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.deltas import Stream
@@ -124,7 +124,7 @@ async def _run_recorded(
     await nested_guides.join(stage.home, holder, setting, step)
     stream = Stream(holder.lease, "tool_result")
 
-    async def begin(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
+    async def begin(process: ProcessGroup | None = None, change: PlannedChanges | None = None) -> Show:
         # A server's word that its tool only reads is not relied on.
         may_write = tool.changes_files and (step.effect != "read" or step.tool.startswith("mcp__"))
         try:

@@ -14,6 +14,7 @@ from kaijutsu.cluster import hooks as hook_file
 from kaijutsu.cluster.home import Home
 from kaijutsu.host import bash, child
 from kaijutsu.host.output import Output
+from kaijutsu.tools.apply_patch import as_file_calls
 from kaijutsu.types.hooks import Finding, Hook, Moment, Outcome
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import Setting
@@ -47,12 +48,13 @@ class Hooks:
         self._home = home
         self._setting = setting
         in_force = hook_file.load(home)
+        names = (tool, "write", "edit") if tool == "apply_patch" else (tool,)
         self._hooks = [
             hook
             for hook in in_force.entries
             if hook.is_enabled
             and hook.moment == moment
-            and hook_file.is_among(tool, hook.tools)
+            and any(hook_file.is_among(name, hook.tools) for name in names)
             and hook_file.is_among(setting.type, hook.types)
         ]
         # With no good version to go by, any call might be one that the file was meant to stop.
@@ -70,8 +72,8 @@ class Hooks:
         if self._problem:
             return [Finding(hook_file.path(self._home).name, "failed", storable(self._problem.message))]
         findings = []
-        for hook in self._hooks:
-            if finding := await self._consult(hook, event):
+        for hook, seen in ((each, call) for each in self._hooks for call in _as_seen_by(each, event)):
+            if finding := await self._consult(hook, seen):
                 findings.append(finding)
                 if finding.verdict == "denied":
                     break
@@ -111,6 +113,17 @@ class Hooks:
             ):
                 code = await shell.run(f"exec <{shlex.quote(given.name)}; {hook.script}", output.write, hook.seconds)
         return code, storable(output.text().strip()[-_LONGEST_MESSAGE:])
+
+
+def _as_seen_by(hook: Hook, event: Event) -> list[Event]:
+    """A hook on write or edit guards files, so it sees a patch as one such call for each of them."""
+    if event.tool != "apply_patch" or event.tool in hook.tools:
+        return [event]
+    return [
+        msgspec.structs.replace(event, tool=tool, source=source, options=options)
+        for tool, source, options in as_file_calls(event.source, event.options)
+        if hook_file.is_among(tool, hook.tools) or hook_file.is_among(event.tool, hook.tools)
+    ]
 
 
 async def _applies(hook: Hook, event: Event) -> bool:

@@ -61,7 +61,8 @@ async def serve(
     # Leases are kept on a connection of their own, so that busy turns cannot starve the heartbeat.
     async with Database(url, _CONNECTIONS) as db, Database(url, 1) as leases, Doorbell(url, WORK_CHANNEL) as doorbell:
         await release.require_match(leases)
-        await work.offer_tools(leases, [tool.definition for tool in TOOLS.values()])
+        tagged = [tool.tagged for tool in TOOLS.values() if tool.tagged]
+        await work.offer_tools(leases, [tool.definition for tool in TOOLS.values()], tagged)
         async with Broker(home, db) as broker:
             worker = _Worker(
                 home, db, leases, broker, worker_id, timedelta(seconds=lease_seconds), slots, shell_wrappers

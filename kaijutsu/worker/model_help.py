@@ -13,7 +13,7 @@ TEXT = """\
   ps                                   who is working or waiting
   diff CONTEXT [--stat] | blame PATH   what was changed, and by whom
   job list . | job output . ID | job stop . ID
-  task add . TITLE | task set . ID done | task list .
+  task list .
   drift push . OTHER TEXT              send another context a message
   handoff note TEXT                    leave a note for your next context
   notify TEXT                          tell the person aloud

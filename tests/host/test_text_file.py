@@ -51,7 +51,7 @@ def test_new_lines_take_the_files_own_endings():
     ("raw", "old", "new", "cause"),
     [
         ("café".encode("cp1252"), "caf", "会", "cp1252, which cannot hold '会'"),
-        ("名前を書く a".encode("shift_jis"), "a", "é", "only ASCII is known"),
+        ("名前を書く a".encode("shift_jis"), "a", "é", "cp932, which cannot hold 'é'"),
         (b"caf\xc3\xa9 ok \xff", "ok", "é", "only ASCII is known"),
         ("Привет, мир a".encode("cp1251"), "a", "é", "only ASCII is known"),
         (b"aaa", "aa", "b", "more than once"),

@@ -15,7 +15,8 @@ from tests.support.anthropic import stream, uses
 pytestmark = pytest.mark.usefixtures("coder")
 
 
-def test_a_read_tags_its_lines_and_an_edit_by_those_shows_a_diff_and_keeps_the_mode(use, project):
+def test_a_read_tags_its_lines_and_an_edit_by_those_shows_a_diff_and_keeps_the_mode(kj, use, project):
+    kj.json("cast", "set", "coder", "--line-tags", "yes")
     file = project / "run.sh"
     file.write_text("one\ntwo\nthree\nfour\n")
     file.chmod(0o750)
@@ -181,4 +182,4 @@ def test_a_guide_that_was_saved_on_windows_is_read_as_it_was_written(kj, anthrop
 
 def test_a_coders_first_request_is_small(kj, anthropic):
     kj.turn("hello")
-    assert len(json.dumps(anthropic.requests[0])) < 6_500 and len(anthropic.requests[0]["tools"]) == 9
+    assert len(json.dumps(anthropic.requests[0])) < 6_500 and len(anthropic.requests[0]["tools"]) == 11

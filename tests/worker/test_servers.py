@@ -42,7 +42,7 @@ def configure(home):
 
 
 def offered(anthropic):
-    return [sent["name"] for sent in anthropic.requests[-1]["tools"]][9:]
+    return [sent["name"] for sent in anthropic.requests[-1]["tools"]][11:]
 
 
 def conversations(kernel):
@@ -61,7 +61,7 @@ def test_a_servers_tool_is_in_the_first_request_asks_and_runs_once(
     assert use("mcp__fake__echo", asks=True, meanwhile=nothing_yet, words="hi", a="1") == 'echo {"words": "hi", "a": 1}'
     assert len(received()) == 1 and conversations(kernel) == 1
     # Eight tools come in three pages.
-    assert len(offered(anthropic)) == 8 and anthropic.requests[0]["tools"][9:] == anthropic.requests[1]["tools"][9:]
+    assert len(offered(anthropic)) == 8 and anthropic.requests[0]["tools"][11:] == anthropic.requests[1]["tools"][11:]
     assert kernel.row("select tool, decided_by, outcome from kj.asks") == ("mcp__fake__echo", "hajime", "succeeded")
     assert "mcp__fake__echo" in json.dumps(kernel.value("select kj.request('main', 1)"))
 

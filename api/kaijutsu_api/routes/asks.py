@@ -25,6 +25,10 @@ class Reason(Struct, forbid_unknown_fields=True):
     reason: str | None = None
 
 
+class Reply(Struct, forbid_unknown_fields=True):
+    answer: str
+
+
 class Escalation(Reason, forbid_unknown_fields=True):
     to: str | None = None
 
@@ -54,6 +58,12 @@ async def allow(db: Db, id: AskId, data: JSONBody[Approval | None] = None) -> As
     """Approve an ask that you review. Its action starts at most once."""
     how = data or Approval()
     return await ledger.allow(db, id, how.remember, how.family, how.prefix, how.resume)
+
+
+@post("/v1/asks/{id:str}/answer", status_code=200)
+async def answer(db: Db, id: AskId, data: JSONBody[Reply]) -> Ask:
+    """Answer a model's question, in words or by a choice's number."""
+    return await ledger.answer(db, id, data.answer)
 
 
 @post("/v1/asks/{id:str}/deny", status_code=200)

@@ -20,6 +20,7 @@ Content = (
 )
 
 _KINDS: dict[str, schema.ToolKind] = {"shell": "execute", "read": "read", "write": "edit", "edit": "edit"}
+_KINDS |= {"apply_patch": "edit", "web_search": "fetch"}
 _KINDS |= {"glob": "search", "grep": "search", "find_tools": "search", "fetch": "fetch"}
 _HUNK = re.compile(r"@@ -\d+,\d+ \+(\d+),\d+ @@")
 

@@ -14,7 +14,7 @@ from kaijutsu.seats.terminal.markdown import Stream
 from kaijutsu.seats.transcript import SUBJECTS
 from kaijutsu.types.records import Ask, Block
 from kaijutsu.verbs import stakes
-from kaijutsu.verbs.ledger import consequences
+from kaijutsu.verbs.ledger import consequences, decided
 
 # What `:!` leaves in a context: a sentence, the command and its output.
 SHELL_SESSION = "text/x-shell-session"
@@ -75,13 +75,16 @@ class Pen:
     def call(self, call: Block | None, result: Block, was_asked: bool = False) -> Lines:
         """A tool call with its result. An ask has already shown its call."""
         failed, tool = result.status == "error", ((call and call.detail) or {}).get("tool", "")
+        # The question and its answer, or the tasks themselves, have been shown.
+        if not failed and (tool == "tasks" or (tool == "ask" and was_asked)):
+            return []
         mark = ink(("● ", BAD if failed else GOOD))
         heading = wrap(title(call), self._width, mark) if call and not was_asked else []
         heading = self._first(heading, _COMMAND_LINES)
         if tool in _LOOKUPS and not (failed or self._whole) and (count := len(result.content.splitlines())) > 1:
             self.has_cut = True
             return wrap(ink(title(call), (f"  {count:,} lines", QUIET)), self._width, mark) if call else []
-        if result.content.startswith("--- ") and tool in ("edit", "write"):
+        if result.content.startswith("--- ") and tool in ("edit", "write", "apply_patch"):
             return heading + self._first(_diff(result.content, self._width), _DIFF_LINES)
         return heading + self._output(result.content, _OUTPUT_LINES * (1 + failed), QUIET)
 
@@ -143,6 +146,9 @@ def request(ask: Ask, width: int, is_childs: bool = False) -> Lines:
     bar = ink(("▌ ", URGENT))
     verb = "run" if ask.tool in ("shell", "kj") else f"use {ask.tool}"
     who = ask.context if is_childs else ask.performer
+    if ask.is_question:
+        asked = [ink((f"{who} asks", URGENT)), *map(ink, ask.source.replace("\r", "").split("\n"))]
+        return [line for each in asked for line in wrap(each, width, bar, bar)]
     lines = wrap(ink((f"{who} asks to {verb}", URGENT), (f" in {ask.cwd}", QUIET)), width, bar, bar)
     for line in stakes.body(ask):
         mark = (line.mark, f"bold {BAD}" if line.kind == "destroys" else QUIET)
@@ -157,7 +163,7 @@ def request(ask: Ask, width: int, is_childs: bool = False) -> Lines:
 
 def verdict(ask: Ask, width: int) -> Lines:
     mark = ("✓ ", GOOD) if ask.state == "allowed" else ("✗ ", BAD)
-    words = "withdrawn" if ask.state == "void" else f"{ask.state} by {ask.decided_by}"
+    words = "withdrawn" if ask.state == "void" else decided(ask)
     return wrap(ink((words + (f": {ask.reason}" if ask.reason else ""), QUIET)), width, ink(mark))
 
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from kaijutsu.client.base import Client
 from kaijutsu.seats.question import Choice, decide
-from kaijutsu.seats.terminal import commands, menus
+from kaijutsu.seats.terminal import asking, commands, menus
 from kaijutsu.seats.terminal.bindings import Bindings
 from kaijutsu.seats.terminal.ink import QUIET, Lines, ink
 from kaijutsu.seats.terminal.menus import Menu
@@ -57,7 +57,7 @@ class Overlay:
         """What was typed at a card follows it through its menus, and then goes to the draft."""
         left = self.answering()
         typed = self._screen.field.text if left else ""
-        self.shown = shown
+        self.shown = asking.question(shown, self._decide) if isinstance(shown, Ask) and shown.is_question else shown
         self._screen.focus("draft" if shown is None else "field")
         if left and (reached := self.answering()) and reached.id == left.id:
             self._screen.field.insert_text(typed)
@@ -78,9 +78,11 @@ class Overlay:
 
     def dismiss(self) -> None:
         """From a card's menu, back to the card."""
-        if isinstance(self.shown, Ask):
-            self.put_off.add(self.shown.id)
-        self.show(self.shown.ask if isinstance(self.shown, Menu) else None)
+        ask = self.answering()
+        if ask and (ask.is_question or isinstance(self.shown, Ask)):
+            self.put_off.add(ask.id)
+            ask = None
+        self.show(ask)
 
     def own_ask(self) -> Ask | None:
         ask = self._session.visit.ask if self._session.visit else None
@@ -133,7 +135,7 @@ class Overlay:
                 self._keep(choice.reason or "")
                 raise
 
-        if choice.answer == "allow" and self._screen.is_mid_paste:
+        if choice.answer in ("allow", "reply") and self._screen.is_mid_paste:
             self._screen.field.insert_text("\n")
         elif ask := self.answering():
             self.put_off.add(ask.id)

@@ -150,7 +150,7 @@ class Scroll:
         old, self._blocks[block.id] = self._blocks.get(block.id), block
         if block.kind in _UNSHOWN or "fact" in (block.detail or {}) or block.id in self._waiting:
             return
-        if old is None or (block.kind == "task" and (old.detail, old.content) != (block.detail, block.content)):
+        if old is None or (block.kind == "task" and _as_task(old) != _as_task(block)):
             self._waiting.append(block.id)
         elif old.excluded != block.excluded:
             self.note(f"block {block.id} is {'kept from' if block.excluded else 'sent again to'} the model")
@@ -186,3 +186,8 @@ def _revised(old: Block | None, change: Change) -> Block:
     before = old.content if old and change.change in ("appended", "updated") else ""
     fields = {name: getattr(change, name) for name in Block.__struct_fields__ if hasattr(change, name)}
     return Block(**fields, id=change.block_id or 0, content=before + (change.text or ""))
+
+
+def _as_task(block: Block) -> tuple[object, str]:
+    """One that has only moved in the list is not printed again."""
+    return (block.detail or {}).get("task"), block.content

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kaijutsu.kernel.database import Database
 from kaijutsu.tools.commands import Run, ShellWrapper
 from kaijutsu.tools.tool import Begin, Result, Show, Site
-from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep
+from kaijutsu.types.work import PlannedChanges, ProcessGroup, RunStep
 from kaijutsu.workflows import desktop
 from kaijutsu.workflows.proof.screen import LONGEST_SECONDS
 
@@ -28,7 +28,7 @@ async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
     async with Database(site.db.url, acting=site.setting) as db:
         screen = await desktop.live_screen(db, name)
 
-        async def begin_launch(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
+        async def begin_launch(process: ProcessGroup | None = None, change: PlannedChanges | None = None) -> Show:
             show = await begin(process, change)
             await desktop.note(db, name, "launch", step.options["launches"], process)
             return show

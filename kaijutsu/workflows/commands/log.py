@@ -10,7 +10,7 @@ from kaijutsu.kernel import evidence, objects
 from kaijutsu.tools.commands import Run, ShellWrapper
 from kaijutsu.tools.tool import Begin, Result, Show, Site
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.work import PlannedChange, ProcessGroup, RunStep
+from kaijutsu.types.work import PlannedChanges, ProcessGroup, RunStep
 from kaijutsu.workflows import git
 from kaijutsu.workflows.proof.transcript import Transcript
 
@@ -28,7 +28,7 @@ async def around(run: Run, step: RunStep, site: Site, begin: Begin) -> Result:
         return await run(step, site, begin)
     standing, log = await asyncio.to_thread(git.standing, site.cwd), None
 
-    async def begin_log(process: ProcessGroup | None = None, change: PlannedChange | None = None) -> Show:
+    async def begin_log(process: ProcessGroup | None = None, change: PlannedChanges | None = None) -> Show:
         nonlocal log
         show = await begin(process, change)
         log = await evidence.begin_gated_log(site.db, step.ask, name, *standing)

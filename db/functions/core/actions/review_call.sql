@@ -21,6 +21,9 @@ begin
       kernel.name_of(here.creator_id)
     ));
     return true;
+  elsif tool = 'ask' and not kernel.can_ask(here) then
+    perform kernel.decline_call(turn, call, 'no person is here to answer; decide, and say in your reply what you assumed');
+    return true;
   elsif problem is null then
     scored := kernel.score(turn, call, tool, source, kernel.heed(judged, findings));
   end if;

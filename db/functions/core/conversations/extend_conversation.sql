@@ -10,7 +10,10 @@ begin
   if planned.id is null then
     perform kernel.close_conversation(target);
     insert into kernel.conversation (context_id, preamble_id, version, length, backend_id, model)
-    values (target, kernel.store_preamble(instructions, kernel.tools(target)), 0, 0, casting.backend_id, casting.model)
+    values (
+      target, kernel.store_preamble(instructions, kernel.tools(target, casting.model)), 0, 0, casting.backend_id,
+      casting.model
+    )
     returning id into planned.id;
   end if;
 

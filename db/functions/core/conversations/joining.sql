@@ -21,8 +21,10 @@ begin
   from (
     select * from kernel.in_window(target) where since = 0
     union all
-    -- What the conversation has passed stays as it was until the next boundary. Only a task is told again.
-    select * from kernel.revisions(target, after => since) where since > 0 and (born_version > since or detail ? 'task')
+    -- What the conversation has passed stays as it was until the next boundary. Only a task is told again,
+    -- unless the model itself has just listed it.
+    select * from kernel.revisions(target, after => since)
+    where since > 0 and (born_version > since or detail ? 'task') and detail ->> 'known_at' is distinct from version::text
   ) r, lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
   where kernel.is_sent(b, r::kernel.revision);
 end $$;

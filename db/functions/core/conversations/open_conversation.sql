@@ -11,7 +11,7 @@ begin
   where v.context_id = casting.context_id and v.is_open and v.weight is not null
     and (v.backend_id, v.model) = (casting.backend_id, casting.model);
   select * into preamble
-  from kernel.preamble p where p.id = open.preamble_id and p.tools = kernel.tools(casting.context_id);
+  from kernel.preamble p where p.id = open.preamble_id and p.tools = kernel.tools(casting.context_id, casting.model);
   if not found then
     return null;
   end if;

@@ -30,7 +30,7 @@ begin
       'instructions', coalesce(
         (select p.instructions from kernel.preamble p where p.id = open.preamble_id), kernel.instructions(target)
       ),
-      'tools', kernel.tools(target)::json,
+      'tools', kernel.tools(target, casting.model)::json,
       'entries', kernel.describe_entries(
         array(select e from kernel.entry e where e.conversation_id = open.id)
           || array(select kernel.joining(target, open))

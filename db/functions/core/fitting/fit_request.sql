@@ -14,7 +14,7 @@ declare
 begin
   if planned.id is null then
     instructions := kernel.instructions(target);
-    before := kernel.preamble_weight(instructions, kernel.tools(target));
+    before := kernel.preamble_weight(instructions, kernel.tools(target, casting.model));
   end if;
   joined := array(select kernel.joining(target, planned));
   weighed := kernel.weigh(before, joined);
@@ -29,7 +29,9 @@ begin
       return;
     end if;
     -- A block that is too large for any request can be cut as it joins, which keeps the provider's cache.
-    room := kernel.text_room(capacity, kernel.preamble_weight(kernel.instructions(target), kernel.tools(target)));
+    room := kernel.text_room(
+      capacity, kernel.preamble_weight(kernel.instructions(target), kernel.tools(target, casting.model))
+    );
     joined := kernel.cut_giants(joined, room);
     planned.weight := (kernel.weigh(before, joined)).weight;
     if not kernel.fits(planned, capacity) then

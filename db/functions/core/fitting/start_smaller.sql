@@ -6,7 +6,7 @@ language plpgsql
 as $$
 declare
   target bigint := turn.context_id;
-  tools text := kernel.tools(target);
+  tools text := kernel.tools(target, casting.model);
   instructions text := kernel.fit_instructions(target, kernel.text_room(capacity, kernel.preamble_weight('', tools)));
   preamble kernel.weight := kernel.preamble_weight(instructions, tools);
   room bigint := kernel.text_room(capacity, preamble);

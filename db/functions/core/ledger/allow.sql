@@ -9,7 +9,10 @@ declare
   turn kernel.turn := kernel.lock_pending_ask(ask);
 begin
   perform kernel.require_reviewer(turn);
-  if remember is not null or family or prefix is not null then
+  if (select a.tool from kernel.ask a where a.id = turn.ask_id) = 'ask' then
+    raise 'this ask is a question, and needs an answer'
+      using errcode = 'KJ616', hint = format('use `kj ledger answer %s TEXT`', left(turn.ask_id::text, 8));
+  elsif remember is not null or family or prefix is not null then
     perform kernel.learn(turn, coalesce(remember, 'session'), family or prefix is not null, prefix);
   end if;
   perform kernel.record_decision(turn, turn.ask_id, 'allowed', kernel.actor(), null);

@@ -2,11 +2,13 @@ create or replace function kernel.turn_down(turn kernel.turn, verdict text, reas
 returns kj.asks
 language plpgsql
 as $$
+declare
+  asked kernel.ask := (select a from kernel.ask a where a.id = turn.ask_id);
+  deed text := case when asked.tool = 'ask' then 'declined to answer' else verdict || ' it' end;
 begin
   perform kernel.record_decision(turn, turn.ask_id, verdict, kernel.actor(), reason);
   perform kernel.decline_call(
-    turn, (select call_block_id from kernel.ask where id = turn.ask_id),
-    concat_ws(': ', format('%s %s it', kernel.name_of(kernel.actor()), verdict), reason)
+    turn, asked.call_block_id, concat_ws(': ', kernel.name_of(kernel.actor()) || ' ' || deed, reason)
   );
   return kernel.resume_turn(turn);
 end $$;

@@ -7,6 +7,7 @@ as $$
 declare
   users text[] := array(
     select 'the default model' from kernel.setting where default_backend_id = wanted_backend or default_alias = wanted_alias
+    union all select 'web search' from kernel.setting where search_backend_id = wanted_backend
     union all select other_user where other_user is not null
     union all select 'the alias ' || name from kernel.alias where backend_id = wanted_backend
     union all select 'the cast of ' || role from kernel.cast where backend_id = wanted_backend or alias = wanted_alias

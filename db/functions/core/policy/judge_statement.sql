@@ -29,11 +29,14 @@ begin
       'this context''s loadout allows only reads; say what you need in your reply, and %s can run it or bind %s',
       kernel.name_of(here.creator_id), tool
     ), false into verdict, rule, is_pinned;
+  elsif verdict is distinct from 'deny' and tool = 'ask' then
+    -- No rule can stand in for an answer.
+    select 'ask', 'built in: a question waits for its answer', true into verdict, rule, is_pinned;
   elsif verdict is distinct from 'deny' and here.planning and statement ->> 'effect' <> 'read' then
     select 'deny',
       'this context is in plan mode and may only read; reply with your plan, and a person can let you go ahead', false
     into verdict, rule, is_pinned;
-  elsif verdict is distinct from 'deny' and tool in ('write', 'edit') then
+  elsif verdict is distinct from 'deny' and tool in ('write', 'edit', 'apply_patch') then
     read_only := kernel.read_only_folder(here.id, spoken ->> 1);
     if read_only is not null then
       select 'deny', read_only || ' is read-only in this workspace; say what you need to change there', false

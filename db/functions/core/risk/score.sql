@@ -13,7 +13,7 @@ begin
   if scoring.turn_id is not null then
     return kernel.read_score(turn, scoring, source);
   elsif not exists (select from kernel.resolve_model(null, null, 'scorer'))
-    or judged ->> 'verdict' = 'deny' or kernel.is_routine(judged) then
+    or judged ->> 'verdict' = 'deny' or tool = 'ask' or kernel.is_routine(judged) then
     return '[]';
   elsif length(source) > room then
     return jsonb_build_array(jsonb_build_object(

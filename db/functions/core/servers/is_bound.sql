@@ -7,6 +7,8 @@ begin
     return exists (select from kernel.bound_tools(here.bindings));
   elsif starts_with(tool, 'mcp__') then
     return exists (select from kernel.bound_tools(here.bindings) t where t.name = tool);
+  elsif tool = 'apply_patch' and here.bindings @> '{edit,write}' then
+    return true;
   end if;
   return tool = any (here.bindings);
 end $$;

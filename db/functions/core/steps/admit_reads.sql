@@ -20,7 +20,7 @@ begin
     exit when not (call.tool || ':read' = any (here.bindings) or kernel.is_bound(here, call.tool));
     judged := kernel.judge(here, call.tool, call.source, call.plan, policy, call.options);
     -- A verb may wait, or read the very blocks that the others are writing.
-    exit when judged -> 'statements' @> '[{"words": ["kj"]}]' or call.options ? 'background';
+    exit when judged -> 'statements' @> '[{"words": ["kj"]}]' or call.options ? 'background' or call.tool = 'tasks';
     if judged ->> 'effect' <> 'read' then
       -- Only a file tool says in advance all that it will change. What it writes outside, no read inside can see.
       exit when call.tool not in ('write', 'edit') or judged ->> 'verdict' = 'allow'

@@ -13,6 +13,7 @@ begin
     'performer', kernel.name_of(here.performer_id), 'requester', kernel.name_of(coalesce(requester, here.creator_id)),
     'reviewer', kernel.name_of((kernel.choose_reviewer(here)).reviewer_id), 'environment', here.environment,
     'turn', job.turn_id, 'trace', job.trace,
+    'line_tags', exists (select from kernel.cast c where c.role = here.type and c.line_tags),
     'home', (select c.uid from kernel.context c where c.id = (select kernel.home_of(here.id)))
   );
 end $$;

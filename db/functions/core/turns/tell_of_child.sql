@@ -11,7 +11,12 @@ declare
   );
   has_copy boolean := (select c.cwd is distinct from here.cwd from kernel.context c where c.uid = done.context_id);
 begin
-  if asked.id is not null then
+  if asked.tool = 'ask' then
+    return format(
+      e'[%s has a question for you. Answer with `kj ledger answer %s TEXT`, and then `kj wait %1$s`.]\n%3$s',
+      done.context, left(asked.id::text, 8), asked.source
+    );
+  elsif asked.id is not null then
     return format(
       e'[%s waits for your approval of this. Answer with `kj ledger allow %s` or `kj ledger deny %2$s --reason WHY`, '
       'and then `kj wait %1$s`.]\n%3$s', done.context, left(asked.id::text, 8),

@@ -36,6 +36,7 @@ begin
     'the kernel runs this check in your copy:', try.check_command, kernel.tell_of_protection(try.protect),
     'Do not weaken the check. End with a short summary of what you changed and why.'
   ));
+  update kernel.context c set works_alone = true where c.id = child.id;
   turn := kj.drive(child.uid::text, try.prompt);
   -- It is let go sooner when its leader's reply begins.
   update kernel.job j set available_at = kernel.now() + interval '10 seconds' where j.turn_id = turn and leader is not null;

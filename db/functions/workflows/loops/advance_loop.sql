@@ -26,6 +26,7 @@ begin
     from kernel.context c, kernel.find_type(l.type) t where c.id = target;
     select * into fresh.backend_id, fresh.model from kernel.find_model(l.model);
     fresh := kernel.insert_context(fresh);
+    update kernel.context c set works_alone = true where c.id = fresh.id;
     perform kj.use_workspace(fresh.uid::text, c.workspace)
     from kernel.context c where c.id = target and c.workspace is not null;
     perform kernel.enqueue_rc(fresh.id, 'create');

@@ -12,7 +12,8 @@ begin
     return;
   end if;
   perform kernel.sound_notice(
-    'blocked', jsonb_build_array(kernel.in_words(c.label) || ' is waiting for your approval.'),
+    'blocked', jsonb_build_array(kernel.in_words(c.label) || case (select q.tool from kernel.ask q where q.id = a.id)
+      when 'ask' then ' has a question for you.' else ' is waiting for your approval.' end),
     c.id, a.reviewer_id, a.id
   )
   from kernel.pending a

@@ -6,9 +6,8 @@ declare
   target bigint := kernel.lock_context(context);
   added bigint;
 begin
-  if title !~ '\S' then
-    raise 'the task has no title' using errcode = 'KJ411', hint = 'say what is to be done';
-  elsif parent is not null then
+  perform kernel.require_title(title);
+  if parent is not null then
     perform kernel.require_task(target, parent);
   end if;
   added := kernel.add_block(

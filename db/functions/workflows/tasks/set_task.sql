@@ -6,10 +6,12 @@ declare
   target bigint := kernel.lock_context(context);
 begin
   perform kernel.require_free_task(target, task);
-  status := translate(status, ' -', '__');
-  if status is null or status not in ('open', 'in_progress', 'done', 'cancelled') then
-    raise '% is not a task''s status', to_json(status)
-      using errcode = 'KJ412', hint = 'use open, in_progress, done or cancelled';
+  status := kernel.task_status(status);
+  -- One that `set_tasks` left out comes back.
+  if (kernel.find_revision(target, task)).detail @> '{"dropped": true}' then
+    perform kernel.revise_block(
+      target, task, kernel.actor(), more_detail => jsonb_build_object('task', status, 'dropped', false)
+    );
   elsif kernel.require_task(target, task) <> status then
     perform kernel.revise_block(target, task, kernel.actor(), more_detail => jsonb_build_object('task', status));
   end if;

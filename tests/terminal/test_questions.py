@@ -1,0 +1,39 @@
+"""A model's question, answered in a real pty."""
+
+import pytest
+
+from tests.support.anthropic import stream, uses
+from tests.support.terminal import ESCAPE
+
+pytestmark = pytest.mark.slow
+
+QUESTION = stream(uses("ask", question="Which store?", choices=["Postgres", "SQLite"]))
+
+
+@pytest.fixture
+def model(kernel, fake_backend, worker, near):
+    kernel.run("select kj.set_default_model('fake/model')")
+    return fake_backend
+
+
+def test_kj_run_takes_a_choices_number(terminal, model):
+    model.will(QUESTION)
+    run = terminal("run", "--no-sandbox", "go")
+    run.until("Your answer, or a number")
+    run.type("2\r")
+    assert run.exit_code() == 0 and model.last_results()[0].endswith("answers: SQLite")
+
+
+def test_the_chat_takes_a_choice_or_words_and_escape_answers_nothing(terminal, model, kj):
+    model.will(QUESTION, QUESTION, QUESTION)
+    chat = terminal("chat", "--no-sandbox", size=(24, 80))
+    chat.until("Say what to do")
+    chat.type("go\r")
+    for keys, answer in [("\x1b[B\r", "SQLite"), ("y\r", "y")]:
+        chat.until("▸ 1. Postgres")
+        chat.type(keys)
+        chat.until(f": {answer}\n")
+    chat.until("▸ 1. Postgres")
+    chat.type(ESCAPE)
+    chat.until(lambda: "▸ 1. Postgres" not in chat.shown)
+    assert [ask["tool"] for ask in kj.json("ledger", "list")] == ["ask"]
