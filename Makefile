@@ -39,8 +39,12 @@ reliability: install
 	$(BIN)/pytest -q -n 2 -m slow tests/faults
 
 # Every benchmark, or some: make bench ONLY="turns streams"
-bench: install .venv/peers/.installed
+bench: install .venv/peers/.installed .venv/agents/.installed
 	$(BIN)/python -m tests.bench $(ONLY)
+
+.venv/agents/.installed: tests/bench/peers/agents.txt | $(BIN)/pip
+	npm install --silent --no-save --prefix .venv/agents $$(cat $<)
+	@touch $@
 
 # The peers have an environment of their own, so that they pin nothing of ours.
 .venv/peers/.installed: tests/bench/peers/requirements.txt | $(BIN)/pip

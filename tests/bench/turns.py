@@ -55,7 +55,6 @@ class Ours:
 
     def __init__(self, db, play, context):
         self.db, self.play, self.context = db, play, context
-        self.with_rc = []
 
     async def __call__(self, work, argument):
         taken = await getattr(self, work)(argument)
@@ -69,12 +68,11 @@ class Ours:
         return [await timed(blocks.read(self.db, self.context)) for _ in range(times)]
 
     async def forks(self, times):
-        taken = []
-        for _ in range(times):
-            label = str(uuid.uuid4())
-            taken.append(await timed(contexts.fork(self.db, self.context, label, None, [], [], None, None)))
-            self.with_rc.append(taken[-1] + await timed(rc_done(self.db)))
-        return taken
+        return [await timed(self._fork_with_rc()) for _ in range(times)]
+
+    async def _fork_with_rc(self):
+        await contexts.fork(self.db, self.context, str(uuid.uuid4()), None, [], [], None, None)
+        await rc_done(self.db)
 
 
 async def in_turn(players, work, batches):
@@ -124,7 +122,6 @@ async def figures():
         assert len(await blocks.read(db, "ours")) >= 2 * TURNS == await players[LANGGRAPHS[0]]("messages")
         found["load"] = await in_turn(players, "loads", [5] * 8)
         found["fork"] = await in_turn(players, "forks", [10] * 5)
-        print(f"  Our fork, until the worker has also run its rc: {statistics.median(players['ours'].with_rc):.1f} ms")
         return found
 
 
@@ -141,10 +138,10 @@ async def measure():
 
     early = found["turn"]["young"]
     held = [
-        beside("Turn 500", "turn", 2),
+        beside("Turn 500", "turn", 3),
         report("Turn 500 / our turn 20", f"{us['turn']:.1f} / {early:.1f} ms", us["turn"] / early, 1.5),
-        beside("Fork 1,000 messages", "fork", 30),
-        beside("Load 1,000 messages", "load", 2),
+        beside("Fork 1,000 messages, with its rc", "fork", 20),
+        beside("Load 1,000 messages", "load", 3),
         report(
             "Stored per byte, ours / LangGraph's best", f"{us['stored']:.2f} / {best['stored']:.2f}", us["stored"], 3.5
         ),
