@@ -1,4 +1,7 @@
-"""Brings a home's kernel up or down from whatever state it is in. Terminals take turns through one lock."""
+"""Brings a home's kernel up or down from whatever state it is in. Terminals take turns through one lock.
+
+What starts Postgres and installs the schema is imported only when needed, since every `kj run` passes through here.
+"""
 
 import asyncio
 import errno
@@ -9,18 +12,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 import msgspec
 
-from kaijutsu.cli import supervisor
 from kaijutsu.client.base import Client
-from kaijutsu.cluster import control, rc, schema, server
+from kaijutsu.cluster import control, rc
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, expanded, last_lines, locked
-from kaijutsu.kernel import turns
+from kaijutsu.kernel import release, turns
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
@@ -30,6 +32,7 @@ from kaijutsu.verbs.rc import keep_up
 
 DEFAULTS = Settings(workers=1, lease=15, port=7413, any_port=True)
 _PATIENCE_SECONDS = 60
+_SUPERVISOR = "kaijutsu.cli.supervisor"
 
 # The flags that place the API.
 Listen = Annotated[str | None, Arg("serve other devices on this address, with TLS or a proxy", "ADDRESS")]
@@ -42,6 +45,8 @@ ProxyFrom = Annotated[Sequence[str], Arg("where that proxy calls from, if not th
 
 async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
     """Start whatever is not running, and return whether that included the supervisor."""
+    from kaijutsu.cluster import schema, server
+
     home = caller.home
     home.create()
     rc.seed(home.rc)
@@ -53,7 +58,7 @@ async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
                 "stop it with `kj down`, or give this one its own KJ_HOME",
             )
         settings = settings or (running.settings if running else DEFAULTS)
-        must_start = running is None or running.build != supervisor.build()
+        must_start = running is None or running.build != release.build()
         if must_start:
             if running:
                 caller.notify("Restarting the kernel, which another release of kj started.")
@@ -73,12 +78,27 @@ async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
 async def reach(caller: Caller) -> Client:
     """The kernel, started first if it is this machine's."""
     if not caller.url:
-        await bring_up(caller)
+        await (offer_keys(caller) if await _is_up(caller) else bring_up(caller))
     return await caller.client()
+
+
+async def _is_up(caller: Caller) -> bool:
+    """Whether `bring_up` would find nothing to do."""
+    home = caller.home
+    if not control.socket_path(home).exists():
+        return False
+    with locked(home.run / "start.lock"), suppress(KjError):
+        running = await control.greet(home)
+        ours = (release.build(), without_password(home.database_url), True)
+        if running and (running.build, running.database_url, running.is_sound) == ours and home.rc.is_dir():
+            return set(running.worker_ids) <= {worker.id for worker in await turns.workers(await caller.db())}
+    return False
 
 
 async def bring_down(home: Home) -> bool:
     """Returns whether anything was running."""
+    from kaijutsu.cluster import server
+
     if not home.run.exists():
         return await server.stop(home)
     with locked(home.run / "start.lock"):
@@ -126,7 +146,7 @@ def _spawn(
     settings = msgspec.structs.replace(settings, port=listener.getsockname()[1] if listener else None)
     with home.kernel_log.open("ab") as log:
         spawned = subprocess.Popen(
-            [sys.executable, "-P", "-m", supervisor.__name__, msgspec.json.encode(settings), *map(str, descriptors)],
+            [sys.executable, "-P", "-m", _SUPERVISOR, msgspec.json.encode(settings), *map(str, descriptors)],
             cwd="/",
             env=environment | {"KJ_HOME": str(home.path)},
             stdin=subprocess.PIPE,

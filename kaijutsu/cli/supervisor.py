@@ -22,7 +22,8 @@ from kaijutsu.cli import watchdog
 from kaijutsu.cluster import control, llama, server
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, locked
-from kaijutsu.kernel import release, work
+from kaijutsu.kernel import work
+from kaijutsu.kernel.release import build as build
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 
@@ -35,10 +36,6 @@ _STACK_SECONDS = 0.2
 _API = "kaijutsu_api"
 
 _Watch = Callable[[asyncio.subprocess.Process], Coroutine[Any, Any, None]]
-
-
-def build() -> str:
-    return "-".join(msgspec.structs.astuple(release.ours()))
 
 
 def start_logging() -> None:
@@ -187,7 +184,9 @@ class _Supervisor:
                 for child in self._children:
                     self._send_keys(child)
             url = without_password(self._home.database_url)
-            writer.write(msgspec.json.encode(Supervision(os.getpid(), self._settings, self._worker_ids, url, build())))
+            is_sound = self._home.external_url is not None or server.reason_to_restart(self._home) is None
+            standing = Supervision(os.getpid(), self._settings, self._worker_ids, url, build(), is_sound)
+            writer.write(msgspec.json.encode(standing))
         writer.close()
 
     def _send_keys(self, child: asyncio.subprocess.Process) -> None:

@@ -37,6 +37,8 @@ class Supervision(Struct, frozen=True):
     worker_ids: list[str]
     database_url: str
     build: str
+    # False if the embedded Postgres needs a new start.
+    is_sound: bool = False
 
 
 def socket_path(home: Home) -> Path:

@@ -6,6 +6,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import astuple
+
 from kaijutsu import __version__
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import Code, KjError, Refusal
@@ -40,6 +42,10 @@ def ours() -> Release:
         digest.update(os.read(descriptor, _LARGEST_FUNCTION))
         os.close(descriptor)
     return Release(__version__, max(migrations()), digest.hexdigest()[:16])
+
+
+def build() -> str:
+    return "-".join(astuple(ours()))
 
 
 def refuse_newer(installed: Release) -> None:
