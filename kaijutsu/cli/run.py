@@ -37,7 +37,7 @@ _INPUT_SECONDS = 3
 async def run(
     caller: Caller,
     prompt: Annotated[
-        Sequence[str], Arg('what to do; @FILE and piped input join it, and "-" waits for that input')
+        Sequence[str], Arg('what to do, or /COMMAND; @FILE and piped input join it, and "-" waits for that input')
     ] = (),
     *,
     resume: Resume = False,
@@ -68,6 +68,8 @@ async def run(
     require_prompt(text, bool(resume or context))
 
     client = await launch.reach(caller)
+    if prompt and prompt[0].startswith("/"):
+        text = await _with_command(caller, _typed(prompt), text, context, cwd)
     # Only what was typed: piped text may come from anyone, and must not pull in files.
     attached, pictures = await attachments.gather(caller, " ".join(prompt))
     if confined is None and not (resume or context):
@@ -106,9 +108,23 @@ async def _as_events(caller: Caller, turn: Turn, playing: Context) -> Outcome:
     return outcome
 
 
+async def _with_command(caller: Caller, typed: str, text: str, context: str | None, cwd: str) -> str:
+    """Puts a command's text in place of what was typed. Piped input follows it, and is no argument."""
+    # Imported here, since few prompts name a command.
+    from kaijutsu.verbs import command
+
+    expansion = await (await caller.client()).call(command.expand, typed, context=context, cwd=cwd)
+    for caveat in expansion.caveats:
+        caller.notify(caveat)
+    return expansion.prompt + text.removeprefix(typed)
+
+
+def _typed(words: Sequence[str]) -> str:
+    return " ".join(words[:-1] if words[-1:] == ["-"] else words)
+
+
 def _whole_prompt(caller: Caller, words: Sequence[str]) -> str:
-    must_read = words[-1:] == ["-"]
-    typed = " ".join(words[:-1] if must_read else words)
+    must_read, typed = words[-1:] == ["-"], _typed(words)
     if must_read or (not os.isatty(0) and _input_is_coming(caller)):
         return "\n\n".join(part for part in (typed, caller.read_input()) if part.strip())
     return typed.strip() and typed

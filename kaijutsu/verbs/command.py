@@ -33,7 +33,7 @@ async def list_commands(
     *,
     context: Whose = None,
     cwd: Where = ".",
-    quiet: Annotated[bool, Arg("say nothing of skills that cannot be read")] = False,
+    quiet: Annotated[bool, Arg("say nothing of skills and folders that cannot be read")] = False,
 ) -> list[Command]:
     """List the commands and skills that a prompt can start with, as /NAME.
 

@@ -215,3 +215,20 @@ def test_a_folded_call_says_which_folder_it_was_given(kernel, visit):
     page = visit("context/main")
     expect(page.locator(".call")).to_have_count(4)
     expect(page.locator(".call .place")).to_have_text(["in web", "in <i>api", "in docs"])
+
+
+def test_a_command_is_expanded_and_an_unknown_one_stays_in_the_box(kernel, visit, project):
+    (project / ".claude/commands").mkdir(parents=True)
+    (project / ".claude/commands/mend.md").write_text("Mend $ARGUMENTS, the heron way.")
+    kernel.create(cwd=str(project))
+    page = visit("context/main")
+    box = page.get_by_label("Message")
+    box.fill("/mend the parser")
+    box.press("Enter")
+    expect(page.locator(".row").first).to_contain_text("Mend the parser, the heron way.")
+    expect(box).to_have_value("")
+
+    box.fill("/mnd it")
+    box.press("Enter")
+    expect(page.get_by_text("did you mean /mend?")).to_be_visible()
+    expect(box).to_have_value("/mnd it")

@@ -268,3 +268,19 @@ def test_a_snapshot_after_a_gap_shows_only_what_was_missed(kernel):
 
 def test_it_says_what_it_is_for_when_no_editor_is_there(kj):
     assert kj("acp").failed_with("speaks to an editor", 2)
+
+
+def test_commands_are_offered_once_the_session_is_known_and_are_expanded(model, kernel, project):
+    (project / ".claude/commands").mkdir(parents=True)
+    (project / ".claude/commands/mend.md").write_text("---\ndescription: Mend\nargument-hint: part\n---\nMend $1.")
+    with Editor() as editor:
+        session = editor.new(project)
+        eventually(lambda: editor.updates("available_commands_update"))
+        assert "sessionId" in editor.wire[-2]["result"]
+        offered = editor.updates("available_commands_update")[0]["availableCommands"]
+        assert offered[0] == {"name": "mend", "description": "Mend", "input": {"hint": "part"}}
+        assert editor.prompt(session, "/mend this")() == "end_turn"
+        assert editor.text("user_message_chunk") == ""
+        with pytest.raises(RequestError, match="no command /mnd"):
+            editor.prompt(session, "/mnd this")()
+    assert kernel.column("select content from kj.blocks(%s) where role = 'user'", session) == ["Mend this."]

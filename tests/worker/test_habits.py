@@ -143,3 +143,7 @@ def test_the_janitor_offers_a_rotation_once_and_only_where_it_was_asked_to(kj, k
         kernel.run("select kj_worker.offer_rotations()")
     assert [turn["context"] for turn in kj.json("ps")] == ["main"] and "kj context rotate" in kj("ps").out
     assert kernel.value("select count(*) from kj.changes('main') where detail ->> 'state' = 'cooling'") == 1
+
+
+def test_a_model_cannot_read_commands_past_the_gate(use):
+    assert "commands are for people" in use("kj", command="command list --cwd /")

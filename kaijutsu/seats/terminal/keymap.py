@@ -39,6 +39,12 @@ def bind(bound: KeyBindings, kit: Kit, has_command: Filter, act: Callable[[str],
     bound.add("escape", filter=closes_completions)(lambda event: event.current_buffer.cancel_completion())
     kit.screen.escape_acts = only["stop"] | closes_completions
 
+    # An Escape that came just too late to stop a turn must not swallow the first character of a command.
+    for mark in "/:":
+        bound.add("escape", mark, filter=composing & is_empty & ~vi_mode)(
+            lambda event: event.current_buffer.insert_text(event.data)
+        )
+
     def press(action: str, _: KeyPressEvent) -> None:
         act(action)
 

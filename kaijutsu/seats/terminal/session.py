@@ -111,8 +111,8 @@ class Session:
             await self._compose.send("\n\n".join([prompt, *texts]), pictures)
             visit.is_stopping = False
 
-    async def commands(self) -> list[Command]:
-        return await self._client.call(command_verbs.list_commands, context=self.here, cwd=self.new.folder, quiet=True)
+    async def commands(self, quiet: bool = True) -> list[Command]:
+        return await self._client.call(command_verbs.list_commands, context=self.here, cwd=self.new.folder, quiet=quiet)
 
     async def set_model(self, name: str, is_known: bool) -> str:
         """Here and in the new contexts of this chat. An unknown name needs a context, for the kernel to judge it."""

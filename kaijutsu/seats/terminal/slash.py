@@ -94,7 +94,7 @@ class Slash:
 
     async def _help(self) -> None:
         keys, width = self._kit.keys, self._kit.screen.width
-        listed = await self._kit.compose.menu.commands(afresh=True)
+        listed = [*OWN, *await self._kit.session.commands(quiet=False)]
         shown = [*OWN, *(each for each in listed if each.source == "shipped")]
         margin = min(max(len(usage(each)) for each in shown) + 2, width // 2)
         lines = [Text()]

@@ -41,14 +41,6 @@ class SlashMenu:
         self._list_commands = list_commands
         self._listed: list[Command] | None = None
 
-    async def commands(self, afresh: bool = False) -> list[Command]:
-        if afresh or self._listed is None:
-            self._listed = [
-                replace(each, name=f"{each.source}:{each.name}") if each.name.lower() in OF_THE_CHAT else each
-                for each in (await self._list_commands() if self._list_commands else ())
-            ]
-        return [*OWN, *self._listed]
-
     def forget(self) -> None:
         self._listed = None
 
@@ -70,7 +62,11 @@ class SlashMenu:
 
     async def completions(self, typed: str) -> list[Completion]:
         """The files are read again each time that the menu opens."""
-        await self.commands(afresh=typed == "/")
+        if self._list_commands and (typed == "/" or self._listed is None):
+            self._listed = [
+                replace(each, name=f"{each.source}:{each.name}") if each.name.lower() in OF_THE_CHAT else each
+                for each in await self._list_commands()
+            ]
         return [
             Completion(f"/{each.name}", -len(typed), visible(one_line(usage(each), 30)), visible(_about(each)))
             for each in self.matching(typed)
