@@ -9,7 +9,11 @@ from tests.support.anthropic import calls, says, stream
 
 MODEL = "claude-sonnet-4-5"
 # Each agent's shell tool: the argument that holds the command, and the others that it needs.
-_SHELLS = {"shell": ("command", {}), "bash": ("command", {"description": "step"}), "exec_command": ("cmd", {"login": False})}
+_SHELLS = {
+    "shell": ("command", {}),
+    "bash": ("command", {"description": "step"}),
+    "exec_command": ("cmd", {"login": False}),
+}
 
 
 def _as_messages(made):

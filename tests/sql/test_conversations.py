@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.support.kernel import refused, shell_call, text
@@ -96,3 +98,28 @@ def test_the_entries_that_come_with_a_call_are_those_that_a_cold_worker_reads(ke
     held = kernel.calling("second")
     assert [entry["content"] for entry in held.began["joined"]] == ["ok", 'a "note"\n会術', "second"]
     assert held.began["joined"] == held.sent()["entries"][1:]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_window_that_slides_on_from_the_last_is_the_one_that_the_whole_context_gives(kernel, seed):
+    seeded = random.Random(seed)
+    kernel.run("select kj.set_window('main', last => 5, prefix => %s)", seed % 2 * 2)
+    kernel.run("select kj.post_fact('main', 'date', 'Monday')")
+    slid = 0
+    for number in range(25):
+        kernel.play(f"p{number}", f"r{number}")
+        some = seeded.choice(kernel.blocks()[-12:]).id
+        match seeded.randrange(8):
+            case 0:
+                kernel.say(f"note {number}")
+            case 1:
+                kernel.run("select kj.exclude_block('main', %s)", some)
+            case 2:
+                kernel.run("select kj.create_block('main', 'inserted', after => %s)", some)
+        slid += kernel.value("select (kernel.last_window(1)).revisions is not null")
+        window = "select array(select block_id from kernel.in_window(1) order by position)"
+        from_last = kernel.value(window)
+        with kernel.connection.transaction(force_rollback=True):
+            kernel.run("select kernel.close_conversation(1)")
+            assert from_last == kernel.value(window)
+    assert slid > 5

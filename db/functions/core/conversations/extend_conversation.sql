@@ -9,10 +9,10 @@ declare
 begin
   if planned.id is null then
     perform kernel.close_conversation(target);
-    insert into kernel.conversation (context_id, preamble_id, version, length, backend_id, model)
+    insert into kernel.conversation (context_id, preamble_id, version, length, backend_id, model, opened_version)
     values (
       target, kernel.store_preamble(instructions, kernel.tools(target, casting.model)), 0, 0, casting.backend_id,
-      casting.model
+      casting.model, planned.opened_version
     )
     returning id into planned.id;
   end if;

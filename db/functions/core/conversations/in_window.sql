@@ -11,7 +11,7 @@ begin
       (s.revision).detail ->> 'drift' = 'continuation' or (s.revision).detail ->> 'task' in ('open', 'in_progress') or (
         (s.revision).detail ? 'fact' and s.passage = max(s.passage) over (partition by (s.revision).detail ->> 'fact')
       ) as still_holds
-    from kernel.sendable(target) s
+    from kernel.sendable(target, among => (kernel.last_window(target)).revisions) s
   )
   select (p.revision).* from placed p, kernel.context c
   -- The newest prompt and all after it are sent even if they alone overflow the window.

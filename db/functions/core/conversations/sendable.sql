@@ -1,4 +1,6 @@
-create or replace function kernel.sendable(target bigint, at_version bigint default null)
+create or replace function kernel.sendable(
+  target bigint, at_version bigint default null, among kernel.revision[] default null
+)
 returns table (revision kernel.revision, block kernel.block, passage bigint, is_prompt boolean)
 language plpgsql stable
 as $$
@@ -6,7 +8,7 @@ begin
   return query
   with included as materialized (
     select r, b, r.position, coalesce(r.detail ? 'turn', false) as prompts, (b).role in ('model', 'tool') as replies
-    from kernel.revisions(target, at_version) r,
+    from unnest(coalesce(among, array(select kernel.revisions(target, at_version)))) r,
       lateral (select b from kernel.block b where b.id = r.block_id offset 0) owner (b)
     where kernel.is_sent(b, r)
   ), continuation as (
@@ -32,5 +34,4 @@ end $$;
 
 comment on function kernel.sendable is
   'The blocks that a model may be sent, in order, numbered by passage: a turn from its prompt to its last reply, or '
-  'one '
-  'block between turns. Windows and summaries cut only between passages.';
+  'one block between turns. Windows and summaries cut only between passages. `among` stands in for the whole context.';

@@ -13,7 +13,8 @@ declare
   room bigint;
 begin
   if planned.id is null then
-    instructions := kernel.instructions(target);
+    instructions := coalesce((kernel.last_window(target)).instructions, kernel.instructions(target));
+    planned.opened_version := kernel.require_version(target, null);
     before := kernel.preamble_weight(instructions, kernel.tools(target, casting.model));
   end if;
   joined := array(select kernel.joining(target, planned));
