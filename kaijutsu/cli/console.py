@@ -47,7 +47,7 @@ def read_input() -> str:
         signal.signal(signal.SIGINT, handler)
     if len(raw) > _MOST_INPUT:
         raise KjError("the input is far over the 16 MiB that a block holds", "keep it in a file and give the path")
-    return decode(raw, "replace")
+    return decode(raw, "replace") if raw else ""
 
 
 def show(display: Display) -> None:

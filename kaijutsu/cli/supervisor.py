@@ -23,8 +23,8 @@ from kaijutsu.cluster import control, llama, server
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, locked
 from kaijutsu.kernel import work
-from kaijutsu.kernel.release import build as build
 from kaijutsu.kernel.database import Database, without_password
+from kaijutsu.kernel.release import build as build
 from kaijutsu.types.errors import KjError
 
 log = logging.getLogger("kaijutsu.supervisor")

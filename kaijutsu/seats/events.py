@@ -9,7 +9,7 @@ import msgspec
 
 from kaijutsu.client.base import Client
 from kaijutsu.conversation.arguments import read_arguments
-from kaijutsu.seats.transcript import Transcript, remark
+from kaijutsu.seats.transcript import Lines, Transcript, remark
 from kaijutsu.types.records import Change, Context, Turn
 from kaijutsu.types.text import escape_json
 from kaijutsu.verbs import file_history, money
@@ -51,6 +51,9 @@ class Events(Transcript):
     def __init__(self) -> None:
         super().__init__(sys.stderr, "")
         self._growing: dict[int, str] = {}
+
+    def announce(self, call: int, lines: Lines) -> None:
+        self.note_call(call, lines)
 
     def show(self, change: Change) -> None:
         if (block := change.block_id) is None:

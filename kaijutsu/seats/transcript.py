@@ -2,10 +2,14 @@
 
 import os
 import sys
+from collections import deque
 from typing import TextIO
 
 from kaijutsu.types.records import Change
 from kaijutsu.types.text import one_line, visible
+
+# Each with its style.
+Lines = list[tuple[str, str]]
 
 DIM, BOLD, YELLOW = "2", "1", "33"
 # The argument that says most about a call of each tool.
@@ -58,8 +62,10 @@ class Transcript:
         self._kinds: dict[int, str] = {}
         self._shown: dict[int, str] = {}
         self._calls: dict[int | None, str] = {}
-        # Calls run one at a time, and the seat shows each that reaches the gate.
-        self._is_call_shown = False
+        # The call whose result comes next, and the lines of any reads that run beside it.
+        self._leading: int | None = None
+        self._behind: deque[tuple[int, Lines]] = deque()
+        self._begun: set[int | None] = set()
         self._last_block: int | None = None
         self._unfinished_line: TextIO | None = None
 
@@ -67,12 +73,28 @@ class Transcript:
         self.end_line()
         self._write(text + "\n", style, sys.stderr)
 
+    def announce(self, call: int, lines: Lines) -> None:
+        """Reads that run together are all allowed before the first begins, and each is shown just above its result."""
+        self._calls.pop(call, None)
+        if self._behind or (self._leading is not None and self._leading not in self._begun):
+            self._behind.append((call, lines))
+        else:
+            self._lead(call, lines)
+
+    def note_call(self, call: int, lines: Lines) -> None:
+        self._calls.pop(call, None)
+        self._lead(self._leading, lines)
+
+    def _lead(self, call: int | None, lines: Lines) -> None:
+        self._leading = call
+        for line in lines:
+            self.note(*line)
+
     def end_line(self) -> None:
         if self._unfinished_line:
             self._write("\n", "", self._unfinished_line)
 
     def show(self, change: Change) -> None:
-        self._is_call_shown |= change.change == "ask" and "outcome" not in (change.detail or {})
         if change.block_id is None:
             if said := remark(change):
                 self.note(said, YELLOW)
@@ -84,12 +106,14 @@ class Transcript:
             self._grow(change.block_id, kind, change.text, is_whole=change.change == "replaced")
         if kind == "text" and change.status == "error":
             self.note(UNFINISHED, YELLOW)
+        if change.block_id == self._leading and change.status in ("done", "error"):
+            self._lead(*(self._behind.popleft() if self._behind else (None, [])))
 
     def _created(self, block: int, change: Change) -> None:
         if change.kind == "tool_result":
-            if (call := self._calls.pop(change.parent_id, None)) and not self._is_call_shown:
+            self._begun.add(change.parent_id)
+            if call := self._calls.pop(change.parent_id, None):
                 self.note(f"  ● {call}", BOLD)
-            self._is_call_shown = False
         if change.kind == "tool_call":
             self._calls[block] = one_line(f"{(change.detail or {}).get('tool', '')} {change.text or ''}", 200)
         elif change.role in ("model", "tool"):

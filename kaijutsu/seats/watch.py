@@ -10,7 +10,7 @@ from kaijutsu.client.races import first_of
 from kaijutsu.seats import contexts
 from kaijutsu.seats.keyboard import Keyboard
 from kaijutsu.seats.question import Choice, choose, decide, earlier_words, read_choice
-from kaijutsu.seats.transcript import BOLD, YELLOW, Transcript
+from kaijutsu.seats.transcript import BOLD, YELLOW, Lines, Transcript
 from kaijutsu.types.errors import Refusal
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Turn
@@ -53,6 +53,10 @@ async def watch(
     return outcome
 
 
+def _source(ask: Ask) -> Lines:
+    return [(f"  {line.mark}{line.text}", _STYLES[line.kind]) for line in stakes.body(ask)]
+
+
 class _Seat:
     def __init__(self, client: Client, transcript: Transcript, me: str, answers_itself: Callable[[Ask], bool]) -> None:
         self.is_asking = False
@@ -85,7 +89,8 @@ class _Seat:
                 if change.change == "ask" and detail["state"] != "pending" and "outcome" not in detail:
                     decided = await self._ask(detail["ask"])
                     if decided.reviewer is None:
-                        self._show_source(decided, is_brief=decided.tool != "shell")
+                        lines = _source(decided)[: None if decided.tool == "shell" else 1]
+                        self._transcript.announce(decided.call_block_id, lines)
                 if change.change != "turn" or detail["turn"] != turn.id:
                     continue
                 if detail["state"] not in LIVE_STATES:
@@ -104,7 +109,7 @@ class _Seat:
             return False
         who = ask.performer if ask.context_id == self._context else ask.context
         self._transcript.note(f"{who} asks:" if ask.is_question else f"{who} asks to run, in {ask.cwd}:", YELLOW)
-        self._show_source(ask)
+        self._transcript.note_call(ask.call_block_id, _source(ask))
         for line in consequences(ask):
             self._transcript.note(f"  {line}", YELLOW)
         # A long script scrolls away, and this stays beside the question.
@@ -121,10 +126,6 @@ class _Seat:
             is_ours = ask.reviewer == self._me
         self._transcript.note(ledger_verbs.decided(ask))
         return True
-
-    def _show_source(self, ask: Ask, is_brief: bool = False) -> None:
-        for line in stakes.body(ask)[: 1 if is_brief else None]:
-            self._transcript.note(f"  {line.mark}{line.text}", _STYLES[line.kind])
 
     async def _answer(self, ask: Ask, is_ours: bool) -> bool:
         if self._keyboard is None:

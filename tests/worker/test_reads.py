@@ -2,6 +2,7 @@
 
 import json
 import os
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -92,3 +93,10 @@ def test_an_interrupt_ends_every_read(kj, kernel, reply, pipes):
     kj.json("interrupt", "main")
     assert len(pids) == 2 and eventually(lambda: all(map(is_gone, pids)))
     assert kernel.column("select outcome from kj.asks") == ["unknown", "unknown"]
+
+
+def test_kj_run_shows_each_read_just_above_its_output(kj, anthropic, project, monkeypatch):
+    monkeypatch.setattr("kaijutsu.cli.launch.bring_up", AsyncMock())
+    anthropic.will(stream(*(calls(json.dumps({"command": f"echo {n}"}), f"toolu_{n}") for n in range(3))))
+    shown = kj("run", "--context", "main", "go").err.splitlines()
+    assert [line.strip(" $") for line in shown[-6:]] == ["echo 0", "0", "echo 1", "1", "echo 2", "2"]
