@@ -32,8 +32,10 @@ def gather(home: Home, folder: str | None) -> Briefing:
     }
     # An rc script of the user's own may still give guides under these topics, and then neither adds to the other.
     instructions = {
-        "guide": own,
-        "guide-text": "\n\n".join(filter(None, guides)),
+        "own-guide": own,
+        "guide": "\n\n".join(filter(None, guides)),
+        # Where a script gave the heading and the text apart, the text is withdrawn.
+        "guide-text": "",
         "agents": _listed("The project's agents, for the type of delegate:", agents),
         "skills": _listed("When one of these skills fits the job, read its file first.", offered),
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kaijutsu.cluster.bounded import MIB, read_file
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.text import UNICODE_OR_WINDOWS, decode, storable
+from kaijutsu.types.text import recognise_any, storable, uncoloured
 
 
 class Unreadable(KjError):
@@ -18,7 +18,7 @@ def read_prose(file: Path) -> str:
         if not file.is_file():
             raise Unreadable("it is not a file" if file.exists() else "there is no such file")
         raw = read_file(file, MIB)
-        text = decode(raw, candidates=UNICODE_OR_WINDOWS)
+        text = found.text if (found := recognise_any(raw)) else raw.decode()
     except OSError as error:
         raise Unreadable(f"it cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -26,4 +26,4 @@ def read_prose(file: Path) -> str:
         raise Unreadable(f"line {line} is not UTF-8", "save it as UTF-8") from error
     if "\0" in text:
         raise Unreadable("it is not text", "save it as UTF-8")
-    return storable(re.sub(r"\r\n?", "\n", text))
+    return storable(re.sub(r"\r\n?", "\n", uncoloured(text)))

@@ -55,6 +55,8 @@ def _files(place: Path) -> list[Path]:
 
 def _read(file: Path) -> Skill:
     document = front_matter.read(file)
+    if not (document.fields or document.body):
+        raise Unreadable("it is empty")
     opening = " ".join(document.body.partition("\n\n")[0].lstrip("# ").split())
     return Skill(
         document.text("name") or storable(file.parent.name),

@@ -31,8 +31,10 @@ def test_guides_go_from_the_users_own_down_to_the_folder(gather):
     }
     files |= {"AGENTS.md": "Root", "CLAUDE.md": "Hidden", "a/CLAUDE.md": "Middle", "a/b/AGENTS.md": "Near"}
     got = gather(files | {"a/b/c/AGENTS.md": "Deeper", "x/AGENTS.md": "Beside"}, "a/b").instructions
-    assert got["guide"].startswith("The user's own guide says:\n\nMine") and got["guide"].endswith("says:\n\nMore")
-    assert got["guide-text"].split("\n\n") == [
+    assert got["own-guide"].startswith("The user's own guide says:\n\nMine") and got["own-guide"].endswith(
+        "says:\n\nMore"
+    )
+    assert got["guide"].split("\n\n") == [
         *("The project's ../../AGENTS.md says:", "Root", "The project's ../CLAUDE.md says:", "Middle"),
         *("The project's AGENTS.md says:", "Near"),
     ]
@@ -64,7 +66,7 @@ def test_what_is_not_imported_is_said_to_people_and_to_the_model(gather, project
         "big.md: it cannot be read: it is over 1 MiB.",
         "home/config/mcp.json: it is one of the kernel's own files.",
     ]
-    text = got.instructions["guide-text"]
+    text = got.instructions["guide"]
     assert "hush" not in text and all(problem in text for problem in got.problems)
 
 
@@ -78,7 +80,7 @@ def test_a_guide_that_a_model_could_write_reaches_only_prose_above_its_folder(ga
 def test_a_long_guide_is_whole_and_endless_imports_end(gather):
     chain = {f"{n}.md": f"@{n + 1}.md" for n in range(150)}
     got = gather(chain | {"AGENTS.md": "@0.md " + "é" * 70_000 + "."})
-    assert "é" * 70_000 + "." in got.instructions["guide-text"]
+    assert "é" * 70_000 + "." in got.instructions["guide"]
     assert got.problems == ["The further imports of 98.md were left out: there are over 100."]
 
 
@@ -115,3 +117,9 @@ def test_a_git_that_never_answers_is_given_up_on(gather, project, monkeypatch):
     os.mkfifo(project / ".git/pipe")
     git(project, "config", "include.path", "pipe")
     assert "Git: unknown (git config took over" in gather({}).survey
+
+
+def test_a_guide_in_shift_jis_is_read_as_it_was_written(gather, project):
+    text = "変更する前に、必ずテストを実行してください。コメントは日本語で書きます。"
+    (project / "AGENTS.md").write_bytes(text.encode("shift_jis"))
+    assert gather({}).instructions["guide"].endswith(text)

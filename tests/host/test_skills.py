@@ -54,6 +54,11 @@ def test_a_skill_saved_on_windows_keeps_its_whole_description(tmp_path, encoding
     assert skills.discover(tmp_path / "p") == skills.Skills([skills.Skill("book", about, file)], [])
 
 
+def test_colour_codes_pasted_from_a_terminal_hide_no_field(tmp_path):
+    skill(tmp_path / "p", "ship", "---\n\x1b[31mdescription: Cut it\x1b[0m\n---\nSteps")
+    assert skills.discover(tmp_path / "p").found[0].description == "Cut it"
+
+
 def test_the_nearest_skill_of_a_name_hides_the_others(tmp_path, home):
     (tmp_path / "p/.git").mkdir(parents=True)
     skill(tmp_path / "p/api", "ship", "Near")
@@ -73,11 +78,13 @@ def test_a_skill_that_cannot_be_used_is_named(tmp_path):
     linked.symlink_to(tmp_path / "secret")
     (pipe := skill(tmp_path / "p", "pipe", "")).unlink()
     os.mkfifo(pipe)
+    skill(tmp_path / "p", "void", "")
     assert skills.discover(tmp_path / "p") == skills.Skills(
         [],
         [
             "The skill .claude/skills/linked/SKILL.md was left out: it links outside the project.",
             "The skill .claude/skills/pipe/SKILL.md was left out: it is not a file.",
+            "The skill .claude/skills/void/SKILL.md was left out: it is empty.",
         ],
     )
 

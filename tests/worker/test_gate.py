@@ -85,7 +85,7 @@ def test_rc_knows_who_is_involved_and_a_new_context_starts_with_its_notes(kj, ke
     (home.rc / "coder/create/S90-who.sql").write_text("select kj.say('.', i::text) from kj.identities() i")
     kj.json("handoff", "note", "mind the flaky test", "--for", "coder")
     kj.json("context", "create", "next", "--type", "coder")
-    note, who = kernel.contents("next")[-2:]
+    note, _survey, who = kernel.contents("next")[-3:]
     assert "hajime" in note and note.endswith("mind the flaky test") and who == "(hajime,coder,hajime)"
     assert "flaky" in kj("handoff", "tail", "--for", "coder").out
 

@@ -10,10 +10,12 @@ from tests.support.anthropic import stream, uses
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
-# What a script of the user's own may do, as the one that used to ship did.
-SCRIPT = """kj block instruct . guide --content "The project's AGENTS.md says:"
-kj block instruct . guide-text --content - < AGENTS.md
-"""
+# What a script of the user's own may do, as those that used to ship did.
+SCRIPTS = [
+    """{ echo "The project's AGENTS.md says:"; cat AGENTS.md; } | kj block instruct . guide --content -""",
+    """kj block instruct . guide --content "The project's AGENTS.md says:"
+    kj block instruct . guide-text --content - < AGENTS.md""",
+]
 
 
 def put(folder, files):
@@ -44,9 +46,10 @@ def test_a_guide_follows_its_file_and_needs_no_shell(kj, sent, project, monkeypa
     assert kj.json("context", "guide", "main") == ["CLAUDE.md"] and "Plover" in sent()
 
 
-def test_an_edited_script_still_runs_and_what_it_gave_is_not_given_twice(kj, sent, home, project):
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_an_edited_script_still_runs_and_what_it_gave_is_not_given_twice(sent, home, project, script):
     put(project, {"AGENTS.md": "Heron"})
-    (home.rc / "_shared/project.sh").write_text(SCRIPT)
+    (home.rc / "_shared/project.sh").write_text(script)
     assert sent().count("Heron") == 1
     rc.reseed(home.rc, ["_shared/project.sh"])
     request = sent()

@@ -24,7 +24,7 @@ begin
         target, given.block_id, kernel.actor(), new_excluded => true, more_detail => '{"guide": "gone"}'
       )
       where not given.excluded
-        and (given.detail ? 'guide' or given.topic = 'guide-text' or given.said ~ '^The project''s \w+\.md says:$');
+        and (given.detail ? 'guide' or given.topic = 'guide-text' or given.said ~ '^The project''s \w+\.md says:');
     elsif given.block_id is null then
       perform kernel.add_block(
         target, kernel.actor(), 'system', 'instruction', given.content, content_type => 'text/markdown',
