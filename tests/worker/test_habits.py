@@ -35,6 +35,17 @@ def test_plan_mode_only_reads_and_continues_into_editing_with_its_cache(kj, kern
     assert kernel.value("select count(distinct conversation_id) from kj.model_calls") == 1
 
 
+def test_plan_mode_allows_a_task_list_but_only_its_own(kj, use):
+    kj.json("context", "create", "other")
+    kj.json("context", "plan", "main")
+    use("tasks", tasks=["[ ] Study"])
+    use("kj", command="task add . Rename")
+    assert [task["title"] for task in kj.json("task", "list", "main")] == ["Study", "Rename"]
+    assert "plan mode" in use("kj", command="task add other Rename")
+    for command in ("KJ_CONTEXT=other kj task add . Rename", "kj task add . Rename > f"):
+        assert "plan mode" in use("shell", command=command)
+
+
 @pytest.fixture
 def folders(kj, coder, tmp_path):
     for name in ("lib", "docs"):

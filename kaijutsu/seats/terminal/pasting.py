@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import io
+import os
 import re
 import shlex
 import time
@@ -56,7 +57,8 @@ def dropped(pasted: str) -> list[Path]:
 
 def _can_be_named(file: Path) -> bool:
     name = str(file)
-    return file.is_absolute() and len(name.encode(errors="replace")) < 256 and '"' not in name and file.is_file()
+    # Path.is_file would raise in a folder that may not be entered.
+    return re.fullmatch(r'/[^"\n]{1,254}', name) is not None and os.path.isfile(name)  # noqa: PTH113
 
 
 async def paste_picture(draft: Buffer, folder: Path) -> None:

@@ -7,6 +7,9 @@ as $$
 declare
   spoken jsonb := statement -> 'words';
   is_read boolean := statement @> '{"pass": "read"}';
+  -- A task list is part of a plan, so plan mode allows `kj task add . TITLE` and the like.
+  is_own_task boolean := statement @> '{"pass": "teamwork", "is_kj": true}'
+    and (spoken ->> 1, spoken ->> 3) is not distinct from ('task', '.');
   learned bigint;
   beyond text;
   read_only text;
@@ -32,7 +35,7 @@ begin
   elsif verdict is distinct from 'deny' and tool = 'ask' then
     -- No rule can stand in for an answer.
     select 'ask', 'built in: a question waits for its answer', true into verdict, rule, is_pinned;
-  elsif verdict is distinct from 'deny' and here.planning and statement ->> 'effect' <> 'read' then
+  elsif verdict is distinct from 'deny' and here.planning and statement ->> 'effect' <> 'read' and not is_own_task then
     select 'deny',
       'this context is in plan mode and may only read; reply with your plan, and a person can let you go ahead', false
     into verdict, rule, is_pinned;
