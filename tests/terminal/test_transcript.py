@@ -1,9 +1,11 @@
 import json
 import random
+from types import SimpleNamespace
 
 import pytest
 from rich.cells import cell_len
 
+from kaijutsu.seats.terminal.entries import title
 from kaijutsu.seats.terminal.ink import ansi
 from kaijutsu.seats.terminal.markdown import Stream
 from tests.support.kernel import text
@@ -132,3 +134,9 @@ def test_tail_follows_as_lines_of_json(kernel, terminal):
     tail.until(lambda: tail.raw.count(b"\n") == 2)
     first, second = map(json.loads, tail.raw.splitlines())
     assert (second["version"], second["text"]) == (first["version"] + 1, "hello")
+
+
+def test_a_patch_is_titled_by_its_files():
+    patch = "*** Begin Patch\n*** Update File: a.py\n-x\n+y\n*** Delete File: b.py\n*** End Patch"
+    call = SimpleNamespace(detail={"tool": "apply_patch"}, content=json.dumps({"input": patch}))
+    assert title(call).plain == "apply_patch a.py, b.py"

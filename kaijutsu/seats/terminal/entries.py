@@ -21,6 +21,7 @@ SHELL_SESSION = "text/x-shell-session"
 LONGEST = 200_000
 
 _ATTACHED = re.compile(r'\n\n<file path="([^\n]*)">\n.*?\n</file>(?=\n\n<file path="|\Z)', re.S)
+_PATCHED = re.compile(r"^\*\*\* \w+ File: (.+)", re.M)
 _TASK_MARKS = {"done": ("✓ ", GOOD), "in_progress": ("▸ ", ACCENT), "cancelled": ("✗ ", QUIET)}
 _STAKES = {"source": "bold", "destroys": f"bold reverse {BAD}", "added": GOOD, "removed": BAD}
 # Tools whose results are for the model, so that a count says enough.
@@ -134,6 +135,8 @@ def title(call: Block | None) -> Text:
     with suppress(ValueError, RecursionError):
         given = json.loads(call.content)
     given = as_shown(tool, given) if isinstance(given, dict) else {}
+    if tool == "apply_patch" and (paths := _PATCHED.findall(str(given.get("input")))):
+        return ink((tool, "bold"), " ", ", ".join(paths)[:LONGEST])
     if (main := SUBJECTS.get(tool, "")) not in given:
         return ink((tool, "bold"), " ", call.content[:2000])
     folder = given.get("path" if main == "pattern" else "workdir")
