@@ -17,7 +17,6 @@ from kaijutsu.types.text import storable
 from kaijutsu.types.work import RunStep, Setting
 
 _WORD = re.compile(r"""\"([^"\n]*)"|'([^'\n]*)'|([^\s;&|<>()=,"']+)""")
-_PATCHED = re.compile(r"^\*\*\* (?:\w+ File|Move to): (.{1,1000})", re.M)
 _MOST_CHARACTERS = 2000
 # A guide in one of these is another project's, or a copy of this one's.
 _FOREIGN = {".git", ".kj", "node_modules", "site-packages"}
@@ -52,7 +51,7 @@ def _paths(step: RunStep) -> Iterator[str]:
     if isinstance(located := step.options.get("located"), str):
         yield located
     elif step.tool == "apply_patch":
-        yield from (_joined(step.cwd, path.strip()) for path in _PATCHED.findall(step.source))
+        yield from step.options["paths"].values()
     elif step.tool == "shell":
         # Any word may be a path. One that is not names a folder with no guide.
         folder, previous = step.cwd, ""

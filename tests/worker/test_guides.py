@@ -105,3 +105,9 @@ def test_reads_that_run_together_bring_a_guide_once_and_after_their_results(kj, 
     assert kj.turn("go").code == 0
     parts = anthropic.requests[-1]["messages"][-1]["content"]
     assert [part["type"] for part in parts] == ["tool_result", "tool_result", "text"] and "Plover" in parts[2]["text"]
+
+
+def test_a_patch_brings_the_guide_of_a_folder_that_it_changes(use, anthropic, project):
+    put(project, {"web/AGENTS.md": "Plover"})
+    use("apply_patch", input="*** Begin Patch\n*** Add File: web/a\n+1\n*** End Patch")
+    assert (project / "web/a").exists() and "Plover" in json.dumps(anthropic.requests[-1])
