@@ -1,6 +1,7 @@
 """Holds an rc file's SQL to the public API. It runs on a worker's login, which could do far more."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import pglast
 from pglast import ast
@@ -20,6 +21,7 @@ HARMLESS_FUNCTIONS = frozenset(
 _HINT = "rc SQL is select statements that call kj.* functions and read kj.* views"
 
 
+@lru_cache(maxsize=64)
 def check_rc_sql(source: str) -> int:
     """Returns how many statements there are. Raises, naming the line, at the first that is not allowed."""
     try:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import socket
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -112,16 +112,26 @@ class Holder:
     async def finish_rc_file(self, file: str, instruction: str | None = None, error: str | None = None) -> None:
         await self._write("select kj_worker.finish_rc_file($1, $2, $3, $4, $5)", file, instruction, error)
 
+    async def finish_rc_instructions(self, files: Mapping[str, str], ends_step: bool) -> None:
+        sql = "select kj_worker.finish_rc_files($1, $2, $3, $4, $5)"
+        await self._write(sql, list(files), list(files.values()), ends_step)
+
     async def run_rc_sql(self, setting: Setting, file: str, statements: str, seconds: float) -> None:
-        """The file and the record that it ran commit together, so it takes effect exactly once."""
+        await self.run_rc_sql_files(setting, {file: statements}, seconds)
+
+    async def run_rc_sql_files(
+        self, setting: Setting, files: Mapping[str, str], seconds: float, ends_step: bool = False
+    ) -> None:
+        """The files and the record that they ran commit together, so each takes effect exactly once."""
 
         async def commit() -> None:
             async with self._db.acting(setting) as connection:
                 limits = "select set_config('statement_timeout', $1, true), set_config('lock_timeout', '100ms', true)"
                 await connection.execute(limits, f"{seconds}s")
-                await connection.execute(statements)
-                done = "select kj_worker.finish_rc_file($1, $2, $3, null, null)"
-                await connection.execute(done, self.lease.context, self.lease.fence, file)
+                for statements in files.values():
+                    await connection.execute(statements)
+                done = "select kj_worker.finish_rc_files($1, $2, $3, '{}', $4)"
+                await connection.execute(done, self.lease.context, self.lease.fence, list(files), ends_step)
 
         await self._when_unlocked(commit)
 
