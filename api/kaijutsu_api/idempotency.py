@@ -60,6 +60,8 @@ class Idempotency(ASGIMiddleware):
             # The write is done either way, and its caller must hear so. A repeat would be told that it is in doubt.
             with suppress(KjError):
                 await visitors.finish_request(db, key, msgspec.msgpack.encode(reply) if may_keep else _NOT_KEPT)
+        # Only a write's reply names its key, so a client can tell which of its verbs wrote.
+        reply.headers.append((b"idempotency-key", key.encode()))
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
         await send({"type": "http.response.body", "body": reply.body, "more_body": False})
 

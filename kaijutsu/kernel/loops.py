@@ -41,6 +41,17 @@ async def start(
     return await db.row(Loop, sql, label, tuple(tasks), check, cwd, plan, *limits, *how)
 
 
+async def find(db: Database, ref: str) -> Loop:
+    return await db.row(Loop, "select * from kj.loop($1)", ref)
+
+
+async def resume(
+    db: Database, ref: str, label: str, dollars: Decimal | None, tokens: int | None, originals: Originals | None
+) -> Loop:
+    sql = "select * from kj.resume_loop($1, $2, $3, $4, $5)"
+    return await db.row(Loop, sql, ref, label, dollars, tokens, originals)
+
+
 async def stop(db: Database, ref: str) -> Loop:
     return await db.row(Loop, "select * from kj.stop_loop($1)", ref)
 

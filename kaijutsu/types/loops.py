@@ -24,6 +24,9 @@ class Loop(Struct, frozen=True):
     goes_on_from: str | None
     created_at: datetime
     ended_at: datetime | None
+    sandbox: bool = False
+    # The globs of --protect.
+    protects: list[str] = []
 
 
 class LoopTask(Struct, frozen=True):

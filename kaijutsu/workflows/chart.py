@@ -16,6 +16,8 @@ from kaijutsu.verbs.display import table
 class Chart(Struct, frozen=True):
     is_live: bool
     series: list[Series]
+    # With --forks, whether another context's run is still going.
+    has_live_fork: bool = False
 
 
 def _table(chart: Chart) -> Table:
@@ -42,4 +44,5 @@ async def chart(
     if run is not None and is_live is None:
         raise KjError(f"there is no run {run}", "leave it out for the latest, or see `kj sql 'select * from kj.runs'`")
     others = await metrics.relatives(db, run) if forks else []
-    return Chart(bool(is_live), await metrics.series(db, run, others))
+    has_live_fork = any([await metrics.is_live(db, other) for other in others])
+    return Chart(bool(is_live), await metrics.series(db, run, others), has_live_fork)

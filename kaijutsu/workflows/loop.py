@@ -184,6 +184,23 @@ async def start(
     return loop
 
 
+@verb("loop resume", Effect.WRITE, show=summary)
+async def resume(caller: Caller, loop: ContextRef, *, budget: Allowance = None) -> Loop:
+    """Go on from a loop that ended unfinished, with the same tasks, check and limits, and return at once."""
+    db, (dollars, tokens) = await caller.db(), read_budget(budget)
+    earlier = await loops.find(db, loop)
+    folder = Path(earlier.cwd)
+    await confinement.settle(db, earlier.cwd, earlier.sandbox, caller.environ)
+    if earlier.commits and earlier.sandbox:
+        require_trusted(folder, folder)
+    if earlier.commits and earlier.state not in ("running", "done"):
+        await _account_for_changes(caller, folder, earlier.plan, earlier)
+    originals = await protection.save(db, earlier.cwd, earlier.protects)
+    resumed = await loops.resume(db, earlier.id, fresh_label(f"{folder.name[:34]}-loop"), dollars, tokens, originals)
+    await warn_if_idle(caller)
+    return resumed
+
+
 @verb("loop list", Effect.READ, show=_table)
 async def list_loops(caller: Caller) -> list[Loop]:
     """List the loops that are running, then the latest that have ended."""

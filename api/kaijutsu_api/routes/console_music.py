@@ -1,19 +1,24 @@
 """What the console's tracker and its listen button read."""
 
 import asyncio
+import tempfile
 from collections.abc import AsyncGenerator
+from pathlib import Path
+from typing import Literal
 
 import msgspec
-from litestar import get, websocket
+from litestar import Response, get, websocket
+from litestar.params import FromQuery
 from msgspec import Struct
 
-from kaijutsu.kernel import cues, nodes, tracks
+from kaijutsu.kernel import cues, nodes, standing, tracks
 from kaijutsu.kernel.doorbell import pause
 from kaijutsu.types.nodes import Ping
 from kaijutsu.types.tracks import Cell, Clip, Player, Track
+from kaijutsu.verbs import track_export
 from kaijutsu_api import sockets
 from kaijutsu_api.sockets import Socket
-from kaijutsu_api.visit import Db, Shared
+from kaijutsu_api.visit import Db, Shared, Visitor
 
 # More than a screen shows on either side of the playhead.
 _BEATS_AROUND = 32
@@ -26,6 +31,8 @@ class Band(Struct, frozen=True):
     players: list[Player]
     cells: list[Cell]
     clips: list[Clip]
+    # By bar, counting from 0.
+    chords: dict[int, str | None]
 
 
 @get("/v1/console/bands", include_in_schema=False)
@@ -36,9 +43,22 @@ async def bands(db: Db) -> list[Band]:
         around = int(_BEATS_AROUND // track.phrase_beats) + 1
         cells = await tracks.cells(db, track.name, max(0, track.phrase - around), track.phrase + around)
         clips = [clip for clip in await tracks.clips(db, track.name) if abs(clip.beat - track.playhead) < _BEATS_AROUND]
-        return Band(track, await tracks.players(db, track.name), cells, clips)
+        bars = max(0, track.phrase - around) * track.bars, (track.phrase + 2 * around + 1) * track.bars
+        chords = await standing.chords(db, track.name, *bars)
+        return Band(track, await tracks.players(db, track.name), cells, clips, chords)
 
     return [await band(track) for track in await tracks.every(db)]
+
+
+@get("/v1/console/export", include_in_schema=False)
+async def export(
+    caller: Visitor, track: FromQuery[str], format: FromQuery[Literal["mid", "abc", "wav"]]
+) -> Response[bytes]:
+    """What `kj track export` writes."""
+    with tempfile.TemporaryDirectory(prefix="kj-export-") as folder:
+        path = Path(folder, f"track.{format}")
+        await track_export.export.run(caller, track, str(path))
+        return Response(await asyncio.to_thread(path.read_bytes), media_type="application/octet-stream")
 
 
 @get("/v1/console/time", include_in_schema=False)

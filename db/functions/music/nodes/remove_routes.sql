@@ -7,10 +7,16 @@ as $$
 declare
   t kernel.track := kernel.lock_track(track);
   who text := coalesce(player, case direction when 'in' then kernel.name_of(kernel.actor()) end);
+  -- A port's whole name means that port alone, even if the player has no route to it.
+  is_whole boolean := exists (
+    select from kj.ports p
+    where (p.name, p.direction, p.node) = (remove_routes.port, remove_routes.direction, coalesce(remove_routes.node, p.node))
+  );
   removed kj.routes[] := array(
     select r from kj.routes r
     where r.track = t.name and r.player is not distinct from who and r.direction = remove_routes.direction
-      and strpos(lower(r.port), lower(coalesce(remove_routes.port, ''))) > 0
+      and case when is_whole then r.port = remove_routes.port
+        else strpos(lower(r.port), lower(coalesce(remove_routes.port, ''))) > 0 end
       and r.node = coalesce(remove_routes.node, r.node)
   );
 begin

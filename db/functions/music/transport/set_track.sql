@@ -20,6 +20,16 @@ begin
   end if;
   perform kernel.require_between('the bars of chords', coalesce(cardinality(chords), 0), 0, 256);
   perform kernel.require_between('the length of a style', coalesce(length(style), 0), 0, 2000);
+  -- A phrase that is booked is played to the chords that its player was given.
+  insert into kernel.past_chords (track_id, until_bar, chords)
+  select t.id, until_bar, t.chords from greatest(
+    ceil(kj.beat_at(t.name) / t.bar_beats)::bigint, (
+      select (max(b.phrase) + 1) * t.bars from kernel.chair c join kernel.booking b on b.chair_id = c.id
+      where c.track_id = t.id
+    )
+  ) until_bar
+  where set_track.chords <> t.chords and until_bar > 0
+  on conflict do nothing;
   update kernel.track k
   set key = coalesce(set_track.key, k.key), chords = coalesce(set_track.chords[:], k.chords),
     style = nullif(coalesce(set_track.style, k.style), '')

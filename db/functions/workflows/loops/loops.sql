@@ -1,7 +1,8 @@
 create or replace view kj.loops as
 select c.uid as id, c.label, l.state, l.reason, l.plan, l.cwd, l.check_command, t.tasks, t.tasks_done,
   (select count(*) from kernel.pass p where p.loop_id = l.context_id) as passes, l.max_passes, l.patience, l.sandbox,
-  l.commits, starter.name as started_by, earlier.label as goes_on_from, l.created_at, l.ended_at
+  l.commits, starter.name as started_by, earlier.label as goes_on_from, l.created_at, l.ended_at,
+  l.protects
 from kernel.loop l
 join kernel.context c on c.id = l.context_id
 join kernel.character starter on starter.id = l.starter_id

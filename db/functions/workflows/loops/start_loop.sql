@@ -50,6 +50,8 @@ begin
       using errcode = 'KJW04', hint = 'end it with `kj loop stop`, or use another checkout';
   end if;
   insert into kernel.originals select board.id, originals where originals <> 'null';
+  update kernel.loop l set protects = array(select jsonb_array_elements_text(originals -> 'globs'))
+  where l.context_id = board.id;
 
   for task in
     select n::integer, t ->> 'title' as title, coalesce(t ->> 'detail', '') as detail,
