@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.writes import WRITES, kind_of
 from tests.support.browser import CHROMIUM, DESKTOP, chromium
 
 # It only turns a hang into a failure.
@@ -18,7 +19,7 @@ def browser(postgres):
 @pytest.fixture
 def visit(browser, api):
     """Opens the console as someone, by their login link. A script error or a breach of the policy fails the test."""
-    contexts, faults = [], []
+    contexts, faults, sent = [], [], []
 
     def open_page(place="", name="hajime", screen=DESKTOP, prepare=None):
         contexts.append(browser.new_context(reduced_motion="reduce", **screen))
@@ -27,15 +28,18 @@ def visit(browser, api):
         page.faults = faults
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda request: sent.append(request) if request.method != "GET" else None)
         if prepare:
             prepare(page)
         page.goto(f"{api.login_link(name) if name else api.url}#/{place}")
         return page
 
     yield open_page
+    kinds = {kind_of(request) for request in sent}
     for context in contexts:
         context.close()
     assert faults == []
+    assert kinds <= {None, *WRITES}, "add it to tests/console/writes.py, so that losing its answer is tested"
 
 
 @pytest.fixture

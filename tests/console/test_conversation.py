@@ -93,7 +93,6 @@ def test_a_restart_of_the_api_mid_stream_loses_and_repeats_nothing(kernel, api, 
     with page.expect_event("requestfailed", lambda request: request.url.endswith("/send")):
         box.press("Enter")
     expect(page.locator(".row", has_text="typed while it was away")).to_be_visible()
-    box.press("Enter")
     expect(box).to_have_value("")
     assert kernel.contents().count("typed while it was away") == 1
 
@@ -148,10 +147,11 @@ def test_blocks_are_edited_excluded_wound_back_and_forked_from(kernel, worker, v
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("changed")
     expect(page.get_by_label("Text")).to_have_value("-")
-    page.keyboard.press("Escape")
-    expect(row(page, two)).to_contain_text("theirs")
-    row(page, two).get_by_role("button", name="Edit").click()
-    page.get_by_label("Text").fill("-")
+    expect(page.locator(".rival pre")).to_have_text("theirs")
+    for _ in range(3):
+        page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_contain_text("Cancel discards it")
+    page.get_by_label("Text").focus()
     page.keyboard.press("Control+Enter")
     expect(row(page, two).locator(".body")).to_have_text("-")
 
@@ -174,6 +174,8 @@ def test_blocks_are_edited_excluded_wound_back_and_forked_from(kernel, worker, v
     assert [block.content for block in kernel.blocks("another way") if block.kind == "text"] == ["one", "two"]
 
     verb("drift", "push", "another way", "main", "it worked")
+    expect(page.get_by_label("Message")).to_be_focused()
+    page.keyboard.press("Escape")
     page.keyboard.type("gf")
     expect(page.locator(".names bdi")).to_have_text(["main", "another way"])
     expect(page.locator(".crossing title")).to_have_text("push from another way to main, delivered")

@@ -86,7 +86,9 @@ def test_keys_remember_deny_and_escalate_but_never_answer_a_card_that_just_moved
     page.get_by_label("Where").select_option("Everywhere")
     page.get_by_role("dialog").get_by_role("button", name="Allow").click()
     ready("d")
+    kernel.run("select kj.add_key('guest')")
     page.keyboard.press("s")
+    expect(page.get_by_role("dialog").get_by_role("option")).to_have_text(["guest"])
     page.get_by_role("combobox", name="To").select_option("guest")
     page.get_by_role("dialog").get_by_role("button", name="Escalate").click()
     expect(page.locator(".ask", has_text="touch d")).to_contain_text("Waiting for guest")
@@ -101,5 +103,6 @@ def test_keys_remember_deny_and_escalate_but_never_answer_a_card_that_just_moved
         ("pending", "guest", None),
     ]
     assert kernel.column("select scope from kj.rules") == ["always"]
+    page.get_by_role("link", name="Remembered rules").click()
     page.get_by_role("button", name="Forget").click()
     eventually(lambda: kernel.value("select forgotten_by from kj.rules"))

@@ -15,6 +15,8 @@ from tests.support.kernel import text
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 
+BESIDE = ["", "x", ".", "é", "😀"]
+WITHIN = ["a", "a b", "(a)", "a:", "`a`", " a", "😀"]
 SAMPLES = [
     "*a* **b** ***c*** _d_ __e__ ~~f~~ snake_case_name 2 * 3 * 4 **bold *and* more** *a **b** c*",
     r"\*not\* `a*b*` `` a`b `` `open &amp; &#65; &#x42; &nope; a<b>c **`code`** (**x**) **f(x)**, *y*.",
@@ -26,6 +28,18 @@ SAMPLES = [
     "before\n| a | b |\n|:-:|--:|\n| `c` | d \\| e |\n| f |\n\na | b\n--|--\n1 | 2 | 3\n\n| not | one |\n|--|",
     "a\r\nb\r\n\r\n-\tx\r\n\r\n日本語**太字**です",
 ]
+SAMPLES += [
+    "\n\n".join(f"a {before}{mark}{inner}{mark}{after} z" for before in BESIDE for inner in WITHIN for after in BESIDE)
+    for mark in ("*", "**", "***", "_", "__", "~~")
+]
+UNSPACED = [
+    "**注意\uff1a**¦これは大事です",
+    "これは¦**「重要」**¦です。*\uff08备注\uff09*¦如下\uff0c~~旧的。~~¦新的",
+    "**결과(요약)**¦입니다",
+    "詳細は<https://x.test/a>を参照してください。",
+    "见<https://x.test/a?b=c>\uff0c然后**运行**。<https://x.test/>を見て",
+    "<https://x.test/wiki/日本> と <https://x.test/b>\uff08英語\uff09",
+]
 PATHOLOGICAL = [
     "*a ",
     "[",
@@ -36,6 +50,7 @@ PATHOLOGICAL = [
     "*a* **",
     "|",
     "http://",
+    "http://aあ",
     "<http:",
     "_a ",
     " ",
@@ -145,6 +160,12 @@ def test_markdown_reads_as_markdown_it_does_and_never_stalls(browser, visit):
     for sample in SAMPLES:
         plain.evaluate("html => { document.body.innerHTML = html }", f"<div>{reference.render(sample)}</div>")
         assert page.evaluate(OURS, sample) == plain.locator("div").evaluate(SHAPE), sample
+    # CommonMark needs spaces that these languages do not write, so it is given them.
+    for sample in UNSPACED:
+        spaced = reference.render(sample.replace("¦", " "))
+        plain.evaluate("html => { document.body.innerHTML = html }", f"<div>{spaced}</div>")
+        bare = re.sub("[¦<>]", "", sample)
+        assert page.evaluate(OURS, bare) == plain.locator("div").evaluate(SHAPE), sample
     plain.close()
 
     # Anything quadratic in these would outlast the test.

@@ -1,6 +1,7 @@
 import io
 import itertools
 import math
+import re
 import wave
 
 import pytest
@@ -62,7 +63,8 @@ def test_tracks_pass_one_playhead_at_their_own_tempos_and_pins_route_them(kernel
     slow.get_by_title("Lead the band").click()
     page.get_by_label("chords").fill("Dm | Bb C")
     page.keyboard.press("Enter")
-    expect(slow.locator(".bar b").first).to_have_text("Dm")
+    expect(slow.locator(".bar b").last).to_have_text(re.compile("Dm|Bb C"))
+    expect(slow.locator(".bar b").first).to_have_text("")
     fast.get_by_role("link", name="fast").click()
     expect(page.locator(".staff > svg use").first).to_be_attached()
 

@@ -93,13 +93,15 @@ def test_a_log_reads_as_in_a_terminal_and_a_video_plays_from_a_chapter(kernel, a
 
 
 def test_a_chart_grows_while_its_command_runs_and_compares_forks(kernel, worker, visit, verb, project, tmp_path):
-    line = shlex.quote('{"step": %s, "metrics": {"loss": %s, "rate": 0.1}}\\n')
+    line = shlex.quote('{"step": %s, "metrics": {"loss": %s, "rate": 0.10000%s}}\\n')
     # The metrics come after more output than a result holds.
-    command = f"seq 9000; printf {line} 0 8 1 0.5; until [ -e go ]; do sleep 0.1; done; printf {line} 2 0.0$RANDOM"
+    command = f"seq 9000; printf {line} 0 8 1 1 0.5 2; until [ -e go ]; do sleep 0.1; done; printf {line} 2 0.1 3"
     call = f"[[reply]]\ncalls = [{{tool = 'shell', input = {{command = {json.dumps(command)}}}}}]\n"
     model = scripted(kernel, tmp_path / "s.toml", f"{call}[[reply]]\ntext = 'Trained.'")
     verb("context", "create", "main", "--type", "coder", "--model", model, "--cwd", project)
     verb("fork", "main", "--name", "other")
+    (project / "apart").mkdir()
+    verb("context", "set", "other", "--cwd", project / "apart")
     for context in ("main", "other"):
         verb("drive", context, "--prompt", "Train.")
         verb("ledger", "allow", verb("wait", context)["ask"]["id"])
@@ -112,3 +114,9 @@ def test_a_chart_grows_while_its_command_runs_and_compares_forks(kernel, worker,
     assert len(loss.locator("polyline").get_attribute("points").split()) == 3
     page.get_by_role("button", name="Compare forks").click()
     expect(loss.locator("polyline")).to_have_count(2)
+    expect(page.locator("kj-chart header")).to_contain_text("a fork is live")
+    (project / "apart/go").touch()
+    expect(page.locator("kj-chart header")).not_to_contain_text("live")
+    assert len(loss.locator("polyline").last.get_attribute("points").split()) == 3
+    labels = page.locator(".plot").last.locator("text[text-anchor=end]").all_text_contents()
+    assert labels == ["0.100001", "0.1000015", "0.100002", "0.1000025", "0.100003"][-len(labels) :] and len(labels) > 3

@@ -114,7 +114,7 @@ def test_two_taps_in_a_conversation_leave_the_next_ask_waiting(kernel, visit):
 def test_two_taps_on_forget_forget_one_rule(kernel, visit):
     for ask in asks_in_contexts(kernel, len(GAPS) + 1):
         kernel.run("select kj.allow(%s, 'always')", ask)
-    page = visit("ledger")
+    page = visit("rules")
     for done, gap in enumerate(GAPS, 1):
         tap_twice(page, page.get_by_role("button", name="Forget").first, gap)
         expect(page.get_by_role("button", name="Forget")).to_have_count(len(GAPS) + 1 - done)

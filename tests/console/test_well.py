@@ -85,11 +85,12 @@ def test_usage_and_casts_show_what_the_kernel_counted(kernel, worker, verb, visi
     page.get_by_label("Label").fill("main")
     page.get_by_role("combobox", name="Type").select_option("coder")
     page.get_by_role("button", name="Create").click()
-    page.get_by_label("Message").fill("hello")
+    expect(page.get_by_label("Message")).to_be_focused()
+    page.keyboard.type("hello")
     page.locator("input[type=file]").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"notes"})
     expect(page.get_by_role("button", name="a.txt")).to_be_visible()
     page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("link", name="Save text/plain")).to_be_visible()
+    expect(page.get_by_role("link", name="Save a.txt")).to_be_visible()
     # The stand-in reports 11 plain, 22 written and 33 cached tokens of input, and 44 of output.
     expect(page.locator(".figures dd")).to_have_text(["110", "$0.51"])
     expect(page.locator(".gauge code")).to_have_text(["110 of 100K", "50%"])
@@ -98,7 +99,8 @@ def test_usage_and_casts_show_what_the_kernel_counted(kernel, worker, verb, visi
     expect(page.locator(".gauge", has_text="Budget")).to_contain_text("of 5K")
 
     page.get_by_role("link", name="usage").click()
-    expect(page.locator(".figures dd")).to_have_text(["$0.51", "110", "50%", "1"])
+    expect(page.get_by_label("All time").locator("dd")).to_have_text(["$0.51", "110", "50%", "1"])
+    expect(page.get_by_role("row", name="fake/big")).to_contain_text("$0.51")
     shares = page.locator(".columns i").evaluate_all("bars => bars.map(bar => bar.style.getPropertyValue('--share'))")
     assert [round(float(share) * 200) for share in shares] == [33, 33, 44]
     expect(page.get_by_role("row", name="main")).to_contain_text("$0.51")

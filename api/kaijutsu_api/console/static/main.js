@@ -3,6 +3,7 @@
 import { connect, kernel, watch } from "./kernel/state.js";
 import { h } from "./page/dom.js";
 import { problem } from "./page/notices.js";
+import { keepPlace } from "./page/place.js";
 import { here } from "./page/route.js";
 import { guardTaps } from "./page/taps.js";
 import { mountFaceplate } from "./shell/faceplate.js";
@@ -21,6 +22,7 @@ async function show() {
     const { mount } = await import(`./views/${view.name}.js`);
     if (signal.aborted) return;
     stage.replaceChildren(root);
+    keepPlace(root, signal);
     await mount(root, { ...place, signal });
   } catch (error) {
     if (!signal.aborted)

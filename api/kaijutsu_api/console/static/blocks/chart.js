@@ -5,6 +5,8 @@ import { h, Island, island, patch, s } from "../page/dom.js";
 import { hueOf, visible } from "../page/format.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 160, 46, 10, 8, 20];
+// The width of a digit of a label.
+const LETTER = 6.2;
 const [SOONEST_MS, LATEST_MS] = [600, 10_000];
 
 function figure(value, digits = 6) {
@@ -23,9 +25,12 @@ function axis(values, mayBeLog) {
   const unit = 10 ** Math.floor(Math.log10(rough));
   const stride = isLog ? Math.ceil(rough) : unit * ([1, 2, 5].find((n) => n * unit >= rough) ?? 10);
   const ticks = Array.from({ length: 6 }, (_, n) => (Math.ceil(low / stride) + n) * stride).filter((t) => t <= high);
+  // As many digits as tell one tick from the next.
+  const digits = isLog ? 1 : Math.floor(Math.log10(Math.max(-low, high))) - Math.floor(Math.log10(unit)) + 1;
+  const marks = ticks.map((tick) => (isLog ? 10 ** tick : tick));
   return {
     isLog,
-    ticks: ticks.map((tick) => (isLog ? 10 ** tick : tick)),
+    ticks: marks.map((value) => ({ value, label: figure(value, Math.max(1, digits)) })),
     place: (value) => (scaled(value) - low) / (high - low),
   };
 }
@@ -34,7 +39,10 @@ function plot(metric, lines, own) {
   const points = lines.flatMap((line) => line.points);
   const [steps, values] = [0, 1].map((n) => points.map((point) => point[n]));
   const [across, up] = [axis(steps), axis(values, true)];
-  const x = (step) => (LEFT + across.place(step) * (WIDTH - LEFT - RIGHT)).toFixed(1);
+  const widest = ({ ticks }) => LETTER * Math.max(...ticks.map(({ label }) => label.length));
+  const left = Math.max(LEFT, widest(up) + 8);
+  const apart = Math.ceil(((widest(across) + LETTER) * across.ticks.length) / (WIDTH - left - RIGHT));
+  const x = (step) => (left + across.place(step) * (WIDTH - left - RIGHT)).toFixed(1);
   const y = (value) => (HEIGHT - BOTTOM - up.place(value) * (HEIGHT - TOP - BOTTOM)).toFixed(1);
   const look = (line) => (line.run === own ? {} : { style: { "--hue": hueOf(line.context) } });
   const trace = (line) =>
@@ -53,11 +61,13 @@ function plot(metric, lines, own) {
     s(
       "svg",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${metric} by step` },
-      up.ticks.map((tick) => [
-        s("line", { x1: LEFT, x2: WIDTH - RIGHT, y1: y(tick), y2: y(tick) }),
-        s("text", { x: LEFT - 6, y: y(tick), dy: 3, "text-anchor": "end" }, figure(tick, 4)),
+      up.ticks.map(({ value, label }) => [
+        s("line", { x1: left, x2: WIDTH - RIGHT, y1: y(value), y2: y(value) }),
+        s("text", { x: left - 6, y: y(value), dy: 3, "text-anchor": "end" }, label),
       ]),
-      across.ticks.map((tick) => s("text", { x: x(tick), y: HEIGHT - 4, "text-anchor": "middle" }, figure(tick))),
+      across.ticks
+        .filter((_, n) => n % apart === 0)
+        .map(({ value, label }) => s("text", { x: x(value), y: HEIGHT - 4, "text-anchor": "middle" }, label)),
       lines.map(trace),
     ),
   );
@@ -104,11 +114,14 @@ class Chart extends Island {
     this.#pause = seen === this.#seen ? Math.min(LATEST_MS, this.#pause * 1.3) : SOONEST_MS;
     this.#seen = seen;
     // Thinning a long run takes seconds, and one chart must not keep the database busy.
-    if (!chart || chart.is_live) this.#later(Math.max(this.#pause, 3 * (performance.now() - asked)));
+    const soonest = 3 * (performance.now() - asked);
+    if (!chart || chart.is_live || chart.has_live_fork) this.#later(Math.max(this.#pause, soonest));
+    // A fork may yet begin another run.
+    else if (this.#withForks) this.#later(Math.max(LATEST_MS, soonest));
     if (chart?.series.length) this.#show(chart, run);
   }
 
-  #show({ is_live, series }, run) {
+  #show({ is_live, has_live_fork, series }, run) {
     const metrics = new Set(series.filter((line) => line.run === run).map((line) => line.metric));
     const linesOf = (metric) => series.filter((line) => line.metric === metric);
     const onclick = () => {
@@ -119,8 +132,8 @@ class Chart extends Island {
       this,
       h(
         "header",
-        h("i.lamp", { "data-state": is_live ? "running" : "done" }),
-        h("span.legend.grows", is_live ? `run ${run}, live` : `run ${run}`),
+        h("i.lamp", { "data-state": is_live || has_live_fork ? "running" : "done" }),
+        h("span.legend.grows", `run ${run}`, is_live ? ", live" : has_live_fork && ", a fork is live"),
         h("button.key.small", { onclick, "aria-pressed": this.#withForks }, "Compare forks"),
       ),
       [...metrics].map((metric) => plot(metric, linesOf(metric), run)),

@@ -10,7 +10,7 @@ import { desktop, log, review } from "./proof.js";
 /** `draw(text, block)` returns nodes. In a fence it has no block, and is called only once the fence has closed. */
 const RENDERERS = [
   { type: "text/markdown", draw: (text) => h(".prose", markdown(text, fenced)) },
-  { type: "text/x-diff", fence: "diff", draw: diff },
+  { type: "text/x-diff", fence: "diff", draw: (text, block) => diff(text, block?.content) },
   { type: "text/vnd.abc", fence: "abc", draw: abc },
   { type: "application/json", draw: (text) => code(text, "json") },
   { type: "text/vnd.kaijutsu.review", draw: review },

@@ -36,7 +36,10 @@ function call({ block, result }, { isOpen, toggle }) {
       h("span.legend", tool),
       h("code.grows", visible(oneLine(subjectOf(block), 200))),
       place && h("small.place", visible(place)),
-      h("small", result?.excluded ? "result excluded" : isQuiet && result && plural(linesOf(result.content).length, "line")),
+      h(
+        "small",
+        result?.excluded ? "result excluded" : isQuiet && result && plural(linesOf(result.content).length, "line"),
+      ),
     ),
     isOpen && input(block, tool),
     result?.detail?.image && picture(result.detail.image, subjectOf(block)),
@@ -64,7 +67,7 @@ function output(result, isOpen, toggle) {
     // An edit's call has named the file already.
     const kept = lines.slice(result.detail?.path ? 2 : 0, isOpen ? undefined : DIFF_LINES);
     return [
-      diff(clipped(kept.join("\n"))),
+      diff(clipped(kept.join("\n")), result.content),
       !isOpen && more(lines.length - DIFF_LINES, "more"),
       isOpen && remainder(result),
     ];

@@ -38,6 +38,6 @@ async function drawDiff(argv) {
   const cut = isCut ? [`This is only the start; \`kj ${argv.join(" ")}\` gives it all.`] : [];
   return [
     [...notices, ...cut].map((notice) => h("p.dim", visible(notice))),
-    text ? diff(text.slice(0, LONGEST)) : h("p.dim", "There is no patch to show."),
+    text ? diff(text.slice(0, LONGEST), text) : h("p.dim", "There is no patch to show."),
   ];
 }

@@ -1,55 +1,68 @@
 // Where a person writes.
 
-import { kj, post } from "../kernel/api.js";
+import { kj } from "../kernel/api.js";
 import { Draft } from "../kernel/draft.js";
 import { isLive, kernel, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
-import { notify } from "../page/notices.js";
+import { dismissFailures, notify } from "../page/notices.js";
 import { oneAtATime } from "../page/pace.js";
+import { Attachments } from "./attachments.js";
 
 export function composer(contextId, { onsend, interrupt, signal }) {
-  let attached = [];
   let isSending = false;
-  const draft = new Draft(contextId, (theirs) =>
-    notify("This draft replaces one from another of your seats.", {
-      offer: ["Keep both", () => write(`${theirs}\n\n${box.value}`)],
-      stays: true,
-    }),
-  );
+  // The newest version of the context that has been seen.
+  let version = 0;
+  const draft = new Draft(contextId, {
+    onrival: (theirs) =>
+      notify("This draft replaces one from another of your seats.", {
+        offer: ["Keep both", () => write(`${theirs}\n\n${box.value}`)],
+        stays: true,
+      }),
+    onarrived() {
+      dismissFailures();
+      notify("Your message did arrive.", { hint: draft.text && "What you have written since is not sent yet." });
+      showDraft();
+    },
+  });
+  const attachments = new Attachments(draft);
   const box = h(
     "textarea",
     { rows: 1, "aria-label": "Message", oninput: () => write(box.value), onkeydown, onpaste },
     draft.text,
   );
-  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => attach(picker.files) });
-  const [chips, buttons] = [h(".attached.buttons"), h(".buttons")];
-  const node = h(".compose", chips, box, buttons, picker);
+  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: pick });
+  const buttons = h(".buttons");
+  const node = h(".compose", attachments.node, box, buttons, picker);
 
   // While the kernel is away the text waits in this browser, and is saved on its return.
-  const sync = oneAtATime(() => draft.sync().then(showText, (error) => error.isPassing || Promise.reject(error)), 600);
-  const showText = () => box.value !== draft.text && (box.value = draft.text);
+  const sync = oneAtATime(() => draft.sync().then(showDraft, unlessPassing), 600);
+
+  function showDraft() {
+    if (box.value !== draft.text) box.value = draft.text;
+    attachments.show();
+  }
 
   function write(text) {
     draft.text = text;
-    showText();
+    showDraft();
     sync();
   }
 
   async function send(drive) {
-    if (isSending || !box.value.trim()) return;
-    isSending = true;
-    const sent = attached;
+    if (isSending || !(box.value.trim() || draft.attachments.length)) return;
+    node.ariaBusy = isSending = true;
     try {
-      await draft.send(
-        drive,
-        sent.map(({ hash }) => hash),
-        expand,
-      );
+      await attachments.finish();
+      const typed = draft.text;
+      const names = draft.attachments.map(({ name }) => name).join(", ");
+      // A turn needs a prompt, so files that come with no words are announced.
+      const words = typed.trim() ? typed : names && `Attached: ${names}`;
+      const content = drive && typed.startsWith("/") ? await expand(typed) : words;
+      if (content) await draft.send({ typed, content, drive, after: version });
     } finally {
-      isSending = false;
+      node.ariaBusy = isSending = false;
     }
-    showText();
-    showAttached(attached.filter((file) => !sent.includes(file)));
+    showDraft();
     onsend();
   }
 
@@ -68,31 +81,19 @@ export function composer(contextId, { onsend, interrupt, signal }) {
   }
 
   function onpaste(event) {
-    if (event.clipboardData.files.length && !event.clipboardData.getData("text")) attach(event.clipboardData.files);
+    if (event.clipboardData.files.length && !event.clipboardData.getData("text"))
+      attachments.add(event.clipboardData.files);
   }
 
-  async function attach(files) {
-    for (const file of [...files]) {
-      const path = `/v1/objects?${new URLSearchParams({ name: file.name })}`;
-      const { hash } = await post(path, file, { "content-type": file.type || "application/octet-stream" });
-      showAttached([...attached, { name: file.name, hash }]);
-    }
+  function pick() {
+    attachments.add([...picker.files]);
+    // Or else picking the same file again would be no change.
     picker.value = "";
   }
 
-  function showAttached(files) {
-    attached = files;
-    const chip = (file) =>
-      h(
-        "button.key.small",
-        { key: file, onclick: () => showAttached(attached.filter((other) => other !== file)) },
-        file.name,
-        " ×",
-      );
-    patch(chips, attached.map(chip));
-  }
-
-  function show(context, isWritable) {
+  function show(context, isWritable, follower) {
+    version = Math.max(context.version, follower.version);
+    draft.hear(follower.blocks).catch(unlessPassing);
     node.hidden = !isWritable;
     box.placeholder = isLive(context) ? "Join the turn…" : `Write to ${context.performer}…`;
     patch(
@@ -108,6 +109,7 @@ export function composer(contextId, { onsend, interrupt, signal }) {
     );
   }
 
+  attachments.show();
   let link;
   watch(() => {
     if (kernel.link === "live" && link !== "live") sync();
@@ -116,3 +118,5 @@ export function composer(contextId, { onsend, interrupt, signal }) {
   addEventListener("focus", sync, { signal });
   return { node, show, focus: () => box.focus(), hasText: () => Boolean(box.value.trim()) };
 }
+
+const unlessPassing = (error) => error.isPassing || Promise.reject(error);

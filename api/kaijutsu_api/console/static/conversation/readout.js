@@ -4,9 +4,10 @@ import { taskLine } from "../blocks/kinds.js";
 import { get, kj } from "../kernel/api.js";
 import { kernel, learn, lookUp, reload } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
-import { compact, dollars, percent, voice } from "../page/format.js";
+import { compact, dollars, percent, price, voice } from "../page/format.js";
 import { linkTo } from "../page/route.js";
-import { contextLine, latestFirst } from "../parts/context.js";
+import { budgetButtons } from "../parts/budget.js";
+import { archive, contextLine, latestFirst } from "../parts/context.js";
 import { costOf, figures } from "../parts/figures.js";
 import { roster } from "../parts/roster.js";
 
@@ -15,10 +16,11 @@ const MOST_FORKS = 12;
 
 export function readout(contextId, signal) {
   const [meters, live, settings] = [h("section"), h(".contents"), h("section")];
-  reload(async () => {
+  const load = reload(async () => {
     const info = await kj("context", "info", contextId);
-    patch(meters, h("h2.legend", "Readout"), usage(info));
-    patch(settings, h("h2.legend", "Setting"), setting(info));
+    patch(meters, h("h2.legend", "Readout"), usage(info), budgetButtons(info, load));
+    const shelve = h("button.key.small.archive", { onclick: () => archive(info) }, "Archive");
+    patch(settings, h("h2.legend", "Setting"), setting(info), info.state !== "archived" && shelve);
     learn([info]);
     await lookUp({ parent: contextId, limit: MOST_FORKS });
     if (info.parent_id && !kernel.contexts.has(info.parent_id)) learn([await get(`/v1/contexts/${info.parent_id}`)]);
@@ -34,6 +36,7 @@ export function readout(contextId, signal) {
           "section",
           { key: "tasks" },
           h("h2.legend", "Tasks", h("small", `${done}/${tasks.length}`)),
+          tasks.length > MOST_TASKS && h("p.quiet", `The last ${MOST_TASKS}:`),
           nested(tasks)
             .slice(-MOST_TASKS)
             .map((task) => taskLine(task, setTask)),
@@ -71,10 +74,10 @@ function usage(info) {
 
 /** A gauge for each limit that it has. */
 function budget({ money, spent_money, tokens, spent_tokens }) {
-  const limit = (most, spent, format) =>
+  const limit = (most, spent, format, exactly = format) =>
     most !== null &&
-    gauge("Budget", most ? spent / most : 1, `${format(spent)} of ${format(most)}`, spent >= 0.8 * most && "asking");
-  return [limit(money, spent_money, dollars), limit(tokens, spent_tokens, compact)];
+    gauge("Budget", most ? spent / most : 1, `${format(spent)} of ${exactly(most)}`, spent >= 0.8 * most && "asking");
+  return [limit(money, spent_money, dollars, price), limit(tokens, spent_tokens, compact)];
 }
 
 const gauge = (name, share, reading, state) =>
@@ -96,6 +99,7 @@ function family(context) {
     h("h2.legend", h("a", { href: linkTo("forest", context.id) }, "Family")),
     parent && contextLine(parent, "parent"),
     forks.slice(0, MOST_FORKS).map((fork) => contextLine(fork)),
+    forks.length >= MOST_FORKS && h("a.more", { href: linkTo("forest", context.id) }, "the forest has them all"),
   );
 }
 

@@ -48,19 +48,6 @@ const WAYS = [
   },
 ];
 
-/** @type {string | null} */
-let followedTo = null;
-
-/**
- * Whether the page has just come to this context by a rewind. It answers yes once.
- * @param {string} contextId
- */
-export function hasFollowedTo(contextId) {
-  const has = followedTo === contextId;
-  followedTo = null;
-  return has;
-}
-
 /**
  * The prompt becomes the draft there, unless the kernel or another seat has saved one.
  * @param {string} fork
@@ -73,7 +60,7 @@ export async function followTo(fork, prompt, signal) {
   } catch (error) {
     if (!(error instanceof Refusal && "code" in error && error.code === DRAFT_EXISTS)) throw error;
   } finally {
-    if (!signal.aborted) go("context", (followedTo = fork));
+    if (!signal.aborted) go("context", fork, { write: 1 });
   }
 }
 

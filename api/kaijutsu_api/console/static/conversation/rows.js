@@ -26,14 +26,14 @@ export const guessHeight = ({ block, result, leads }) =>
   (block.kind === "text" ? Math.min(600, Math.floor(block.content.length / 90) * 23) : result ? 90 : 0);
 
 /** `actions` are [key, label, action] for the row, and `ending` is what its turn ends with, if it ends there. */
-export function drawRow(row, { isChosen, choose, actions, ending, ...view }) {
+export function drawRow(row, { isChosen, choose, actions, ending, unapplied, ...view }) {
   const { block, author, leads } = row;
   const button = ([key, label, action]) =>
     h("button.key.small", { onclick: () => action(row) }, label, h("kbd", { "aria-hidden": true }, key));
   return h(
     "article.row",
     {
-      class: { leads, chosen: isChosen, excluded: block.excluded, voiced: author },
+      class: { leads, chosen: isChosen, excluded: block.excluded && !unapplied, voiced: author },
       style: author ? { "--hue": hueOf(author) } : {},
       "data-block": block.id,
       "data-kind": block.kind,
@@ -54,9 +54,9 @@ export function drawRow(row, { isChosen, choose, actions, ending, ...view }) {
             block.detail?.scripted && " · scripted",
           ),
         ],
-      block.excluded && h("span.legend", "excluded"),
+      block.excluded && !unapplied && h("span.legend", "excluded"),
     ),
-    h(".body", body(row, view), ending),
+    h(".body", body(row, view), unapplied && h("p.unapplied", unapplied), ending),
     h(".actions", actions.map(button)),
   );
 }

@@ -56,6 +56,19 @@ export class Scroller {
     this.#layout();
   }
 
+  /** Where it is, for `restore`, or null at the end. */
+  get anchor() {
+    return this.isPinned ? null : this.#anchor;
+  }
+
+  /** Holds a row's top `offset` pixels below the top of the screen. */
+  restore({ id, offset }) {
+    this.#noticeScroll();
+    this.isPinned = false;
+    this.#anchor = { id, place: this.#rows.findIndex((row) => row.id === id), offset };
+    this.#layout();
+  }
+
   /** Stops following the end, so that a row that is about to grow opens downwards. */
   hold() {
     this.#anchorAt(this.node.scrollTop);

@@ -12,7 +12,7 @@ const LOST_PLACE = [4409, 4410];
  * `{ version, blocks, endings }`, now or `at` a version; all of them or the `last` few, which have no endings.
  * `onpage` sees each step on the way.
  */
-export async function snapshot(id, { at, last, onpage }) {
+export async function snapshot(id, { at = null, last = null, onpage = null }) {
   const read = (query) => get(`/v1/contexts/${id}/blocks`, { newest: true, ...(at && { at }), ...query });
   let page = await read({ limit: last ?? (onpage ? FIRST_PAGE : PAGE) });
   let blocks = page.items;
@@ -36,12 +36,15 @@ export class Follower {
   isWhole = false;
   /** Why the turn is waiting to try again, if it is. */
   retry = null;
+  /** Goes up whenever what the model has read may have come apart from the blocks, or together with them. */
+  revisions = 0;
   #byId = new Map();
 
   /** One that `attends` puts the person on this context's roster. */
   constructor(id, { last, attends, onchange, onrewound, signal }) {
     const take = (taken, isWhole = false) => {
       Object.assign(this, taken, { isWhole });
+      this.revisions++;
       this.#byId = new Map(this.blocks.map((block) => [block.id, block]));
       onchange();
     };
@@ -74,6 +77,7 @@ export class Follower {
       }
       if (change === "created") this.#byId.set(id, { id, content: "", created_at });
       const block = this.#byId.get(id);
+      if (change === "context" || ["done", "error"].includes(block?.status)) this.revisions++;
       if (!block) continue;
       if (change === "removed") this.#byId.delete(id);
       else if (change !== "updated") block.content = change === "appended" ? block.content + text : text;

@@ -1,5 +1,6 @@
 // What is known of the whole kernel, kept up to date from its feed.
 
+import { dismissFailures } from "../page/notices.js";
 import { every, oneAtATime } from "../page/pace.js";
 import { get } from "./api.js";
 import { follow } from "./socket.js";
@@ -10,12 +11,12 @@ const STEADYING_MS = 500;
 export const HORIZON = 100;
 
 export const kernel = {
-  me: null,
+  me: /** @type {any} */ (null),
   // Not all of them: the seated, the busy, the latest beyond the horizon, and any that changed or were looked up since.
   contexts: new Map(),
   // How many are beyond the horizon.
   beyond: 0,
-  asks: [],
+  asks: /** @type {any[]} */ ([]),
   areAsksSteady: true,
   roster: { attached: [], wrote: [] },
   // connecting, live, reconnecting, signed out or outdated
@@ -44,6 +45,7 @@ export function reload(load, signal) {
 export function connect() {
   let version;
   const setLink = (link) => {
+    if (link === "live" && kernel.link !== "live") dismissFailures("passing");
     kernel.link = link;
     announce();
   };

@@ -20,6 +20,7 @@ export function openPopup(selector, label, ...children) {
 /** Asks for some fields and passes their values to `submit`. If that fails, the form stays, with what was typed. */
 export function openForm({ title, note, fields, verb, submit }) {
   const trouble = h("div");
+  const caution = h("small.wraps", { role: "status" });
   const button = h("button.key.primary", verb);
   async function onsubmit(event) {
     event.preventDefault();
@@ -34,6 +35,12 @@ export function openForm({ title, note, fields, verb, submit }) {
       button.disabled = false;
     }
   }
+  // Esc is too easily pressed to throw away what was written.
+  function keepWriting(event) {
+    if (![...form.querySelectorAll("textarea")].some(isChanged)) return;
+    event.preventDefault();
+    patch(caution, "What you wrote is not saved. Cancel discards it.");
+  }
   const form = h(
     "form.inside",
     {
@@ -44,10 +51,17 @@ export function openForm({ title, note, fields, verb, submit }) {
     note && h("p.dim", note),
     fields,
     trouble,
-    h(".buttons", h("button.key", { type: "button", onclick: () => sheet.close() }, "Cancel"), button),
+    h(".buttons", caution, h("button.key", { type: "button", onclick: () => sheet.close() }, "Cancel"), button),
   );
   const sheet = openSheet(".form", title, form);
+  // A browser lets a page refuse only one `cancel` in a row, so the key is caught too.
+  sheet.addEventListener("cancel", keepWriting);
+  const onkeydown = (event) => event.key === "Escape" && !event.isComposing && keepWriting(event);
+  addEventListener("keydown", onkeydown);
+  sheet.addEventListener("close", () => removeEventListener("keydown", onkeydown));
 }
+
+const isChanged = (box) => box.value !== box.defaultValue.replace(/\r\n?/g, "\n");
 
 export const field = (label, control) => h("label.field", h("span.legend", label), control);
 

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const EXACT = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumFractionDigits: 10 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const UNITS = [
@@ -17,7 +18,9 @@ const COLOURS = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
 export const compact = (number) => COMPACT.format(number);
 export const percent = (share) => `${Math.round(share * 100)}%`;
-export const dollars = (amount) => `$${Number(amount).toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+// A price or a limit is given as it was set. A sum is rounded, but never to a cent when it is only a few.
+export const price = (amount) => EXACT.format(amount);
+export const dollars = (amount) => price(amount < 0.1 ? Number(amount).toPrecision(3) : Number(amount).toFixed(2));
 export const clock = (time) => CLOCK.format(new Date(time));
 export const moment = (time) => MOMENT.format(new Date(time));
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

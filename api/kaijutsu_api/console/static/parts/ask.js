@@ -1,10 +1,11 @@
 // An ask as a card: what would run, what it would do, who is involved, and the answers.
 
-import { flags, kj } from "../kernel/api.js";
+import { flags, get, kj } from "../kernel/api.js";
 import { kernel } from "../kernel/state.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { ago, dollars, plural, visible, voice } from "../page/format.js";
+import { notify } from "../page/notices.js";
 import { linkTo } from "../page/route.js";
 import { quote } from "../shell/words.js";
 import { body, destruction, headline } from "./stakes.js";
@@ -56,7 +57,11 @@ export function askCard(ask, { isChosen = true, answer } = {}) {
   const effect = ask.previews.some((preview) => preview.is_destructive) ? "destroy" : ask.effect;
   return h(
     "article.ask",
-    { key: ask.id, class: { chosen: isChosen && !answer, answered: answer }, "aria-label": `Ask ${ask.id.slice(0, 8)}` },
+    {
+      key: ask.id,
+      class: { chosen: isChosen && !answer, answered: answer },
+      "aria-label": `Ask ${ask.id.slice(0, 8)}`,
+    },
     h(
       "header",
       h("span.effect.legend", { "data-effect": effect }, effect),
@@ -171,16 +176,20 @@ function deny(ask) {
   openForm({
     title: "Deny",
     note: "Nothing runs, and the turn goes on.",
-    fields: [h("pre.source", visible(headline(ask))), textField("Reason", "reason", { placeholder: "the model is told" })],
+    fields: [
+      h("pre.source", visible(headline(ask))),
+      textField("Reason", "reason", { placeholder: "the model is told" }),
+    ],
     verb: "Deny",
     submit: (values) => kj("ledger", "deny", ask.id, ...flags(values)),
   });
 }
 
 async function escalate(ask) {
-  const others = (await kj("character", "list"))
-    .filter(({ name, retired_at }) => !retired_at && name !== ask.reviewer && name !== ask.performer)
-    .sort((a, b) => b.is_default_reviewer - a.is_default_reviewer || (b.kind === "human") - (a.kind === "human"));
+  const others = await get(`/v1/console/reviewers/${ask.id}`);
+  if (!others.length) {
+    return notify("Nobody else can answer this ask.", { hint: "`kj login --as NAME` lets another person in." });
+  }
   openForm({
     title: "Escalate",
     fields: [

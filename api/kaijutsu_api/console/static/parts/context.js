@@ -1,7 +1,7 @@
 // What several views show of a context, and do to one.
 
 import { flags, kj } from "../kernel/api.js";
-import { stateOf } from "../kernel/state.js";
+import { learn, stateOf } from "../kernel/state.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
 import { ago } from "../page/format.js";
@@ -32,6 +32,21 @@ export const openContext = (context) => go("context", context.id);
 export const promote = (context) => kj("context", "promote", context.id);
 export const demote = (context) => kj("context", "demote", context.id);
 
+/** Opens a context that has just been made, with the focus in its message box, so that typing fires no shortcut. */
+export function writeIn(context) {
+  learn([context]);
+  go("context", context.id, { write: 1 });
+}
+
+export const archive = (context) =>
+  openForm({
+    title: `Archive ${context.label}`,
+    note: "Its turn is cancelled, it becomes read-only, and its label is freed. Revive brings it back.",
+    fields: [],
+    verb: "Archive",
+    submit: () => kj("context", "archive", context.id, "--confirm"),
+  });
+
 /** Key bindings that act on whichever context `chosen` gives. */
 export function contextKeys(chosen) {
   const actions = [
@@ -39,6 +54,7 @@ export function contextKeys(chosen) {
     ["p", "Promote", promote],
     ["d", "Demote", demote],
     ["f", "Fork", forkContext],
+    ["A", "Archive", archive],
   ];
   return actions.map(([key, meaning, action]) => [[key], meaning, () => chosen() && action(chosen())]);
 }
@@ -57,7 +73,7 @@ export async function createContext() {
     verb: "Create",
     submit: async ({ label, sandbox, ...rest }) => {
       if (rest.cwd && !sandbox) await offerSandbox(rest.cwd);
-      go("context", (await kj("context", "create", ...flags(rest), ...(sandbox ? [sandbox] : []), "--", label)).id);
+      writeIn(await kj("context", "create", ...flags(rest), ...(sandbox ? [sandbox] : []), "--", label));
     },
   });
 }
@@ -76,6 +92,6 @@ export function forkContext(context, note = "The child has everything so far.", 
       textField("Model", "model", { placeholder: context.model }),
     ],
     verb: "Fork",
-    submit: async (values) => go("context", (await kj("fork", context.id, ...cut, ...flags(values))).id),
+    submit: async (values) => writeIn(await kj("fork", context.id, ...cut, ...flags(values))),
   });
 }

@@ -2,13 +2,14 @@
 
 import { stateOf } from "../kernel/state.js";
 import { s } from "../page/dom.js";
-import { oneLine, secondsSince } from "../page/format.js";
+import { secondsSince } from "../page/format.js";
+import { fitted } from "../text/fit.js";
 import { statusOf } from "./context.js";
 
-// Radii, in a dial of radius 500, and how many letters fit a seat on a large and a small screen.
+// Radii, in a dial of radius 500, and the size of a name on a large and a small screen.
 const RINGS = {
-  active: { inner: 316, outer: 444, name: 381, note: 345, letters: [16, 12] },
-  recent: { inner: 196, outer: 306, name: 252, note: 222, letters: [12, 9] },
+  active: { inner: 316, outer: 444, name: 381, note: 345, sizes: [24, 30] },
+  recent: { inner: 196, outer: 306, name: 252, note: 222, sizes: [19, 24] },
 };
 const HORIZON = 150;
 const SEAT = 36;
@@ -16,6 +17,7 @@ const METER_BARS = 14;
 const MOST_SPECKS = 90;
 const GOLDEN_ANGLE = 137.508;
 const REST_MS = 90;
+const SANS = getComputedStyle(document.documentElement).getPropertyValue("--sans");
 let resting;
 
 /** Degrees run clockwise from the top. */
@@ -34,7 +36,7 @@ const heatOf = (context) =>
   stateOf(context) === "running" ? 1 : Math.max(0, 0.9 - Math.log1p(secondsSince(context.active_at) / 20) / 9.3);
 
 /** `rings` has the contexts of active, recent and horizon. */
-export function dial(rings, { chosenId, isSmall, beyond, choose, open, openHorizon }) {
+export function dial(rings, { chosenId, isSmall, isUnread, beyond, choose, open, openHorizon }) {
   const seat = (ring) => (context, number) => {
     const isChosen = context && context.id === chosenId;
     // A mouse chooses a seat by resting on it, not by crossing it, and a finger by a first tap.
@@ -57,10 +59,10 @@ export function dial(rings, { chosenId, isSmall, beyond, choose, open, openHoriz
         style: { "--heat": context ? heatOf(context).toFixed(2) : 0 },
         role: context && "link",
         "aria-label": context && `${ring.toUpperCase()} ${number}: ${context.label}`,
-        "data-state": context && stateOf(context),
+        "data-state": context && (isUnread(context) ? "unread" : stateOf(context)),
         ...handlers,
       },
-      face(ring, number, context, isSmall),
+      face(ring, number, context, isSmall, context && isUnread(context)),
       isChosen && s("path.cursor", { d: outline(RINGS[ring], number, -3) }),
     );
   };
@@ -102,33 +104,33 @@ function across(number, radius, way, inset = 3) {
 const outline = ({ inner, outer }, number, inset) =>
   `M${across(number, outer - inset, 1, inset)}L${across(number, inner + inset, -1, inset)}Z`;
 
-function face(ring, number, context, isSmall) {
-  const { outer, name, note, letters } = RINGS[ring];
+function face(ring, number, context, isSmall, isUnread) {
+  const { outer, name, note, sizes } = RINGS[ring];
   const middle = number * SEAT;
   const shape = s("path.face", { d: outline(RINGS[ring], number, 3) });
   if (!context) return shape;
 
   // Words in the lower half run the other way, so that none is upside down.
   const way = middle > 90 && middle < 270 ? -1 : 1;
-  const words = (part, radius, text) => [
+  const words = (part, radius, text, style = {}) => [
     s("path.track", { id: `${ring}-${number}-${part}`, d: `M${across(number, radius, way)}` }),
-    s(`text.${part}`, s("textPath", { href: `#${ring}-${number}-${part}`, startOffset: "50%" }, text)),
+    s(`text.${part}`, { style }, s("textPath", { href: `#${ring}-${number}-${part}`, startOffset: "50%" }, text)),
   ];
   const lit = Math.ceil(heatOf(context) * METER_BARS);
   const bar = (n) => spoke(outer - 26, outer - 15, middle + way * (n - (METER_BARS - 1) / 2) * 1.9);
   const [first, second] = way > 0 ? [name, note] : [note + 5, name + 4];
+  const [radius, size] = [isSmall ? (name + note) / 2 + 4 : first, sizes[Number(isSmall)]];
+  // Letters beyond the ends of a path are not drawn.
+  const label = fitted(context.label, (radius * SEAT * Math.PI) / 180 - 26, `560 ${size}px ${SANS}`);
+  const status = isUnread ? "unread" : statusOf(context);
   return [
     s("title", context.label, context.gist && `: ${context.gist}`),
     shape,
     s("path.meter", { d: range(METER_BARS).map(bar).join("") }),
     s("path.meter.lit", { d: range(lit).map(bar).join("") }),
-    words("name", isSmall ? (name + note) / 2 + 4 : first, oneLine(context.label, letters[Number(isSmall)])),
+    words("name", radius, label, { "font-size": `${size}px` }),
     !isSmall &&
-      words(
-        "note",
-        second,
-        ring === "recent" ? `r${number} · ${statusOf(context).replace("needs approval", "asks")}` : statusOf(context),
-      ),
+      words("note", second, ring === "recent" ? `r${number} · ${status.replace("needs approval", "asks")}` : status),
   ];
 }
 

@@ -51,11 +51,11 @@ export function headline(ask) {
  */
 export function body(ask) {
   const diffs = ask.previews.filter((preview) => preview.diff);
-  const drawn = diffs.map((preview) => h(".source.preview", diff(preview.diff.replaceAll("\r", "␍"))));
+  const drawn = diffs.map((preview) => h(".source.preview", diff(preview.diff.replaceAll("\r", "␍"), preview.diff)));
   if (changesAFile(ask) && diffs.some((preview) => preview.is_whole)) {
     return [h("pre.source", visible(ask.source.split("\n", 1)[0])), drawn];
   }
-  if (ask.tool === "edit") return [h(".source", diff(ask.source.replaceAll("\r", "␍"))), drawn];
+  if (ask.tool === "edit") return [h(".source", diff(ask.source.replaceAll("\r", "␍"), ask.source)), drawn];
   const lines = ask.source.split(/(?<=\n)/);
   const marked = new Set(lines.length > 1 ? destroying(ask).flatMap((statement) => statement.lines) : []);
   const shown = lines.map((line, n) => (marked.has(n + 1) ? h("strong.destroys", visible(line)) : visible(line)));

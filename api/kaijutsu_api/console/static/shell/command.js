@@ -1,7 +1,7 @@
 // The command bar: runs any verb as the terminal would, and goes to any context by name.
 
 import { picture } from "../blocks/media.js";
-import { get, post } from "../kernel/api.js";
+import { get, post, utcOffset } from "../kernel/api.js";
 import { HORIZON, kernel, lookUp } from "../kernel/state.js";
 import { openPopup } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
@@ -54,9 +54,9 @@ export async function openCommandBar() {
   async function look() {
     if (kernel.beyond <= HORIZON) return;
     const { line, verb } = read();
-    const [typed, known] = [input.value, kernel.contexts.size];
+    const known = kernel.contexts.size;
     await lookUp({ label: nameIn(line, verb), limit: MOST_OFFERS });
-    if (kernel.contexts.size > known && typed === input.value && typed !== past.at(-1)) suggest();
+    if (kernel.contexts.size > known && input.value !== past.at(-1)) suggest();
   }
   const lookSoon = oneAtATime(look, LOOKS_APART_MS);
 
@@ -157,7 +157,7 @@ async function run(line) {
   const { display, failure, notices, media } = await post("/v1/kj/display", {
     argv: words.slice(Number(words[0] === "kj")),
     context: view === "context" ? id : null,
-    utc_offset: -new Date().getTimezoneOffset() * 60,
+    utc_offset: utcOffset(),
   });
   const shown = [
     notices.map((notice) => h("p.dim", notice)),

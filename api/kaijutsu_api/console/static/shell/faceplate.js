@@ -12,7 +12,8 @@ import { VIEWS } from "../views/index.js";
 import { openCommandBar } from "./command.js";
 import { showKeys } from "./help.js";
 
-const TABS = VIEWS.filter((view) => view.key);
+const KEYED = VIEWS.filter((view) => view.key);
+const TABS = KEYED.filter(({ hasTab = true }) => hasTab);
 const root = document.documentElement;
 let listening = null;
 
@@ -36,7 +37,7 @@ export function mountFaceplate(node) {
     [[":", "/", "Ctrl+k"], "Run a verb, or find a context", () => openCommandBar()],
     [DIGITS, "Go to an ACTIVE seat", (digit) => jump("active", digit)],
     [DIGITS.map((digit) => `r ${digit}`), "Go to a RECENT seat", (digit) => jump("recent", digit)],
-    ...TABS.map(({ name, key }) => [[`g ${key}`], `View: ${name}`, () => go(name)]),
+    ...KEYED.map(({ name, key }) => [[`g ${key}`], `View: ${name}`, () => go(name)]),
     [["Escape"], "Back to the well", () => go("well")],
     [["n"], "New context", createContext],
     [["L"], "Listen to the cues", toggleListening],

@@ -1,5 +1,6 @@
 // A unified diff, with the old and new number of each line.
 
+import { copyButton } from "../page/copy.js";
 import { h } from "../page/dom.js";
 import { visible } from "../page/format.js";
 
@@ -33,10 +34,15 @@ function readDiff(text) {
     });
 }
 
-export function diff(text) {
+/** `source` is what Copy gives, where `text` is only part of it or has been made legible. */
+export function diff(text, source = text) {
   const lines = readDiff(text);
   const isNumbered = lines.some((line) => line.kind === "hunk");
   const row = ({ kind, text, before, after }) =>
     h(`.${kind}`, isNumbered && [h("i", before), h("i", after)], h("span", visible(text || " ")));
-  return h(".diff", lines.map(row));
+  return h(
+    ".diff",
+    lines.map(row),
+    copyButton("Copy the diff", () => source),
+  );
 }

@@ -1,6 +1,7 @@
 // Markdown within a line: code, emphasis and links. HTML stays text, and an image becomes a link to itself.
 
 import { h } from "../page/dom.js";
+import { isCjk, withoutSentence } from "./cjk.js";
 
 const TOKEN = new RegExp(
   [
@@ -32,9 +33,13 @@ export function inline(text) {
     else if (token[0] === "]") line.closeLink(token, match.groups.target);
     else if (token.endsWith("[")) line.open(token);
     else if ("*_~".includes(token[0]))
-      line.emphasise(token, text[match.index - 1] ?? " ", text[tokens.lastIndex] ?? " ");
-    else if (token[0] !== "`") line.add(link(match.groups.bracketed ?? token, [match.groups.bracketed ?? token]));
-    else {
+      line.emphasise(token, letterBefore(text, match.index), letterAt(text, tokens.lastIndex));
+    else if (token[0] === "<") line.add(link(match.groups.bracketed, [match.groups.bracketed]));
+    else if (token[0] !== "`") {
+      const address = withoutSentence(token);
+      line.add(link(address, [address]));
+      tokens.lastIndex = match.index + address.length;
+    } else {
       const end = unclosed.has(token) ? -1 : findRun(text, token, tokens.lastIndex);
       if (end < 0) unclosed.add(token);
       line.add(end < 0 ? token : codeSpan(text.slice(tokens.lastIndex, end)));
@@ -72,7 +77,9 @@ class Line {
 
   emphasise(run, before, after) {
     const isInWord = run[0] === "_" && isLetter(before) && isLetter(after);
-    const leans = (inner, outer) => !isInWord && /\S/.test(inner) && (isLetter(inner) || !isLetter(outer));
+    const isUnspaced = run[0] !== "_" && (isCjk(before) || isCjk(after));
+    const leans = (inner, outer) =>
+      !isInWord && /\S/.test(inner) && (isLetter(inner) || !isLetter(outer) || isUnspaced);
     while (run && leans(before, after)) {
       const start = this.#waiting.findLast((place) => this.parts[place][0] === run[0]);
       if (start === undefined) break;
@@ -93,6 +100,8 @@ class Line {
   }
 }
 
+const letterBefore = (text, at) => [...text.slice(Math.max(0, at - 2), at)].at(-1) ?? " ";
+const letterAt = (text, at) => [...text.slice(at, at + 2)][0] ?? " ";
 const isLetter = (character) => /[^\s\p{P}\p{S}]/u.test(character);
 
 function findRun(text, run, from) {

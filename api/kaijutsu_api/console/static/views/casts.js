@@ -4,12 +4,13 @@ import { kj } from "../kernel/api.js";
 import { reload, watch } from "../kernel/state.js";
 import { openForm, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
-import { compact, dollars } from "../page/format.js";
+import { compact, price } from "../page/format.js";
 import { table } from "../parts/figures.js";
 import { roster } from "../parts/roster.js";
+import { notYetRead } from "../parts/unknown.js";
 
 export function mount(root, { signal }) {
-  const [casting, present, known] = [h("section"), h("section"), h("section.wide")];
+  const [casting, present, known] = [h("section", notYetRead()), h("section"), h("section.wide")];
   root.append(casting, present, known);
 
   const load = reload(async () => {
@@ -20,7 +21,15 @@ export function mount(root, { signal }) {
         { onclick: () => recast(cast, models, load), "aria-label": `Recast ${cast.role}` },
         "Recast",
       );
-    patch(casting, h("h2.legend", "Casts"), table([...CAST_COLUMNS, ["", change, ".right"]], casts));
+    const clear = ({ role, source, effort, max_tokens, extra }) =>
+      (source === "cast" || effort || max_tokens || extra) &&
+      h(
+        "button.key.small",
+        { onclick: () => kj("cast", "clear", "--", role).then(load), "aria-label": `Clear ${role}` },
+        "Clear",
+      );
+    const controls = (cast) => h(".split", clear(cast), change(cast));
+    patch(casting, h("h2.legend", "Casts"), table([...CAST_COLUMNS, ["", controls, ".controls"]], casts));
     patch(
       known,
       h("h2.legend", "Models", h("small", "dollars for a million tokens")),
@@ -42,13 +51,13 @@ const CAST_COLUMNS = [
   ],
 ];
 
-const price = (name) => (model) => (model[name] === null ? "unknown" : dollars(model[name]));
+const priced = (name) => (model) => (model[name] === null ? "unknown" : price(model[name]));
 const MODEL_COLUMNS = [
   ["model", (model) => h("code", model.name)],
   ["window", (model) => (model.context_window ? compact(model.context_window) : "unknown"), ".right"],
-  ["input", price("input_price"), ".right"],
-  ["from cache", price("cache_read_price"), ".right"],
-  ["output", price("output_price"), ".right"],
+  ["input", priced("input_price"), ".right"],
+  ["from cache", priced("cache_read_price"), ".right"],
+  ["output", priced("output_price"), ".right"],
 ];
 
 function recast({ role, model }, models, load) {

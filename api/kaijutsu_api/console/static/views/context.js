@@ -2,20 +2,25 @@
 
 import { changedLine } from "../conversation/changes.js";
 import { composer } from "../conversation/compose.js";
+import { edit } from "../conversation/edit.js";
+import { markMatches } from "../conversation/match.js";
 import { readout } from "../conversation/readout.js";
-import { edit, forkAfter, toggleExcluded } from "../conversation/revise.js";
-import { followTo, hasFollowedTo, openRewind } from "../conversation/rewind.js";
+import { forkAfter, toggleExcluded } from "../conversation/revise.js";
+import { followTo, openRewind } from "../conversation/rewind.js";
 import { drawRow, guessHeight, rowsOf } from "../conversation/rows.js";
 import { Scroller } from "../conversation/scroller.js";
 import { timeline } from "../conversation/timeline.js";
+import { Unapplied } from "../conversation/unapplied.js";
 import { kj } from "../kernel/api.js";
 import { Follower, snapshot } from "../kernel/follower.js";
 import { isLive, kernel, learn, watch } from "../kernel/state.js";
+import { copy } from "../page/copy.js";
 import { h, patch } from "../page/dom.js";
 import { voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { notify } from "../page/notices.js";
 import { eachFrame, oneAtATime } from "../page/pace.js";
+import { amendAddress, thisPlace } from "../page/place.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys } from "../parts/ask.js";
 import { Cards } from "../parts/cards.js";
@@ -27,26 +32,38 @@ export async function mount(root, { id, options, signal }) {
   if (signal.aborted) return;
   learn([context]);
   // A link may name a context by its label, but the address keeps the id, which survives a renaming.
-  history.replaceState(null, "", linkTo("context", context.id, options));
+  amendAddress(
+    linkTo(
+      "context",
+      context.id,
+      Object.entries(options).filter(([name]) => name !== "write"),
+    ),
+  );
   new Conversation(root, context, options, signal);
 }
 
 class Conversation {
   #rows = [];
   #rowsFrom = null;
-  #opened = new Set();
+  #opened;
   // The version wanted, or null for now; and the snapshot that has arrived for it.
   #at = null;
   #past = null;
   #readAt = null;
 
-  constructor(root, context, { at, block }, signal) {
+  constructor(root, context, { at, block, find, write }, signal) {
     this.root = root;
     this.signal = signal;
     this.known = context;
-    this.chosenId = this.soughtId = Number(block) || null;
+    const place = thisPlace();
+    this.#opened = place.opened ??= new Set();
+    this.chosenId = Number(block) || null;
+    // Where to go once that row has been read: back to where this page was left, or else to what its link names.
+    this.sought = place.anchor ?? (this.chosenId && { id: this.chosenId, find });
+    signal.addEventListener("abort", () => (place.anchor = this.scroller.anchor));
     this.redraw = eachFrame(() => this.#draw(), signal);
     this.cards = new Cards(this.redraw);
+    this.unapplied = new Unapplied(context.id, this.redraw, signal);
     this.fetchPast = oneAtATime(() => this.#fetchPast(), 60, signal);
     this.follower = new Follower(context.id, {
       attends: true,
@@ -67,7 +84,10 @@ class Conversation {
       signal,
     });
     // What follows an answer would otherwise scroll the next card under the finger.
-    this.scroller.node.addEventListener("click", ({ target }) => target.closest(".ask button") && this.scroller.pause());
+    this.scroller.node.addEventListener(
+      "click",
+      ({ target }) => target.closest(".ask button") && this.scroller.pause(),
+    );
     this.timeline = timeline((version) => this.#wind(version));
     this.composer = composer(context.id, { onsend: () => this.#toEnd(), interrupt: () => this.#interrupt(), signal });
     this.readout = readout(context.id, signal);
@@ -79,7 +99,7 @@ class Conversation {
       h("footer", this.timeline.node, this.banner, this.composer.node),
       this.readout.node,
     );
-    (hasFollowedTo(context.id) ? this.composer : this.scroller.node).focus();
+    (write ? this.composer : this.scroller.node).focus();
     if (Number(at) > 0) this.#wind(Number(at));
     watch(this.redraw, signal);
     bind("Conversation", this.#keys(), signal);
@@ -110,6 +130,10 @@ class Conversation {
     return endings.get(result?.id) ?? endings.get(id);
   }
 
+  #unappliedOf(row) {
+    return this.#past ? undefined : this.unapplied.wordsFor(row);
+  }
+
   get #chosen() {
     return this.#rows.find((row) => row.id === this.chosenId);
   }
@@ -118,18 +142,29 @@ class Conversation {
     const { blocks } = this.#shown;
     if (blocks !== this.#rowsFrom) [this.#rows, this.#rowsFrom] = [rowsOf(blocks), blocks];
     this.cards.update(kernel.asks.filter((ask) => ask.context_id === this.known.id));
+    this.unapplied.update(this.follower, this.#context.model);
     this.root.classList.toggle("asking", Boolean(this.#ask));
     this.root.ariaBusy = !this.follower.isWhole;
     patch(this.head, this.#title());
     patch(this.banner, this.#banner());
     this.timeline.show(this.#at, this.follower.version);
-    this.composer.show(this.#context, this.#isWritable);
+    this.composer.show(this.#context, this.#isWritable, this.follower);
     this.readout.show(this.#context, blocks, this.#setTask());
     this.scroller.show(this.#rows);
     this.#markRead();
-    const sought =
-      this.soughtId && this.#rows.find((row) => row.id === this.soughtId || row.result?.id === this.soughtId);
-    if (sought) this.#choose(sought);
+    if (this.sought) this.#seek(this.sought);
+  }
+
+  #seek({ id, offset, find }) {
+    const row = this.#rows.find((row) => row.id === id || row.result?.id === id);
+    if (!row) return;
+    this.sought = null;
+    if (offset !== undefined) return this.scroller.restore({ id, offset });
+    if (find !== undefined) this.#opened.add(row.id);
+    this.#choose(row);
+    if (!find) return;
+    const down = markMatches(this.root.querySelector(`[data-block="${row.id}"]`), find, this.signal);
+    this.scroller.restore({ id: row.id, offset: this.scroller.node.clientHeight / 3 - down });
   }
 
   /** Waiting for a turn that has ended takes it off `kj ps`. A hidden page is not drawn, so it marks nothing. */
@@ -176,7 +211,8 @@ class Conversation {
     if (retry) return h("p.grows", `${retry.error}; trying again in ${retry.retry_in} s`);
     const ask = kernel.asks.find(({ context_id }) => this.#isAbove(context_id));
     const href = ask && linkTo("context", ask.context_id, { block: ask.call_block_id });
-    return ask && [h("p.grows", h("bdi", ask.context), " waits for an approval."), h("a.key", { href }, "Open")];
+    if (!ask) return this.unapplied.banner();
+    return [h("p.grows", h("bdi", ask.context), " waits for an approval."), h("a.key", { href }, "Open")];
   }
 
   #isAbove(id) {
@@ -194,6 +230,7 @@ class Conversation {
       this.#isWritable,
       this.follower.isWhole,
       this.#endingOf(row)?.turn,
+      this.#unappliedOf(row),
     ];
     return [row.block, row.result]
       .map((block) => block && [block.version, block.content.length])
@@ -205,6 +242,7 @@ class Conversation {
     const ending = this.#endingOf(row);
     return drawRow(row, {
       ending: ending && changedLine(this.known.id, ending),
+      unapplied: this.#unappliedOf(row),
       card: this.#cardOf(row),
       isChosen: row.id === this.chosenId,
       isOpen: this.#opened.has(row.id),
@@ -224,6 +262,7 @@ class Conversation {
     // A row outlives the list it was drawn from, so its place is looked up when it is used.
     const current = () => this.#rows.find((row) => row.id === id);
     return [
+      block.kind !== "tool_call" && block.content && ["c", "Copy", () => copy(current().block.content)],
       isSettled && ["e", "Edit", () => edit(this.#context, current().block)],
       isSettled && ["x", block.excluded ? "Include" : "Exclude", () => toggleExcluded(this.#context, block)],
       this.follower.isWhole && ["f", "Fork here", () => forkAfter(this.#context, current(), this.#shown.version)],
@@ -242,7 +281,7 @@ class Conversation {
   }
 
   #choose(row) {
-    [this.chosenId, this.soughtId] = [row?.id, null];
+    [this.chosenId, this.sought] = [row?.id, null];
     this.scroller.show(this.#rows);
     this.scroller.reveal(this.chosenId);
   }
@@ -256,8 +295,7 @@ class Conversation {
     if (version === null) this.#past = null;
     else this.fetchPast();
     this.redraw();
-    if (this.root.isConnected)
-      history.replaceState(null, "", linkTo("context", this.known.id, version ? { at: version } : {}));
+    if (this.root.isConnected) amendAddress(linkTo("context", this.known.id, version ? { at: version } : {}));
   }
 
   async #fetchPast() {
@@ -312,6 +350,7 @@ class Conversation {
       [["g g"], "First block", () => this.#choose(this.#rows[0])],
       [["G"], "The end, and now", () => this.#toEnd()],
       [["o"], "Unfold the block", () => this.#chosen && this.#toggle(this.#chosen)],
+      [["c"], "Copy its source", onChosen],
       [["e"], "Edit it", onChosen],
       [["x"], "Exclude or include it", onChosen],
       [["f"], "Fork from it, or from the end", (key) => (this.#chosen ? onChosen(key) : this.#fork())],

@@ -7,6 +7,7 @@ import { plural } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { linkTo } from "../page/route.js";
 import { contextKeys, lamp, statusOf } from "../parts/context.js";
+import { notYetRead } from "../parts/unknown.js";
 
 const ROW = 36;
 const PAGE = 200;
@@ -14,7 +15,7 @@ const MOST = 10_000;
 const BEND = 14;
 
 export function mount(root, { id, signal }) {
-  let [listed, total, drifts, limit, showsArchived, chosenId] = [[], 0, [], PAGE, false, id];
+  let [listed, total, drifts, limit, showsArchived, chosenId] = [[], null, [], PAGE, false, id];
   const plot = h(".timelines");
   const [head, names] = [h("header"), h(".names")];
   root.append(head, h(".grove", names, plot));
@@ -39,6 +40,7 @@ export function mount(root, { id, signal }) {
   }
 
   function draw() {
+    if (total === null) return patch(plot, notYetRead());
     const contexts = shown();
     patch(
       head,

@@ -1,5 +1,5 @@
 // Every view. `views/NAME.js` exports `mount(root, { id, options, signal })`; the signal aborts when it is left.
-// One with a `key` has a tab, and `g` then that key goes to it. The first is home.
+// `g` and then its `key` goes to it, and it has a tab unless it says not. The first is home.
 
 export const VIEWS = [
   { name: "well", key: "w" },
@@ -12,5 +12,6 @@ export const VIEWS = [
   { name: "tracker", key: "t" },
   { name: "patch", key: "p" },
   { name: "context" },
-  { name: "review" },
+  { name: "review", key: "v", hasTab: false },
+  { name: "rules", key: "r", hasTab: false },
 ];

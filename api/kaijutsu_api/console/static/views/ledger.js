@@ -1,32 +1,39 @@
 // The ledger: a card for each pending ask, then what was answered and what is remembered.
 
-import { kj } from "../kernel/api.js";
+import { get, kj } from "../kernel/api.js";
 import { kernel, reload, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
-import { ago, visible, voice } from "../page/format.js";
+import { ago, plural, visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys, askCard, particulars } from "../parts/ask.js";
 import { Cards } from "../parts/cards.js";
-import { headline } from "../parts/stakes.js";
+import { destruction, headline } from "../parts/stakes.js";
+import { notYetRead } from "../parts/unknown.js";
 
 const PAGE = 50;
+const SCRIPT_LINES = 5;
 // Enough of a card to hold the start of its source.
 const SHOWN_PX = 90;
 
 export function mount(root, { signal }) {
-  let [history, rules, limit] = [[], [], PAGE];
+  let [history, limit, hidesReads] = [null, PAGE, Boolean(localStorage.hidesReads)];
   let [chosenId, openId] = [null, null];
   const cards = new Cards(draw);
   const chosen = () => kernel.asks.find((ask) => ask.id === chosenId);
 
   const load = reload(async () => {
-    [history, rules] = await Promise.all([
-      kj("ledger", "list", "--history", `--limit=${limit}`),
-      kj("ledger", "rules"),
-    ]);
+    history = await (hidesReads
+      ? get("/v1/console/history-without-reads", { limit })
+      : kj("ledger", "list", "--history", `--limit=${limit}`));
     draw();
   }, signal);
+
+  function toggleReads() {
+    hidesReads = !hidesReads;
+    localStorage.hidesReads = hidesReads ? "yes" : "";
+    load();
+  }
 
   function loadEarlier() {
     limit += PAGE;
@@ -55,7 +62,7 @@ export function mount(root, { signal }) {
   function draw() {
     cards.update();
     chosenId = (chosen() ?? kernel.asks.find((ask) => ask.reviewer === kernel.me.name))?.id;
-    const answered = history.filter((ask) => ask.state !== "pending");
+    const answered = (history ?? []).filter((ask) => ask.state !== "pending");
     patch(
       root,
       h(
@@ -68,10 +75,15 @@ export function mount(root, { signal }) {
       h(
         "section.history",
         h("h2.legend", "History"),
+        h(
+          ".buttons",
+          h("button.key.small", { onclick: toggleReads, "aria-pressed": hidesReads }, "Hide automatic reads"),
+          h("a.key.small", { href: linkTo("rules") }, "Remembered rules"),
+        ),
         answered.map(entry),
-        !answered.length && h("p.quiet", "Nothing has been through the gate."),
-        history.length >= limit && h("button.key", { onclick: loadEarlier }, "Earlier"),
-        rules.length > 0 && [h("h2.legend", "Remembered"), rules.map(rule)],
+        !history && notYetRead(),
+        history && !answered.length && h("p.quiet", `Nothing${hidesReads ? " else" : ""} has been through the gate.`),
+        history?.length >= limit && h("button.key", { onclick: loadEarlier }, "Earlier"),
       ),
     );
   }
@@ -90,7 +102,7 @@ export function mount(root, { signal }) {
         "button.line",
         { onclick: toggle, "aria-expanded": isOpen },
         h("span.verdict.legend", { "data-verdict": ask.state }, ask.state),
-        h("code.grows", visible(headline(ask))),
+        opening(ask),
         h("small", ask.decided_by ? voice(ask.decided_by) : "rule", " · ", ago(ask.decided_at)),
       ),
       isOpen &&
@@ -106,15 +118,6 @@ export function mount(root, { signal }) {
     );
   }
 
-  const rule = ({ id, scope, source, allows, context, cwd }) =>
-    h(
-      ".line",
-      { key: id },
-      h("span.verdict.legend", { title: context ?? cwd }, scope),
-      h("span.allows", visible(allows), source && h("code", visible(source))),
-      h("button.key.small", { onclick: () => kj("ledger", "forget", id).then(load) }, "Forget"),
-    );
-
   watch(draw, signal);
   bind(
     "Ledger",
@@ -124,5 +127,17 @@ export function mount(root, { signal }) {
       ...answerKeys(chosenInView),
     ],
     signal,
+  );
+}
+
+/** A script's first lines, and how many more it has. What destroys is named even if it comes later. */
+function opening(ask) {
+  const lines = ask.source.trim().split("\n");
+  if (lines.length === 1 || ["write", "edit"].includes(ask.tool)) return h("code.grows", visible(headline(ask)));
+  return h(
+    "span.script",
+    lines.slice(0, SCRIPT_LINES).map((line) => h("code.grows", visible(line.slice(0, 200)))),
+    lines.length > SCRIPT_LINES && h("small", `and ${plural(lines.length - SCRIPT_LINES, "more line")}`),
+    destruction(ask).map((line) => h("small.destroys.grows", visible(line))),
   );
 }

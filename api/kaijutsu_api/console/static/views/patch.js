@@ -7,6 +7,7 @@ import { h, patch } from "../page/dom.js";
 import { hueOf, plural, voice } from "../page/format.js";
 import { bind } from "../page/keys.js";
 import { every, oneAtATime } from "../page/pace.js";
+import { notYetRead } from "../parts/unknown.js";
 
 const LAMPS = { ready: "done", failed: "failed", unplugged: "idle", "node down": "idle" };
 
@@ -21,6 +22,7 @@ export function mount(root, { signal }) {
     signal,
   );
   const act = (...argv) => kj(...argv).then(() => void load());
+  root.append(notYetRead());
   load();
   every(1500, load, signal);
   bind("The patch bay", [[["!"], "Panic: end every note", () => act("midi", "panic")]], signal);

@@ -2,10 +2,12 @@
 
 import { flags, kj } from "../kernel/api.js";
 import { reload } from "../kernel/state.js";
+import { copyButton } from "../page/copy.js";
 import { field, openForm } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { ago, plural, visible } from "../page/format.js";
-import { go, linkTo } from "../page/route.js";
+import { linkTo } from "../page/route.js";
+import { writeIn } from "../parts/context.js";
 import { table } from "../parts/figures.js";
 import { markdown } from "../text/markdown.js";
 import { code } from "../text/code.js";
@@ -13,6 +15,8 @@ import { code } from "../text/code.js";
 const GRADES = [null, "nit", "minor", "worth fixing", "serious", "blocker"];
 // In lines. A long file starts folded unless it has a note, and so does any that would make too long a page.
 const [LONG_FILE, LONG_PAGE] = [600, 6000];
+// On a narrow screen, a note on many lines comes after this many of them.
+const LINES_ABOVE_NOTE = 6;
 const COLUMN = { old: 0, new: 1 };
 
 export async function mount(root, { id, signal }) {
@@ -96,6 +100,7 @@ function summary({ review, themes, parts, notes, warnings, summary: said }) {
       h("a", { href: linkTo("context", review.context_id) }, review.context),
       h("small", "To ask about some lines, press the first one's number, then the last's with Shift or a finger."),
     ),
+    parts.filter((turn) => turn.ended_at && turn.state !== "completed").map(unfinished),
     said && h(".prose", markdown(said, code)),
     warnings.length > 0 &&
       h(
@@ -105,6 +110,16 @@ function summary({ review, themes, parts, notes, warnings, summary: said }) {
       ),
   ];
 }
+
+const unfinished = ({ context, context_id, state, error, hint }) =>
+  h(
+    "p.problem",
+    { role: "alert" },
+    "This review is not whole, so a file with no notes may not have been read. The model's turn in ",
+    h("a", { href: linkTo("context", context_id) }, h("bdi", context)),
+    state === "failed" ? [" failed: ", visible(error ?? "")] : ` was ${state}.`,
+    hint && h("small", hint),
+  );
 
 function card({ severity, side, line, end_line, text }) {
   const place = line && `${side} ${line}${end_line > line ? `–${end_line}` : ""}`;
@@ -128,7 +143,7 @@ function fileSection(file, notes, isOpen, choose) {
   function fill() {
     if (!section.open || section.children.length > 1) return;
     if (whole.length) section.append(h(".whole", whole.map(card)));
-    section.append(...file.hunks.map((hunk) => hunkOf(file, hunk, notes, choose)));
+    section.append(...file.hunks.flatMap((hunk) => hunkOf(file, hunk, notes, choose)));
   }
   const section = h(
     "details.file",
@@ -138,13 +153,26 @@ function fileSection(file, notes, isOpen, choose) {
       h("code", visible(file.path.replaceAll("\n", "\\n"))),
       h("small", visible(facts.filter(Boolean).join(" · "))),
       worst(notes),
+      file.hunks.length > 0 && copyButton(`Copy the diff of ${file.path}`, () => patchOf(file)),
     ),
   );
   fill();
   return section;
 }
 
-/** Cut where each note begins, so that the note stands level with its first line. */
+function patchOf({ path, old_path, status, hunks }) {
+  const named = (name) => (/["\\\n\t]/.test(name) ? JSON.stringify(name) : name);
+  const line = ([before, after, text, endsBare]) =>
+    `${before === null ? "+" : after === null ? "-" : " "}${text}${endsBare ? "\n\\ No newline at end of file" : ""}`;
+  return [
+    `--- ${status === "added" ? "/dev/null" : named(`a/${old_path ?? path}`)}`,
+    `+++ ${status === "deleted" ? "/dev/null" : named(`b/${path}`)}`,
+    ...hunks.flatMap(({ header, lines }) => [header, ...lines.map(line)]),
+    "",
+  ].join("\n");
+}
+
+/** Cut where each note begins. The note stands level with its first line, or on a narrow screen just under its lines. */
 function hunkOf(file, { header, lines }, notes, choose) {
   const at = (side, number) => (number ? lines.findIndex((line) => line[COLUMN[side]] === number) : -1);
   const spans = notes
@@ -171,16 +199,19 @@ function hunkOf(file, { header, lines }, notes, choose) {
     );
   });
   const cuts = [...new Set([0, ...spans.map(({ first }) => first)])].sort((a, b) => a - b);
-  return h(
-    ".stretches",
-    cuts.map((cut, n) => [
-      h(".diff", n === 0 && h(".hunk", h("span", visible(header))), rows.slice(cut, cuts[n + 1])),
+  return cuts.map((cut, n) => {
+    const [own, end] = [spans.filter(({ first }) => first === cut), cuts[n + 1] ?? rows.length];
+    const under = Math.min(end, cut + LINES_ABOVE_NOTE, Math.max(cut, ...own.map(({ last }) => last)) + 1);
+    return h(
+      ".stretch",
+      h(".diff", n === 0 && h(".hunk", h("span", visible(header))), rows.slice(cut, under)),
       h(
         "aside",
-        spans.filter(({ first }) => first === cut).map(({ note }) => card(note)),
+        own.map(({ note }) => card(note)),
       ),
-    ]),
-  );
+      h(".diff", rows.slice(under, end)),
+    );
+  });
 }
 
 /** From one line to another, by the numbers of one side if both have them. */
@@ -213,7 +244,7 @@ function choosing(bar, review) {
     const title = `${file.path}, ${words}`;
     async function submit({ question }) {
       const given = flags({ side: sides[0], "end-side": sides[1], prompt: question });
-      go("context", (await kj("review", "ask", ...given, "--", review.context_id, file.path, range)).id);
+      writeIn(await kj("review", "ask", ...given, "--", review.context_id, file.path, range));
     }
     const fields = [field("Question", h("textarea", { name: "question", required: true, rows: 4, autofocus: true }))];
     const ask = () => openForm({ title, note: "The chat is a fork of the review.", fields, verb: "Ask", submit });

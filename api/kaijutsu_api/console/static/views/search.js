@@ -7,10 +7,12 @@ import { h, patch } from "../page/dom.js";
 import { ago, percent, visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { notify, problem } from "../page/notices.js";
+import { amendAddress } from "../page/place.js";
 import { go, linkTo } from "../page/route.js";
 import { forkAt, latestFirst } from "../parts/context.js";
 
-const LIMIT = 30;
+// The kernel gives no more than the most, and one hit of those is spent on knowing whether there are more.
+const [PAGE, MOST] = [30, 199];
 const WAYS = [["", "both ways"], "words", "meaning", ["exact", "exact text"], ["regex", "regular expression"]];
 const KINDS = [["", "any"], "text", "thinking", "tool_call", "tool_result", "drift", "task", "error", "instruction"];
 
@@ -31,11 +33,13 @@ export async function mount(root, { id, options, signal }) {
   if (!id && !options.q) return form.elements.q.focus();
 
   patch(results, h("p.quiet", "Searching…"));
-  try {
-    patch(results, id ? await likenesses(id) : await hits(options));
-  } catch (error) {
-    patch(results, problem(error));
+  const show = async () => patch(results, await (id ? likenesses(id) : hits(options, showMore)).catch(problem));
+  function showMore(limit) {
+    options = { ...options, limit };
+    amendAddress(linkTo("search", null, options));
+    show();
   }
+  await show();
 }
 
 function queryForm(options) {
@@ -71,10 +75,26 @@ function queryForm(options) {
   );
 }
 
-async function hits({ q, by, kind, subtree, author, since, until }) {
+async function hits({ q, by, kind, subtree, author, since, until, limit: wanted }, showMore) {
+  const limit = Math.min(Math.floor(wanted) || PAGE, MOST);
   const way = WAYS.some((each) => by && [each].flat()[0] === by) ? [`--${by}`] : [];
-  const found = await kj("search", ...way, ...flags({ kind, subtree, author, since, until, limit: LIMIT }), "--", q);
-  return [way.length === 0 && (await shortfall()), found.map(hit), !found.length && h("p.quiet", "Nothing matches.")];
+  const found = await kj(
+    "search",
+    ...way,
+    ...flags({ kind, subtree, author, since, until, limit: limit + 1 }),
+    "--",
+    q,
+  );
+  const more =
+    limit < MOST
+      ? h("button.key.further", { onclick: () => showMore(limit + PAGE) }, `More than these ${limit}`)
+      : h("p.quiet", `These are the first ${limit}. Narrow the search to see the others.`);
+  return [
+    way.length === 0 && (await shortfall()),
+    found.slice(0, limit).map(hit),
+    found.length > limit && more,
+    !found.length && h("p.quiet", "Nothing matches."),
+  ];
 }
 
 /** What keeps meaning out of the results, or out of some of them. */
@@ -93,7 +113,7 @@ function hit(found) {
     "article.hit",
     h(
       "a",
-      { href: linkTo("context", found.context_id, { block: found.block_id }) },
+      { href: linkTo("context", found.context_id, { block: found.block_id, find: findIn(found) }) },
       title(found, voice(found.author), ` · ${found.kind} · ${ago(found.created_at)}`),
       h("p", { "data-kind": found.kind, dir: "auto" }, marked(found.snippet, found.highlights)),
     ),
@@ -104,6 +124,12 @@ function hit(found) {
     ),
   );
 }
+
+/** The words by which the conversation finds the match. A hit by meaning has none, so its snippet's first stand in. */
+const findIn = ({ highlights, snippet }) =>
+  (highlights.toSorted((a, b) => b.length - a.length)[0] ?? /[\p{L}\p{N}][\p{L}\p{N} ]{7,40}/u.exec(snippet)?.[0] ?? "")
+    .split("\n")[0]
+    .slice(0, 200);
 
 const title = ({ context, archived, matched }, ...notes) =>
   h(

@@ -2,12 +2,14 @@
 
 import { get, kj } from "../kernel/api.js";
 import { beatAt, Cues, DRUM_CHANNEL } from "../music/cues.js";
+import { download } from "../music/download.js";
 import { openForm, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { hueOf, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { every, oneAtATime } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
+import { notYetRead } from "../parts/unknown.js";
 
 // Pixels to a beat, which leaves a line of text for each sixteenth.
 const BEAT = 56;
@@ -29,7 +31,7 @@ const DRUMS = {
 
 export function mount(root, { signal }) {
   let [bands, chosenName] = [null, null];
-  const desk = h(".desk");
+  const desk = h(".desk", notYetRead());
   root.append(desk);
   const chosen = () => bands?.find(({ track }) => track.name === chosenName)?.track;
 
@@ -102,7 +104,7 @@ function moveColumn(node, { track }, beat) {
   if (counter.textContent !== place) counter.textContent = place;
 }
 
-function column({ track, players, cells, clips }, isChosen, act) {
+function column({ track, players, cells, clips, chords }, isChosen, act) {
   const names = [...new Set([...players.map((player) => player.name), ...cells.map((cell) => cell.player)])];
   const origin = originOf(track);
   const at = (beat, length = 0) => ({ "--top": `${(beat - origin) * BEAT}px`, "--length": `${length * BEAT}px` });
@@ -111,7 +113,6 @@ function column({ track, players, cells, clips }, isChosen, act) {
     { length: Math.ceil((2 * BEATS_AROUND + track.phrase_beats) / track.bar_beats) },
     (_, n) => firstBar + n,
   );
-  const chordOf = (bar) => track.chords[bar % track.chords.length];
   const playerOf = (name) => players.find((player) => player.name === name);
   return h(
     "section.column",
@@ -136,7 +137,7 @@ function column({ track, players, cells, clips }, isChosen, act) {
             ".bar",
             { key: bar, style: at(bar * track.bar_beats, track.bar_beats) },
             h("small", bar + 1),
-            h("b", chordOf(bar)),
+            h("b", chords[bar]),
           ),
         ),
         h(
@@ -166,6 +167,7 @@ function heading(track, act) {
       ".split",
       h("i.lamp", { "data-state": isPlaying ? "running" : "idle" }),
       h("a.grows", { href: linkTo("context", track.score_id), title: "The score" }, track.name),
+      h("button.key.small", { onclick: () => download(track) }, "Download"),
       h("output"),
     ),
     h(

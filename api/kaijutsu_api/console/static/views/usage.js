@@ -7,10 +7,12 @@ import { compact, dollars, percent, voice } from "../page/format.js";
 import { bind } from "../page/keys.js";
 import { linkTo } from "../page/route.js";
 import { costOf, figures, table } from "../parts/figures.js";
+import { notYetRead } from "../parts/unknown.js";
 
 const DAYS = 30;
 const DAY_MS = 86_400_000;
 const MOST_ROWS = 12;
+const NOTHING = { known_cost: 0, unpriced_calls: 0, tokens: 0, cache_share: null, calls: 0 };
 // Each series is [class, name, a day's amount].
 const MEASURES = {
   tokens: {
@@ -27,49 +29,60 @@ const MEASURES = {
 export function mount(root, { signal }) {
   let measure = "tokens";
   let usage = null;
+  const whole = new Set();
+  const ranked = (group, rows, name) =>
+    ranking(group, rows, MEASURES[measure], name, !whole.has(group) && (() => whole.add(group) && draw()));
+  root.append(notYetRead());
   const choose = (name) => {
     measure = name;
     if (usage) draw();
   };
 
   function draw() {
-    const [[total], days, contexts, characters] = usage;
+    const [[total], days, contexts, characters, models, [today]] = usage;
     if (!total) return patch(root, h("p.quiet.wide", "No model has been called yet."));
     const switcher = (name) =>
       h("button.key.small", { onclick: () => choose(name), "aria-pressed": name === measure }, name);
     const swatch = ([series, name]) => h(`span.legend.swatch.${series}`, name);
-    const cache = total.cache_share === null ? "–" : percent(total.cache_share);
     patch(
       root,
-      h(
-        "section.wide",
-        h("h2.legend", "All time"),
-        figures({
-          Cost: costOf(total),
-          Tokens: compact(total.tokens),
-          "From cache": cache,
-          Calls: compact(total.calls),
-        }),
-      ),
+      totals("Today", today ?? NOTHING),
+      totals("All time", total),
       h(
         "section.wide",
         h("h2.legend", `The last ${DAYS} days`),
         h(".buttons", Object.keys(MEASURES).map(switcher), h(".swatches", MEASURES[measure].series.map(swatch))),
         chart(days, MEASURES[measure]),
       ),
-      ranking("context", contexts, MEASURES[measure], (row) =>
-        h("a", { href: linkTo("context", row.context_id) }, h("bdi", row.name)),
-      ),
-      ranking("character", characters, MEASURES[measure], (row) => voice(row.name)),
+      ranked("model", models, (row) => h("code", row.name)),
+      ranked("character", characters, (row) => voice(row.name)),
+      ranked("context", contexts, (row) => h("a", { href: linkTo("context", row.context_id) }, h("bdi", row.name))),
     );
   }
 
   reload(async () => {
-    usage = await Promise.all(["total", "day", "context", "character"].map((group) => kj("usage", `--by=${group}`)));
+    const midnight = new Date(new Date().setHours(0, 0, 0, 0)).toISOString();
+    usage = await Promise.all([
+      ...["total", "day", "context", "character", "model"].map((group) => kj("usage", `--by=${group}`)),
+      kj("usage", "--by=total", `--since=${midnight}`),
+    ]);
     draw();
   }, signal);
   bind("Usage", [[["m"], "Tokens or cost", () => choose(measure === "cost" ? "tokens" : "cost")]], signal);
 }
+
+const totals = (title, used) =>
+  h(
+    "section",
+    { "aria-label": title },
+    h("h2.legend", title),
+    figures({
+      Cost: costOf(used),
+      Tokens: compact(used.tokens),
+      "From cache": used.cache_share === null ? "–" : percent(used.cache_share),
+      Calls: compact(used.calls),
+    }),
+  );
 
 const amountOf = (row, series) => series.reduce((sum, [, , amount]) => sum + amount(row), 0);
 
@@ -107,8 +120,11 @@ function chart(used, { format, series }) {
   );
 }
 
-function ranking(group, rows, { series }, name) {
-  const ranked = rows.toSorted((a, b) => amountOf(b, series) - amountOf(a, series)).slice(0, MOST_ROWS);
+/** With a `showAll`, it has only the first few. */
+function ranking(group, rows, { series }, name, showAll) {
+  const ranked = rows
+    .toSorted((a, b) => amountOf(b, series) - amountOf(a, series))
+    .slice(0, showAll ? MOST_ROWS : undefined);
   const bar = (row) => h("i", { style: { "--share": amountOf(row, series) / (amountOf(ranked[0], series) || 1) } });
   const columns = [
     [group, name],
@@ -117,5 +133,10 @@ function ranking(group, rows, { series }, name) {
     ["cache", (row) => (row.cache_share === null ? "–" : percent(row.cache_share)), ".right"],
     ["cost", costOf, ".right"],
   ];
-  return h("section", h("h2.legend", `By ${group}`), table(columns, ranked));
+  return h(
+    "section",
+    h("h2.legend", `By ${group}`),
+    table(columns, ranked),
+    rows.length > ranked.length && h("button.key.further", { onclick: showAll }, `Show all ${rows.length}`),
+  );
 }

@@ -9,9 +9,10 @@ import { visible, voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { eachFrame } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
+import { Attention } from "../parts/attention.js";
 import {
+  archive,
   contextKeys,
-  contextLine,
   createContext,
   demote,
   forkContext,
@@ -24,9 +25,10 @@ import {
 } from "../parts/context.js";
 import { dial } from "../parts/dial.js";
 import { roster } from "../parts/roster.js";
-import { headline } from "../parts/stakes.js";
+import { horizonPanel, listKeys, seatList } from "../parts/seats.js";
 
 const SMALL_DIAL = 520;
+const PHONE = matchMedia("(max-width: 640px), (max-height: 480px)");
 const TAIL = 4;
 // The arrow keys may pass several seats on their way to one.
 const LINGER_MS = 150;
@@ -37,12 +39,17 @@ export function mount(root, { signal }) {
   root.append(face, side);
   let showsHorizon = false;
   let preview = null;
+  // In the list, whether the chosen context's row is unfolded.
+  let isUnfolded = false;
+  const attention = new Attention(draw, signal);
+  const isUnread = (context) => attention.isUnread(context);
 
   const rings = () => ({ active: seated("active"), recent: seated("recent"), horizon: beyondHorizon() });
   const chosen = () => kernel.contexts.get(chosenId);
   const toggleHorizon = () => {
     showsHorizon = !showsHorizon;
     draw();
+    side.querySelector(".sunk")?.scrollIntoView({ block: "nearest" });
   };
 
   function choose(context) {
@@ -82,19 +89,34 @@ export function mount(root, { signal }) {
     const all = rings();
     chosenId = (chosen() ?? [...all.active, ...all.recent].find(Boolean))?.id;
     if (chosenId && preview?.id !== chosenId) follow(chosenId);
+    root.classList.toggle("listed", PHONE.matches);
     const isSmall = Math.min(face.clientWidth, face.clientHeight) < SMALL_DIAL;
     const beyond = kernel.beyond;
-    patch(face, dial(all, { chosenId, isSmall, beyond, choose, open: openContext, openHorizon: toggleHorizon }), key());
+    const acts = { choose, open: openContext, openHorizon: toggleHorizon };
+    patch(face, !PHONE.matches && [dial(all, { chosenId, isSmall, isUnread, beyond, ...acts }), key()]);
     drawSide();
   }
 
+  function toggleRow(context) {
+    [isUnfolded, chosenId] = [!isUnfolded || context.id !== chosenId, context.id];
+    draw();
+  }
+
   function drawSide() {
+    const unfolded = (context) => chosenPanel(context, preview.follower?.blocks ?? []);
+    const listing = { openId: isUnfolded ? chosenId : null, isUnread, toggle: toggleRow, unfolded };
+    const sunk = showsHorizon && horizonPanel(beyondHorizon(), chosenId);
+    const lists = () => [
+      attention.panel(),
+      !chosen() && h("section", welcome()),
+      listKeys(showsHorizon, toggleHorizon),
+      sunk,
+      ["active", "recent"].map((ring) => seatList(ring, seated(ring), listing)),
+    ];
     patch(
       side,
-      h("section", chosen() ? chosenPanel(chosen(), preview.follower?.blocks ?? []) : welcome()),
-      showsHorizon && horizonPanel(),
-      kernel.asks.length > 0 &&
-        h("section", { key: "asks" }, h("h2.legend", "Waiting for approval"), kernel.asks.map(askLine)),
+      PHONE.matches ? lists() : [h("section", chosen() ? unfolded(chosen()) : welcome()), attention.panel(), sunk],
+      elsewhere(),
       h("section", { key: "here" }, h("h2.legend", "Who is here"), roster(), signOut()),
     );
   }
@@ -155,6 +177,7 @@ function chosenPanel(context, blocks) {
       button("Promote", "p", promote, context.placement === "active"),
       button("Demote", "d", demote, context.placement === "horizon"),
       button("Fork", "f", forkContext),
+      button("Archive", "A", archive, context.state === "archived"),
     ),
   ];
 }
@@ -174,6 +197,14 @@ const about = (context) =>
     ],
   );
 
+const elsewhere = () =>
+  h(
+    "nav.buttons",
+    { key: "elsewhere", "aria-label": "Other views" },
+    h("a.key.small", { href: linkTo("review") }, "Reviews"),
+    h("a.key.small", { href: linkTo("rules") }, "Remembered rules"),
+  );
+
 const signOut = () =>
   h(
     ".split.me",
@@ -190,32 +221,3 @@ const welcome = () => [
     " in a project's folder.",
   ),
 ];
-
-function horizonPanel() {
-  const sunk = beyondHorizon();
-  const line = (context) =>
-    h(
-      ".split",
-      { key: context.id, class: { chosen: context.id === chosenId } },
-      contextLine(context),
-      h("button.key.small", { onclick: () => promote(context) }, "Promote"),
-    );
-  return h(
-    "section",
-    { key: "horizon" },
-    h("h2.legend", "Beyond the horizon"),
-    sunk.map(line),
-    kernel.beyond > sunk.length &&
-      h("p.quiet", `And ${kernel.beyond - sunk.length} more. The command bar finds any by name.`),
-    !kernel.beyond && h("p.quiet", "Nothing has sunk this far."),
-  );
-}
-
-const askLine = (ask) =>
-  h(
-    "a.line.asking",
-    { key: ask.id, href: linkTo("context", ask.context_id, { block: ask.call_block_id }) },
-    h("i.lamp", { "data-state": "asking" }),
-    h("code.grows", visible(headline(ask))),
-    h("small", h("bdi", ask.context)),
-  );
