@@ -89,7 +89,7 @@ def test_the_policy_and_hooks_hold_for_each_read(kj, home, anthropic, reply, pro
 def test_an_interrupt_ends_every_read(kj, kernel, reply, pipes):
     reply("cat a", "cat b")
     eventually(lambda: len(results(kernel)) == 2)
-    pids = kernel.value("select jsonb_path_query_array(processes, '$.*.pid') from kernel.job")
+    pids = kernel.value("select jsonb_path_query_array(process, '$[*].pid') from kernel.job")
     kj.json("interrupt", "main")
     assert len(pids) == 2 and eventually(lambda: all(map(is_gone, pids)))
     assert kernel.column("select outcome from kj.asks") == ["unknown", "unknown"]

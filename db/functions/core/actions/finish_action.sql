@@ -22,7 +22,9 @@ begin
     perform kj_worker.redeem(target, token, ask, null, null);
   end if;
   perform kj_worker.close_checkpoint(ask, capture, contents) where capture is not null;
-  update kernel.job set processes = processes - ask::text where turn_id = turn.id and processes ? ask::text;
+  update kernel.job
+  set process = nullif(jsonb_path_query_array(process, '$[*] ? (@.ask != $ask)', jsonb_build_object('ask', ask)), '[]')
+  where turn_id = turn.id and process is not null;
   update kernel.context c set shell_folder = nullif(detail ->> 'shell_folder', '')
   where c.id = target and coalesce(c.shell_folder, '') <> detail ->> 'shell_folder';
   detail := detail - '{shell_folder,outcome}'::text[];

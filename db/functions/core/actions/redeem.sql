@@ -16,7 +16,9 @@ begin
     raise 'this turn holds no unused approval %', ask using errcode = 'KJ605', hint = 'start nothing';
   end if;
 
-  update kernel.job j set processes = j.processes || jsonb_strip_nulls(jsonb_build_object(ask, process))
+  -- A list, since reads run together.
+  update kernel.job j
+  set process = coalesce(coalesce(j.process, '[]') || (redeem.process || jsonb_build_object('ask', ask)), j.process)
   where j.turn_id = turn.id returning j.worker_id into worker;
   perform kernel.revise_block(target, call, turn.performer_id, new_status => 'running');
   result := kernel.add_round_block(turn, 'tool_result', '', 'running', parent => call);

@@ -42,8 +42,8 @@ begin
     update kernel.job set worker_id = worker, fence = due.fence, available_at = moment + lease where id = due.id;
     return next jsonb_build_object(
       'lease', jsonb_build_object('context', due.context_id, 'fence', due.fence),
-      'kind', due.kind, 'stray', jsonb_path_query_first(due.processes, '$.*'),
-      'more_strays', jsonb_path_query_array(due.processes, '$.*') - 0,
+      'kind', due.kind, 'stray', jsonb_path_query_first(due.process, '$[*]'),
+      'more_strays', coalesce(jsonb_path_query_array(due.process, '$[1 to last]'), '[]'),
       'context', kernel.describe_setting(due), 'files', kernel.describe_files(due)
     ) || coalesce(due.argument, '{}');
   end loop;

@@ -10,8 +10,8 @@ declare
   approved kernel.ask;
   collected record;
 begin
-  if job.processes <> '{}' then
-    update kernel.job j set processes = '{}' where j.id = job.id;
+  if job.process is not null then
+    update kernel.job j set process = null where j.id = job.id;
   end if;
   if turn.ended_at is not null then
     perform kernel.release_job(job);

@@ -34,7 +34,7 @@ begin
     hint = end_turn.hint
   where t.id = turn.id;
   -- A job with a process goes back on the queue, so that the process is ended even if its worker is dead.
-  perform kernel.release_job(job, case when job.processes <> '{}' then kernel.now() end);
+  perform kernel.release_job(job, case when job.process is not null then kernel.now() end);
 end $$;
 
 comment on function kernel.end_turn is

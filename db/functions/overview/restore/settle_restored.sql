@@ -11,7 +11,7 @@ begin
   perform kernel.require_keyholder(null);
   perform from kernel.head order by context_id for no key update;
   -- The kernel that was backed up may still be running. Its processes are not this one's to end.
-  update kernel.job set processes = '{}';
+  update kernel.job set process = null;
   update kernel.background set ended_at = kernel.now() where ended_at is null;
   perform kernel.halt_evidence();
   -- Far past any fence that its workers may hold.
