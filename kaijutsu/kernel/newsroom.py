@@ -24,8 +24,6 @@ from kaijutsu.types.records import Ask, Context
 from kaijutsu.types.wire import HEARTBEAT_SECONDS
 
 _LEAST_SECONDS_APART = 0.2
-# However busy the kernel is, following it takes no more than a third of the time.
-_REST_PER_SECOND_READ = 2
 # A follower that wants only the near contexts is started afresh rather than sent more changes than this.
 _MOST_NEAR_CHANGES = 1000
 
@@ -115,7 +113,8 @@ class Newsroom:
                 began, is_first = time.monotonic(), not self._is_fresh
                 await self._read()
                 took = 0 if is_first else time.monotonic() - began
-                await asyncio.sleep(min(POLL_SECONDS, max(_LEAST_SECONDS_APART - took, took * _REST_PER_SECOND_READ)))
+                # However busy the machine is, it rests for as long as it read.
+                await asyncio.sleep(min(POLL_SECONDS, max(_LEAST_SECONDS_APART - took, took)))
                 await pause(rung, until_next_poll())
 
     async def _read(self) -> None:
