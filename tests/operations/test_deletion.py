@@ -68,7 +68,7 @@ def test_every_table_that_refers_to_a_context_has_a_fate(kernel):
     """For a new table: erase it in kernel.erase_belongings, or say above why it stays. See also kernel.obstacles."""
     assert set(kernel.column(REFERRING)) == set(FATES)
     erasing = " ".join(
-        kernel.column("select prosrc from pg_proc where proname ~ '^erase_|^(drop_passages|release_job)$'")
+        kernel.column("select prosrc from pg_proc where proname ~ '^erase_|^(drop_passages_of|release_job)$'")
     )
     assert [t for t, fate in FATES.items() if (f"delete from kernel.{t} " in erasing) != (fate == ERASED)] == []
 

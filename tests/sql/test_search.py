@@ -182,6 +182,13 @@ def test_a_long_list_of_blocks_sifts_as_a_short_one_does(kernel, main):
         assert kernel.column(sql, [*blocks[1::2], *others]) == blocks[1::2]
 
 
+def test_a_files_line_numbers_are_not_among_its_words(kernel, main):
+    ask = kernel.asking()
+    kernel.run("select kj.allow(%s)", ask)
+    kernel.claim().call("finish_action", ask, 0, "417|grey\n418:a3f|heron = 92")
+    assert [len(found(kernel, query, mode="words")) for query in ("417", "a3f", "92", "grey_heron")] == [0, 0, 1, 1]
+
+
 def test_a_streaming_block_is_found_once_it_settles(kernel, main):
     held = kernel.calling()
     block = held.append("a heron")

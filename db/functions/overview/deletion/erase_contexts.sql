@@ -31,19 +31,6 @@ begin
   -- Its followers wake, and find it gone.
   perform kernel.next_version(id) from unnest(doomed) id;
 
-  done.moved := '{}';
-  for child in
-    select c.id, c.label, (
-      select a.id from kernel.ancestry(c.parent_id) with ordinality above (id, height) join kernel.context a using (id)
-      where a.deleted_at is null order by above.height limit 1
-    ) as heir
-    from kernel.context c where c.parent_id = any (doomed) and c.deleted_at is null order by c.id
-  loop
-    update kernel.context c set parent_id = child.heir where c.id = child.id;
-    perform kernel.note_change(child.id, 'moved');
-    done.moved := done.moved || child.label::text;
-  end loop;
-
   select * into step from kernel.erase_history(deleted, done);
   hashes := step.hashes || kernel.erase_belongings(deleted);
   select * into step from kernel.erase_checkpoints(step.done);
@@ -58,6 +45,21 @@ begin
     where o.hash in (select unnest(hashes || step.hashes) collate "C") and o.touched_at <= last_stirred
     for update skip locked
   ));
+
+  -- Last, since every turn that begins to wait takes this lock too.
+  perform kernel.lock_forest();
+  done.moved := '{}';
+  for child in
+    select c.id, c.label, (
+      select a.id from kernel.ancestry(c.parent_id) with ordinality above (id, height) join kernel.context a using (id)
+      where a.deleted_at is null order by above.height limit 1
+    ) as heir
+    from kernel.context c where c.parent_id = any (doomed) and c.deleted_at is null order by c.id
+  loop
+    update kernel.context c set parent_id = child.heir where c.id = child.id;
+    perform kernel.note_change(child.id, 'moved');
+    done.moved := done.moved || child.label::text;
+  end loop;
 
   insert into kernel.operation (kind, character_id, created_at, detail)
   values ('deletion', kernel.actor(), kernel.now(), to_jsonb(done) - '{id,spared}'::text[])

@@ -12,7 +12,6 @@ declare
   unread bigint[];
   blank bigint := kernel.store_preamble('', '[]');
   preambles bigint[];
-  held record;
 begin
   perform set_config('kj.erasing', pg_current_xact_id()::text, true);
   -- A fork has conversations of its own. The rows stay, since they name the model of each call.
@@ -66,15 +65,11 @@ begin
     join kernel.revision later on later.context_id = source.context_id and later.version > source.first
     where later.born_version <= source.last
   );
-  done.index_entries := 0;
   delete from kernel.gist g where g.context_id = any (deleted);
-  for held in
-    select p.block_id, p.body_id, count(*) as passages from kernel.passage p where p.block_id = any (blocks) group by 1, 2
-  loop
-    continue when kernel.reader_of(held.block_id, held.body_id) is not null;
-    perform kernel.drop_passages(held.block_id, held.body_id);
-    done.index_entries := done.index_entries + held.passages;
-  end loop;
+  select kernel.drop_passages_of(array_agg(held.block_id), array_agg(held.body_id)) into done.index_entries
+  from (select distinct p.block_id, p.body_id from kernel.passage p where p.block_id = any (blocks) offset 0) held
+  where case when held.block_id in (select unnest(unread)) then true
+    else kernel.reader_of(held.block_id, held.body_id) is null end;
 end $$;
 
 comment on function kernel.erase_history is

@@ -12,7 +12,6 @@ begin
   -- A fork takes no lock on its source's head, but its foreign key shares this one.
   perform from kernel.context c where c.id = any (doomed) order by c.id for update;
   perform kernel.lock_contexts(array(select c.id from kernel.context c where c.parent_id = any (doomed)));
-  perform kernel.lock_forest();
   -- This also makes deletions take turns, so that each sees whom the other has left.
   perform pg_advisory_xact_lock(hashtextextended('kaijutsu.index', 0));
 end $$;

@@ -18,10 +18,13 @@ begin
   while start < length(bytes) loop
     -- A small model reads about 128 tokens, which is near 600 bytes in English and in Japanese.
     passage := kernel.next_passage(bytes, start, case when to_embed > 0 then 600 else 4000 end);
-    -- A call is JSON, in which the "n" of a newline would join the next word.
-    words := kernel.words_of(
-      case b.kind when 'tool_call' then regexp_replace(passage, '\\[\\nrt]', ' ', 'g') else passage end
-    );
+    words := kernel.words_of(case b.kind
+      -- A call is JSON, in which the "n" of a newline would join the next word.
+      when 'tool_call' then regexp_replace(passage, '\\[\\nrt]', ' ', 'g')
+      -- The numbers and tags that `read` puts before lines would be half of a file's distinct words.
+      when 'tool_result' then regexp_replace(passage, '^\d+(:[0-9a-f]{3})?\|', '', 'gn')
+      else passage
+    end);
     wording := null;
     if to_embed > 0 and words <> '' then
       hash := sha256(convert_to(btrim(passage, e' \t\r\n'), 'UTF8'));

@@ -32,13 +32,14 @@ begin
     select l.context_id, max(l.upto) as upto
     from unnest(sieve.readers) reader, kernel.lineage(reader, null, 0) l group by l.context_id
   )
-  select array(select context_id from line), array(
-    select r.block_id from line, lateral (
-      select v.block_id from kernel.revision v
-      where v.context_id = line.context_id and v.version <= line.upto and v.change = 'created' offset 0
-    ) r
-    order by r.block_id
-  ) into sieve.lineage, sieve.blocks;
+  select array(select context_id from line), coalesce(array_agg(r.block_id order by r.block_id), '{}'),
+    -- Matches are read newest first. Without this, a search of old contexts would pass over all that was said since.
+    least(until, max(r.created_at) + interval '1 microsecond')
+  into sieve.lineage, sieve.blocks, sieve.until
+  from line, lateral (
+    select v.block_id, v.created_at from kernel.revision v
+    where v.context_id = line.context_id and v.version <= line.upto and v.change = 'created' offset 0
+  ) r;
   return sieve;
 end $$;
 
