@@ -13,7 +13,7 @@ as $$
     from kernel.turn t where t.ended_at is null
     union all
     select 2, j.context_id, 'has a command that is still being stopped', 'try again once a worker has ended it'
-    from kernel.job j where j.processes <> '{}'
+    from kernel.job j where j.process is not null
     union all
     select 2, t.context_id, 'has a background job running', 'end it with `kj job stop`'
     from kernel.background b join kernel.ask a on a.id = b.ask_id join kernel.turn t on t.id = a.turn_id
