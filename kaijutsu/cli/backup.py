@@ -1,4 +1,5 @@
 import asyncio
+import shlex
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,13 +16,14 @@ from kaijutsu.kernel import backends, operations, postgres
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.operations import Restoration
+from kaijutsu.types.records import Credential
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
 from kaijutsu.verbs.display import cell, fields
 
 _COMES_BACK = """
-A token that was revoked after this backup works again. Roles, retired characters, remembered approvals and
-redacted secrets are also back as they were. To end them again before the API lets anyone in:
+Bound roles, retired characters, remembered approvals and redacted secrets are back as they were. To end them again
+before the API lets anyone in:
   kj up --detach --no-api
   kj key list          then `kj key revoke ID`, or `kj character retire NAME`
   kj ledger rules      then `kj ledger forget ID`
@@ -43,6 +45,8 @@ class Restored(Struct, frozen=True):
     left_out: list[str]
     # Where the config folder that was in the way has gone.
     old_config: str | None
+    # The tokens that were live in the backup.
+    revoked: list[Credential] = []
 
 
 def _keys(left_out: list[str]) -> list[str]:
@@ -57,7 +61,16 @@ def _show_restore(done: Restored) -> str:
     lines = [f"restored the backup of {cell(done.made_at)}", fields(done.ended), *_keys(done.left_out)]
     if done.old_config:
         lines.append(f"The config that was here is now in {done.old_config}.")
+    if done.revoked:
+        lines.append("\nEvery token is revoked, since any may have been after this backup. Replace those still wanted:")
+        lines += [f"  {_replacing(key)}" for key in done.revoked]
+    if done.ended.live_tokens:
+        lines.append("\nA token that was revoked after this backup works again.")
     return "\n".join([*lines, _COMES_BACK])
+
+
+def _replacing(key: Credential) -> str:
+    return shlex.join(["kj", "key", "add", "--as", key.character, *([f"--note={key.note}"] if key.note else [])])
 
 
 @verb("db backup", Effect.WRITE, side=Side.CALLER, show=_show_backup)
@@ -88,11 +101,17 @@ async def make_backup(
 
 
 @verb("db restore", Effect.WRITE, side=Side.CALLER, show=_show_restore)
-async def restore(caller: Caller, file: Annotated[str, Arg("what `kj db backup` wrote")]) -> Restored:
+async def restore(
+    caller: Caller,
+    file: Annotated[str, Arg("what `kj db backup` wrote")],
+    *,
+    keep_tokens: Annotated[bool, Arg("let its tokens work, even any that were revoked after it was made")] = False,
+) -> Restored:
     """Load a backup into an empty KJ_HOME, or an empty database at KJ_DATABASE_URL, and upgrade it.
 
     Whatever was under way may have gone on after the backup, so none of it runs: pending asks are void, live turns
-    are cancelled, and tracks are stopped. A backup holds code that will run, so restore only one that you trust.
+    are cancelled, and tracks are stopped. Its tokens are revoked. A backup holds code that will run, so restore only
+    one that you trust.
     """
     home = caller.home
     with backup.reading(expanded(file)) as (archive, manifest):
@@ -109,12 +128,13 @@ async def restore(caller: Caller, file: Annotated[str, Arg("what `kj db backup` 
                     psql = await backup.program(home, "psql", await postgres.major_version(db))
                     # First, so that no crash leaves the database without its policy and hooks.
                     with _config_replaced(home, Path(aside, "config")) as old_config:
-                        await asyncio.to_thread(backup.load, archive, home, psql)
+                        await asyncio.to_thread(backup.load, archive, home, psql, keep_tokens)
                     migrated = await schema.migrate(db)
                     ended = await operations.last_restoration(db)
+                    revoked = await operations.revoked_by_restore(db)
             finally:
                 await server.stop(home)
-    return Restored(manifest.created_at, migrated.migrations, ended, manifest.left_out, old_config)
+    return Restored(manifest.created_at, migrated.migrations, ended, manifest.left_out, old_config, revoked)
 
 
 async def _require_empty(db: Database) -> None:

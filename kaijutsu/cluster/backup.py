@@ -172,9 +172,10 @@ def unpack_config(archive: zipfile.ZipFile, folder: Path) -> None:
             path.chmod(mode & 0o777)
 
 
-def load(archive: zipfile.ZipFile, home: Home, psql: str) -> None:
+def load(archive: zipfile.ZipFile, home: Home, psql: str, keep_tokens: bool = False) -> None:
     """One transaction loads the dump and ends what was under way. Its commit is the last thing sent."""
     flags = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse", f"--output={os.devnull}"]
+    flags.append(f"--set=keep_tokens={keep_tokens}")
     hint = "nothing was restored; check the free space, and that the database has any extension that is named"
     with _running(psql, home, flags, hint) as process, archive.open(_DUMP) as dump, suppress(BrokenPipeError):
         assert process.stdin

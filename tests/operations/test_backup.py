@@ -78,7 +78,7 @@ def test_a_full_kernel_comes_back_whole_and_starts_nothing(kj, kernel, home, pro
     for sql in (
         "select * from kernel.turn where ended_at < (select max(created_at) from kernel.block where kind = 'text')",
         "select * from kernel.model_call where state = 'done'",
-        "select * from kernel.token where expires_at is null",
+        "select id, character_id, digest, note from kernel.token where expires_at is null",
     ):
         assert set(map(str, kernel.rows(sql))) <= set(map(str, restored.rows(sql)))
     assert restored.say("a new block", "talk") > kernel.value("select max(id) from kernel.block")
@@ -106,7 +106,7 @@ def test_nothing_that_was_under_way_can_go_on(kj, kernel, elsewhere, empty_url):
     kj.json("db", "backup", "b.zip")
     elsewhere()
     said = kj("db", "restore", "b.zip").out
-    assert "works again" in said and "kj key revoke" in said and "kj up" in said
+    assert "works again" not in said and "kj key add --as hajime\n" in said and "kj up" in said
     restored = kernel.another(empty_url)
 
     restored.set_clock_ahead("1 minute")
@@ -129,12 +129,28 @@ def test_nothing_that_was_under_way_can_go_on(kj, kernel, elsewhere, empty_url):
         running.on(restored).next_step()
     with refused("KJ605"):
         restored.calling(context="approved").redeem(approved)
-    with refused("KJ112"):
-        restored.run("select kj_worker.act_with_token(%s)", cookie)
+    for ended in (cookie, token):
+        with refused("KJ112"):
+            restored.run("select kj_worker.act_with_token(%s)", ended)
     with refused("KJA01"):
         restored.run("select kj_worker.redeem_login(%s, '')", link)
-    restored.run("select kj_worker.act_with_token(%s)", token)
     assert not restored.value("select has_function_privilege('guest', 'kj.say(text, text)', 'execute')")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("is_older", "flags"), [(True, []), (True, ["--keep-tokens"]), (False, ["--keep-tokens"])])
+def test_a_backups_tokens_work_only_if_they_are_asked_for(kj, kernel, elsewhere, empty_url, is_older, flags):
+    kj.json("key", "add", "--as", "hajime", "--note", "amy's phone")
+    kj.json("key", "revoke", kj.json("key", "add", "--as", "hajime")["id"])
+    if is_older:
+        kernel.run("alter function kj.settle_restored rename to settle")
+        kernel.run("create function kj.settle_restored() returns kj.restoration return kj.settle(keep_tokens => true)")
+    kj.json("db", "backup", "b.zip")
+    elsewhere()
+    done = kj.json("db", "restore", "b.zip", *flags)
+    assert [key["note"] for key in done["revoked"]] == ([] if flags else ["amy's phone"])
+    live = kernel.another(empty_url).value("select count(*) from kernel.live_token")
+    assert live == done["ended"]["live_tokens"] == len(flags)
 
 
 @pytest.mark.slow

@@ -1,9 +1,10 @@
-create or replace function kj.settle_restored()
+create or replace function kj.settle_restored(keep_tokens boolean default false)
 returns kj.restoration
 language plpgsql security definer set search_path = ''
 as $$
 declare
   cause constant text := 'the kernel was restored from a backup';
+  moment constant timestamptz := kernel.now();
   done kj.restoration;
   job kernel.job;
 begin
@@ -43,13 +44,15 @@ begin
   delete from kernel.login_code;
   with gone as (delete from kernel.token where expires_at is not null returning id)
   select count(*) into done.ended_sessions from gone;
+  -- Nothing here can say which tokens have been revoked since.
+  update kernel.token set revoked_at = moment where revoked_at is null and keep_tokens is not true;
   done.live_tokens := (select count(*) from kernel.live_token);
 
   insert into kernel.operation (kind, character_id, created_at, detail)
-  values ('restore', kernel.caller(), kernel.now(), to_jsonb(done));
+  values ('restore', kernel.caller(), moment, to_jsonb(done));
   return done;
 end $$;
 
 comment on function kj.settle_restored is
-  'End all that was under way, since it may have gone on after the backup. `kj db restore` calls this. After any other '
-  'way of going back in time, call it before a worker starts.';
+  'End all that was under way, since it may have gone on after the backup, and revoke every token unless told to keep '
+  'them. `kj db restore` calls this. After any other way of going back in time, call it before a worker starts.';
