@@ -1,10 +1,11 @@
 """Runs anyone's SQL under the reader login, on a connection that is used once and never commits."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote, unquote
 
 import asyncpg
 import msgspec
@@ -61,6 +62,8 @@ class _Login(Struct, frozen=True):
     role: str
     password: str | None
     database: str
+    # The role that the kernel itself arrived as.
+    own_role: str
 
 
 async def appoint(db: Database, role: str, password: str | None) -> None:
@@ -121,7 +124,7 @@ async def session(
 
 async def _login(db: Database) -> _Login:
     try:
-        return await db.row(_Login, "select * from kj_worker.reader()")
+        return await db.row(_Login, "select *, session_user::text as own_role from kj_worker.reader()")
     except Refusal as refusal:
         if refusal.code not in (Code.NO_PRIVILEGE, Code.NOT_A_SERVICE):
             raise
@@ -132,12 +135,21 @@ async def _login(db: Database) -> _Login:
 
 
 def _url(url: str, login: _Login) -> str:
-    """The same server, with nothing of the kernel's own login."""
+    """The same server, with nothing of the kernel's own login but the project that it names to a pooler.
+
+    Supabase's pooler serves many projects, and is told which by the user ROLE.PROJECT or by options=reference=PROJECT.
+    """
     address, _, query = url.partition("?")
-    hosts = address.partition("://")[2].partition("/")[0].rpartition("@")[2]
-    settings = "&".join(pair for pair in query.split("&") if not re.match("(user|password|options)=", pair))
-    role, password, database = (quote(part or "", safe="") for part in (login.role, login.password, login.database))
-    return f"postgresql://{role}:{password}@{hosts}/{database}?{settings}"
+    own, _, hosts = address.partition("://")[2].partition("/")[0].rpartition("@")
+    given = dict(parse_qsl(query))
+    user = unquote(own.partition(":")[0]) or given.get("user") or os.environ.get("PGUSER", "")
+    project = user.removeprefix(login.own_role) if user.startswith(f"{login.own_role}.") else ""
+    settings = [pair for pair in query.split("&") if pair and not re.match("(user|password|options)=", pair)]
+    if reference := re.search(r"\breference=[\w-]+", given.get("options", "")):
+        settings.append(f"options={quote(reference[0])}")
+    parts = (login.role + project, login.password, login.database)
+    role, password, database = (quote(part or "", safe="") for part in parts)
+    return f"postgresql://{role}:{password}@{hosts}/{database}?{'&'.join(settings)}"
 
 
 async def _fetch(connection: "asyncpg.Connection[asyncpg.Record]", query: str, most_rows: int) -> Rows:
