@@ -1,8 +1,10 @@
 """Claude Code's transcripts, from ~/.claude/projects. Each line names its session, so a file may hold several."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -13,12 +15,18 @@ from kaijutsu.types.transcripts import Role, in_utc
 
 _TOOL = "claude"
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
-# The program's own state, which is no part of the conversation.
+# The program's own state, which is no part of the conversation even where it repeats some of its words.
 _BOOKKEEPING = (
     "agent-color",
     "agent-name",
     "agent-setting",
+    "api-request",
+    "api-request-blob",
+    "api-request-shape",
+    "cost-state",
+    "file-history-delta",
     "file-history-snapshot",
+    "frame-link",
     "last-prompt",
     "mode",
     "permission-mode",
@@ -26,6 +34,13 @@ _BOOKKEEPING = (
     "progress",
     "queue-operation",
     "worktree-state",
+)
+# What the program says in the user's turn. A reminder may also be put before what the user did type.
+_RELAYED = re.compile(
+    r"\s*<(?:task-notification|teammate-message|(?:local-command|bash)-(?:stdout|stderr|caveat))[ >]"
+    r"|\s*<(system-reminder|ide_opened_file|ide_selection)>(?:(?!</\1>).)*</\1>\s*\Z"
+    r"|\[Request interrupted by user[ a-z]*\]\Z",
+    re.DOTALL,
 )
 
 
@@ -48,10 +63,33 @@ class _Line(Struct, rename="camel"):
     message: _Message | None = None
     content: Any = None
     attachment: Record = {}
+    origin: Any = None
+
+    @property
+    def is_relayed(self) -> bool:
+        match self.origin or self.attachment.get("origin"):
+            case {"kind": str(kind)}:
+                return kind != "human"
+        return False
+
+
+def is_relayed(text: str) -> bool:
+    """Whether a text in the user's turn is the program's, such as a task's notification or a command's output."""
+    return bool(_RELAYED.match(text))
 
 
 def recognises(record: Record) -> bool:
-    return ("sessionId" in record and "type" in record) or record.get("type") in ("summary", "file-history-snapshot")
+    return ("sessionId" in record and "type" in record) or record.get("type") in ("summary", *_BOOKKEEPING)
+
+
+def is_journal(file: str, record: Record) -> bool:
+    """A workflow notes there when each of its agents starts and ends. Each agent has a transcript of its own."""
+    is_entry = record.get("type") in ("started", "result") and "key" in record and "agentId" in record
+    return is_entry or ("type" in record and PurePath(file).match("workflows/*/journal.jsonl"))
+
+
+def read_journal(reading: Reading, lines: Iterable[bytes]) -> None:
+    reading.each(lines, lambda line: reading.pass_over(parse(line), ("launched", "started", "result", "failed")))
 
 
 def read(reading: Reading, lines: Iterable[bytes]) -> None:
@@ -79,8 +117,8 @@ class _Reader:
             case {"type": str(kind)} if kind in _TITLES:
                 owner = record.get("sessionId") or record.get("leafUuid")
                 self.titles[kind].append((str(owner), str(record.get(_TITLES[kind]) or "")))
-            case _ if record.get("type") not in _BOOKKEEPING:
-                raise unknown("type", record.get("type"))
+            case _:
+                self._reading.pass_over(record, _BOOKKEEPING)
 
     def _take_line(self, line: _Line) -> None:
         # Resuming and compacting can write a line again.
@@ -122,6 +160,8 @@ class _Reader:
                     talk.summarise(text)
                 elif line.is_api_error_message:
                     talk.say("system", "error", text)
+                elif role == "user" and (line.is_relayed or is_relayed(text)):
+                    talk.relay(text)
                 elif role == "user":
                     talk.prompt(text)
                 else:

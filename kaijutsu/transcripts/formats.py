@@ -30,6 +30,8 @@ def _read_if_known(reading: Reading, line: bytes, lines: list[bytes]) -> bool:
     with suppress(ValueError, RecursionError):
         record = parse(line)
     readers = [markdown.read] if markdown.recognises(line) else [read for knows, read in _FORMATS if knows(record)]
+    if not readers and claude.is_journal(reading.file, record):
+        readers = [claude.read_journal]
     if readers:
         readers[0](reading, lines)
     return bool(readers)

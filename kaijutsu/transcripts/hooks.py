@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from kaijutsu.transcripts import claude
 from kaijutsu.transcripts.reading import CallId, Outsider, Reading, heading_of, parse
 from kaijutsu.types.records import Block
 from kaijutsu.types.transcripts import Transcript
@@ -29,6 +30,7 @@ class Hook(Struct, frozen=True):
     tool_response: Any = None
     error: Any = None
     last_assistant_message: str | None = None
+    agent_type: str | None = None
 
     @property
     def takes_context(self) -> bool:
@@ -48,6 +50,10 @@ def transcript_of(tool: str, hook: Hook, now: datetime) -> Transcript:
     talk = Outsider(Reading("the hook"), tool, heading_of(tool, own, parent, hook.cwd, now))
     talk.moment, talk.model = now, hook.model if isinstance(hook.model, str) else None
     match hook.hook_event_name:
+        case _ if hook.agent_id and hook.agent_type == "":
+            pass  # One of Claude Code's own agents, such as the one that suggests the next prompt.
+        case "UserPromptSubmit" if tool == "claude" and claude.is_relayed(hook.prompt):
+            talk.relay(hook.prompt)
         case "UserPromptSubmit":
             talk.prompt(hook.prompt)
         case "Stop" | "SubagentStop":
@@ -58,7 +64,7 @@ def transcript_of(tool: str, hook: Hook, now: datetime) -> Transcript:
             talk.call(hook.tool_use_id, hook.tool_name, msgspec.json.encode(hook.tool_input or {}).decode())
             if name != "PreToolUse":
                 failed = name == "PostToolUseFailure"
-                talk.result(hook.tool_use_id, _text(hook.error if failed else hook.tool_response), failed, [])
+                talk.result(hook.tool_use_id, text_of(hook.error if failed else hook.tool_response), failed, [])
     for block in talk.transcript.blocks:
         # A hook has no time to upload, so nothing goes to the content store.
         block.content_hash = None
@@ -67,7 +73,7 @@ def transcript_of(tool: str, hook: Hook, now: datetime) -> Transcript:
     return talk.transcript
 
 
-def _text(response: object) -> str:
+def text_of(response: object) -> str:
     """A hook is given a tool's own structure, not the text that the model was sent."""
     match response:
         case None:
@@ -79,9 +85,9 @@ def _text(response: object) -> str:
         case {"type": "image" | "audio" | "pdf" as kind}:
             return f"[{kind}]"
         case [{"type": _}, *_] as parts:
-            return "\n".join(map(_text, parts))
+            return "\n".join(map(text_of, parts))
         case {"content": [{"type": _}, *_] as parts}:
-            return _text(parts)
+            return text_of(parts)
     return msgspec.json.encode(response).decode()
 
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -21,6 +21,7 @@ CallId = Annotated[str, Meta(max_length=200)]
 _LARGEST_BLOCK = 16 * 1024 * 1024
 _LARGEST_OBJECT = 256 * 1024 * 1024
 _KEPT_INLINE = 1024 * 1024
+_FIELDS_FOR_WORDS = ("content", "message", "output", "prompt", "summary", "text", "thinking")
 
 
 def parse(line: bytes) -> Record:
@@ -59,12 +60,27 @@ def unknown(noun: str, name: object) -> ValueError:
     return ValueError(f"it has no {noun}")
 
 
+def _holds_words(value: object, field: str = "") -> bool:
+    """Whether it has what looks like a sentence, or any text in a field that is named for text."""
+    match value:
+        case str():
+            is_sentence = len(value.split(maxsplit=3)) > 3 and not value.startswith("/")
+            return is_sentence or (field in _FIELDS_FOR_WORDS and bool(value.strip()))
+        case list():
+            return any(_holds_words(item, field) for item in value)
+        case dict():
+            return any(_holds_words(item, name) for name, item in value.items())
+    return False
+
+
 class Reading:
     def __init__(self, file: str) -> None:
         self.file = file
         self.transcripts: list[Transcript] = []
         self.media: dict[str, Media] = {}
         self.problems: list[Problem] = []
+        # How many lines of each type were the program's own state, and no part of a conversation.
+        self.bookkeeping: Counter[str] = Counter()
         self.line: int | None = None
 
     def each(self, lines: Iterable[bytes], take: Callable[[bytes], None]) -> None:
@@ -82,6 +98,13 @@ class Reading:
             self.report(
                 one_line(re.sub(r"`str` matching regex '.*'", "a valid name, path, type or hash", str(error)), 200)
             )
+
+    def pass_over(self, record: object, known: Collection[str]) -> None:
+        """Count a record that no reader takes. One of a new type raises ValueError if words may be lost with it."""
+        kind = record.get("type") if isinstance(record, dict) else None
+        if not isinstance(kind, str) or (kind not in known and _holds_words(record)):
+            raise unknown("type", kind)
+        self.bookkeeping[one_line(kind, 60)] += 1
 
     def report(self, cause: str) -> None:
         self.problems.append(Problem(self.file, self.line, cause))
@@ -133,6 +156,11 @@ class Outsider:
             self.name(text)
         self.say("user", "text", text, {"turn": None})
 
+    def relay(self, text: str) -> None:
+        """What the program says in the user's turn. It has a prompt's key, since not every source tells them apart."""
+        if text and not text.isspace():
+            self._add(self._key("user:text", text), "system", "notification", text, None)
+
     def say(self, role: Role, kind: Kind, text: str, detail: Record | None = None) -> None:
         if text and not text.isspace():
             self._add(self._key(f"{role}:{kind}", text), role, kind, text, detail)
@@ -147,17 +175,18 @@ class Outsider:
         block = self._add(self._key("user:media", stored), "user", "media", "", {"hash": stored})
         block.content_hash, block.content_type = stored, self._reading.media[stored].content_type
 
-    def call(self, call_id: str | None, tool: str, arguments: str) -> None:
+    def call(self, call_id: str | None, tool: str, arguments: str) -> Passage:
         key = f"call:{call_id}" if call_id else self._key("model:tool_call", arguments)
-        self._add(key, "model", "tool_call", arguments, {"tool": tool, "call_id": call_id})
+        return self._add(key, "model", "tool_call", arguments, {"tool": tool, "call_id": call_id})
 
-    def result(self, call_id: str, text: str, failed: bool, media: list[str]) -> None:
+    def result(self, call_id: str, text: str, failed: bool, media: list[str]) -> Passage:
         block = self._add(f"result:{call_id}", "tool", "tool_result", text, {"image": media[0]} if media else None)
         block.parent, block.status = f"call:{call_id}", "error" if failed else "done"
         if media:
             block.content_hash = media[0]
         for stored in media[1:]:
             self.show(stored)
+        return block
 
     def _key(self, sort: str, text: str) -> str:
         key = f"{sort}:{hashlib.sha256(text.encode()).hexdigest()[:16]}"

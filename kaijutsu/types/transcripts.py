@@ -44,6 +44,8 @@ class Passage(Struct, kw_only=True, omit_defaults=True, tag="block"):
     # A summary stands in for the blocks up to `covers`, except those in `keeps`.
     covers: Key | None = None
     keeps: list[Key] = []
+    # The key of a block that says the same in another form. If that is there, so is this.
+    same_as: Key | None = None
     content: str
 
     def __post_init__(self) -> None:

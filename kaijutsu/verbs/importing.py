@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +35,8 @@ _LINES_NAMED = 20
 class Report(Struct, frozen=True):
     contexts: list[Imported]
     problems: list[Problem]
+    # How many lines of each type were a program's own state, and so were passed over.
+    bookkeeping: dict[str, int] = {}
 
 
 def _show(report: Report) -> Table:
@@ -63,6 +66,7 @@ async def import_files(
     client = await caller.client()
     done: dict[str, Imported] = {}
     problems: list[Problem] = []
+    bookkeeping: Counter[str] = Counter()
     for path in (file for given in paths for file in _files(given)):
         name, found = storable(str(path)), []
         try:
@@ -72,10 +76,13 @@ async def import_files(
             found = [Problem(name, None, getattr(error, "strerror", None) or str(error))]
         else:
             found = await _send(client, reading, done)
+            bookkeeping += reading.bookkeeping
         for notice in _notices(found):
             caller.notify(notice)
         problems += found
-    return Report(list(done.values()), problems)
+    if count := bookkeeping.total():
+        caller.notify(f"Passed over {count:,} record{'s' * (count > 1)} of bookkeeping; --json counts them by type.")
+    return Report(list(done.values()), problems, dict(bookkeeping.most_common()))
 
 
 def _files(given: str) -> list[Path]:

@@ -91,11 +91,12 @@ def test_media_travels_in_the_file(kj, kernel, postgres, monkeypatch):
 def test_a_transcript_that_has_grown_adds_only_what_is_new(kj, kernel, monkeypatch):
     monkeypatch.setattr(importing, "_BATCH_BLOCKS", 5)
     lines = CLAUDE.read_bytes().splitlines(keepends=True)
-    Path("talk.jsonl").write_bytes(b"".join([*lines[:9], b'{"type": "novelty"}\n', lines[9][:50]]))
+    Path("talk.jsonl").write_bytes(b"".join([*lines[:9], b'{"type": "novelty", "text": "hi"}\n', lines[9][:50]]))
     ran = kj("import", "talk.jsonl")
     assert ran.code == 0 and ran.err.splitlines() == [
         'talk.jsonl, line 10: the type "novelty" is unknown, or lacks a field',
         "talk.jsonl, line 11: it is cut short, or is not JSON",
+        "Passed over 1 record of bookkeeping; --json counts them by type.",
     ]
     kernel.run("select kj.rename_context(%s, 'mine')", LABEL)
     assert counts(kj.json("import", CLAUDE)) == [(6, 8), (1, 0)]

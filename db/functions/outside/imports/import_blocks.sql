@@ -10,6 +10,7 @@ declare
   tip kernel.head := (select h from kernel.head h where h.context_id = target);
   authors jsonb := '{}';
   added integer := 0;
+  failed bigint[] := '{}';
   arrival record;
   given kj.incoming_block;
   block bigint;
@@ -18,7 +19,11 @@ declare
 begin
   for arrival in select * from kernel.parents_first(blocks) loop
     given := arrival.block;
-    continue when kernel.imported_id(target, given.key) is not null;
+    block := coalesce(kernel.imported_id(target, given.key), kernel.imported_id(target, given.same_as));
+    if block is not null and given.kind = 'tool_result' and given.status = 'error' then
+      failed := failed || block;
+    end if;
+    continue when block is not null;
     given.status := coalesce(given.status, 'done');
     given.created_at := least(given.created_at, moment);
     if given.status not in ('done', 'error') then
@@ -61,8 +66,14 @@ begin
     where context_id = target;
     perform kernel.note_change(target, 'imported', jsonb_build_object('blocks', added));
   end if;
+
+  -- Codex tells a hook what a command printed, and only its rollout that the command failed.
+  perform kernel.revise_block(target, r.block_id, importer, new_status => 'error')
+  from (select distinct unnest(failed) as id) f, kernel.find_revision(target, f.id) r
+  where r.status = 'done' and r.change = 'created';
   return added;
 end $$;
 
 comment on function kj.import_blocks is
-  'Append those of a JSON array of kj.incoming_block whose keys are new to an imported context, and count them.';
+  'Append those of a JSON array of kj.incoming_block whose keys are new to an imported context, and count them. '
+  'A tool result that is there as done, and untouched, is marked as an error if it is given as one.';
