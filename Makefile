@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
 
 .PHONY: test-slow desktop-check dump interface soak fuzz faults reliability wheel-check
-.PHONY: install run test lint bench lock migration dbmate-check mcp-check mcp-conformance embedding-check reference
+.PHONY: install run test lint bench lock migration dbmate-check mcp-check mcp-conformance codex-check embedding-check reference
 
 install: .venv/.installed
 
@@ -95,6 +95,10 @@ mcp-check: install
 mcp-conformance: install
 	npm exec --yes --package @modelcontextprotocol/conformance@0.1.16 -- \
 		$(BIN)/pytest -q tests/bridges/test_mcp_conformance.py
+
+# Real Codex against `kj mcp` and a mock model, in a network namespace that has only loopback. Linux only.
+codex-check: install
+	TEST_CODEX=1 npm exec --yes --package @openai/codex@0.177.4 -- .ci/only-loopback $(BIN)/pytest -q tests/bridges/test_codex.py
 
 # A real browser, recorded on a private display.
 desktop-check: install

@@ -36,8 +36,12 @@ async def credentials(db: Database) -> list[Credential]:
     return await db.rows(Credential, "select * from kj.credentials order by character, kind, created_at")
 
 
-async def add_key(db: Database, name: str, note: str | None) -> NewKey:
-    return await db.row(NewKey, "select * from kj.add_key($1, $2)", name, note)
+async def add_key(db: Database, name: str, note: str | None, lease: int | None = None) -> NewKey:
+    return await db.row(NewKey, "select * from kj.add_key($1, $2, make_interval(secs => $3))", name, note, lease)
+
+
+async def renew_key(db: Database, id: str) -> Credential:
+    return await db.row(Credential, "select * from kj.renew_key($1)", id)
 
 
 async def bind_role(db: Database, role: str, name: str) -> Credential:

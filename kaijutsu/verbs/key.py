@@ -7,7 +7,7 @@ from kaijutsu.types.errors import Code, ignoring
 from kaijutsu.types.records import Credential, NewKey
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
-from kaijutsu.verbs.display import table
+from kaijutsu.verbs.display import cell, table
 
 Owner = Annotated[str, Arg("the character that it acts as, which must exist", "CHARACTER", "--as")]
 
@@ -25,6 +25,7 @@ async def add_key(
     owner: Owner,
     note: Annotated[str | None, Arg("what it is for", "TEXT")] = None,
     create: Annotated[bool, Arg("first make a model character of that name, if nobody has it")] = False,
+    lease: Annotated[int | None, Arg("it expires after this long, unless renewed", "SECONDS", least=1)] = None,
 ) -> NewKey:
     """Print a new token, this once. With it in KJ_TOKEN, kj acts as that character."""
 
@@ -32,9 +33,15 @@ async def add_key(
         if create:
             with ignoring(Code.NAME_TAKEN):
                 await db.atomically(lambda inner: characters.create(inner, owner, "model"))
-        return await characters.add_key(db, owner, note)
+        return await characters.add_key(db, owner, note, lease)
 
     return await (await caller.db()).atomically(add)
+
+
+@verb("key renew", Effect.WRITE, show=lambda key: f"token {key.id} lasts until {cell(key.expires_at)}")
+async def renew(caller: Caller, id: Annotated[str, Arg("of a token that was made with --lease")]) -> Credential:
+    """Start a token's lease afresh."""
+    return await characters.renew_key(await caller.db(), id)
 
 
 @verb("key bind", Effect.WRITE, show=lambda key: f"the role {key.id} acts as {key.character}")

@@ -23,7 +23,8 @@ _SHOWN_CHARACTERS = 2000
 
 
 async def run_rc(home: Home, holder: Holder, job: RcJob) -> None:
-    if job.step == "create" and not (home.rc / job.context.type).is_dir():
+    # No model plays an outside agent's context, so it has no instructions to lose, and no folder ships for it.
+    if job.step == "create" and job.context.type != "mcp" and not (home.rc / job.context.type).is_dir():
         # Failing the job, instead of finishing it with no files, keeps the instructions that it already has.
         raise KjError(f"there is no rc folder {home.rc / job.context.type}", "restore it, then `kj context rebind`")
     files = [file for file in rc.files(home.rc / job.context.type / job.step) if file.name not in job.done]

@@ -1,11 +1,28 @@
-"""Times an outside agent's calls from the official client over stdio."""
+"""Times the start of `kj mcp`, and an outside agent's calls from the official client over stdio."""
 
+import json
+import statistics
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
-from tests.bench.harness import medians
+from tests.bench.harness import medians, report
 from tests.support.command import Installed
-from tests.support.guest import over_stdio, use
+from tests.support.guest import handshake, over_stdio, request, use
+
+
+def start(kj):
+    """Seconds from starting the process until it has listed its tools, and until it has answered a call."""
+    call = request("tools/call", name="look", arguments={"command": "whoami"})
+    began, times = time.perf_counter(), []
+    with kj.start("mcp", stdin=subprocess.PIPE) as process:
+        for asked in (handshake(), request("tools/list"), call):
+            print(json.dumps(asked), file=process.stdin, flush=True)
+            assert not json.loads(process.stdout.readline())["result"].get("isError")
+            times.append(time.perf_counter() - began)
+        process.communicate()
+    return times[1:]
 
 
 async def measure():
@@ -15,6 +32,9 @@ async def measure():
         kj = Installed(Path(folder, "home"), project)
         assert kj("up", "--detach", "--no-api").code == 0
         try:
+            listed, called = map(statistics.median, zip(*(start(kj) for _ in range(5)), strict=True))
+            holds = report("MCP: from the start to the handshake and the tool list", f"{listed:.2f} s", listed, 0.5)
+            print(f"{'MCP: from the start to the first result':62}{called:.2f} s")
             async with over_stdio("--cwd", str(project), env=kj.environment()) as agent:
 
                 def timed(tool, **arguments):
@@ -32,4 +52,4 @@ async def measure():
                     print(f"{'MCP: ' + what:62}{taken:.1f} ms")
         finally:
             kj("down")
-    return True
+    return holds

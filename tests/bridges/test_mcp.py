@@ -29,7 +29,7 @@ def test_an_agent_over_stdio_acts_as_itself_and_its_ask_outlives_its_process(ker
     async def play():
         async with over_stdio("--character", "claude") as agent:
             tools = {tool.name for tool in (await agent.list_tools()).tools}
-            assert tools == {"join", "say", "kj", "shell", "search", "drift"}
+            assert tools == {"join", "say", "look", "kj", "shell", "search", "drift"}
             joined = await use(agent, "join", context="room")
             assert "## hajime (text)" in joined["text"] and "\n> ## boss" in joined["text"]
             assert roster(kernel) == [("claude", "claude-project"), ("claude", "room")]
@@ -77,7 +77,7 @@ def test_two_processes_of_one_character_share_an_ask_and_neither_holds_up_the_ot
 
     async def play():
         async with over_stdio() as near, over_stdio(env=remote, mode="legacy", message_handler=heard.put) as far:
-            await asyncio.gather(near.list_tools(), far.list_tools())
+            await asyncio.gather(near.list_resources(), far.list_resources())
             assert roster(kernel) == [("mcp", "mcp-project")] * 2
             asked = await use(near, "shell", command="touch x")
             assert (await use(far, "shell", command="touch x"))["ask"] == asked["ask"]
@@ -101,6 +101,7 @@ def test_two_processes_of_one_character_share_an_ask_and_neither_holds_up_the_ot
 def test_a_signal_ends_it_cleanly_though_its_input_is_open(kernel, home):
     with subprocess.Popen([KJ, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:
+            eventually(lambda: roster(kernel))
             print(
                 "not json\n" + json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=process.stdin, flush=True
             )

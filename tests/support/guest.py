@@ -34,3 +34,11 @@ async def use(client, tool, **arguments):
 def guest_token(kernel, name="claude"):
     kernel.run("select kj.create_character(%s, 'model')", name)
     return kernel.value("select token from kj.add_key(%s)", name)
+
+
+def request(method, **params):
+    return {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+
+
+def handshake(version="2025-06-18"):
+    return request("initialize", protocolVersion=version, capabilities={}, clientInfo={"name": "test", "version": "1"})

@@ -1,4 +1,4 @@
-create or replace function kj.add_key(name text, note text default null)
+create or replace function kj.add_key(name text, note text default null, lease interval default null)
 returns kj.new_key
 language plpgsql security definer set search_path = ''
 as $$
@@ -8,10 +8,11 @@ declare
   added integer;
 begin
   perform kernel.require_keyholder(owner);
-  insert into kernel.token (character_id, digest, note, created_at)
-  values (owner, sha256(convert_to(secret, 'utf8')), note, kernel.now())
+  insert into kernel.token (character_id, digest, note, created_at, lease, expires_at)
+  values (owner, sha256(convert_to(secret, 'utf8')), note, kernel.now(), lease, kernel.now() + lease)
   returning id into added;
   return (added, kernel.name_of(owner) collate "default", secret);
 end $$;
 
-comment on function kj.add_key is 'Mint a token for an existing character. Only its hash is kept.';
+comment on function kj.add_key is
+  'Mint a token for an existing character. Only its hash is kept. With a lease, it expires unless it is renewed.';

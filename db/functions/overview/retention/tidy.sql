@@ -9,7 +9,10 @@ declare
 begin
   perform kernel.require_service();
   delete from kernel.token where id in (
-    select id from kernel.token where expires_at < kernel.now() - interval '1 day' for update skip locked
+    -- A lease's holder may only be asleep, and can renew it while the row is there.
+    select id from kernel.token
+    where expires_at < kernel.now() - case when lease is null then interval '1 day' else interval '30 days' end
+    for update skip locked
   );
   delete from kernel.keyed_request where (character_id, key) in (
     select character_id, key from kernel.keyed_request
