@@ -163,7 +163,7 @@ class Holder:
     async def finish_call(self, parts: list[ReplyPart], stop_reason: str, usage: Usage, error: KjError | None) -> bool:
         """Returns whether the turn goes on."""
         why = (error.message, error.hint) if error else (None, None)
-        sql = "select kj_worker.finish_call($1, $2, $3, $4, $5, $6, $7)"
+        sql = "select kj_worker.go_on($1, $2, kj_worker.finish_call($1, $2, $3, $4, $5, $6, $7), $8)"
         return await self._end_step(sql, parts, stop_reason, usage, *why)
 
     async def fail_call(self, fault: ProviderFault, usage: Usage) -> timedelta | None:
@@ -205,7 +205,9 @@ class Holder:
         previews: Sequence[Preview] = (),
     ) -> bool:
         """Returns whether the turn goes on without waiting. A `problem` is why the call could not be planned."""
-        sql = "select kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+        sql = """select kj_worker.go_on(
+            $1, $2, kj_worker.review_call($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12), $13
+        )"""
         planned = (call.block, call.tool, source, call.cwd, options, plan, policy)
         return await self._end_step(sql, *planned, problem, findings, previews)
 
@@ -270,21 +272,21 @@ class Holder:
         others_run: bool = False,
     ) -> bool:
         """Returns whether the turn goes on without waiting."""
-        sql = "select kj_worker.finish_action($1, $2, $3, $4, $5, $6, $7, $8, $9)"
-        write = self._write if others_run else self._end_step
-        return bool(await write(sql, ask, exit_code, output, detail, findings, capture, contents))
+        sql = "select kj_worker.go_on($1, $2, kj_worker.finish_action($1, $2, $3, $4, $5, $6, $7, $8, $9), $10)"
+        told = (ask, exit_code, output, detail, findings, capture, contents)
+        return bool(await (self._write(sql, *told, False) if others_run else self._end_step(sql, *told)))
 
     async def _end_step(self, sql: str, *arguments: object) -> bool:
-        """`sql` says whether the turn goes on. If the next step is refused, this one is still recorded, by itself."""
+        """Returns whether the turn goes on. If the next step is refused, this one is still recorded, by itself."""
         if self._goes_on():
-            joined = f"select case when ({sql}) then kj_worker.next_step($1, $2, true) end"
-            with suppress(Refusal):
-                try:
-                    [self._begun] = await self._db.values(joined, self.lease.context, self.lease.fence, *arguments)
-                finally:
-                    self._changed(self.lease.context)
-                return self.has_begun_step
-        return bool(await self._write(sql, *arguments))
+            try:
+                with suppress(Refusal):
+                    [step] = await self._db.values(sql, self.lease.context, self.lease.fence, *arguments, True)
+                    self._begun = step or None
+                    return self.has_begun_step
+            finally:
+                self._changed(self.lease.context)
+        return bool(await self._write(sql, *arguments, False))
 
     async def _write(self, sql: str, *arguments: object) -> Any:
         [result] = await self._when_unlocked(

@@ -90,3 +90,11 @@ def test_a_result_outlives_the_workers_connections(kj, kernel, anthropic, projec
     (project / "gate").write_text("still here")
     assert kj.wait().code == 0
     assert anthropic.last_results()[0].startswith("still here\n[Changed gate")
+
+
+def test_a_result_is_kept_though_the_step_after_it_is_refused(kj, kernel, anthropic):
+    kernel.run("""create or replace function kernel.check_repeats(turn kernel.turn) returns boolean language plpgsql
+        as $$ begin if turn.calls > 0 then raise 'no more' using hint = 'stop'; end if; return true; end $$""")
+    anthropic.will(stream(runs("echo kept")))
+    assert kj.turn("go").failed_with("no more")
+    assert (kernel.value("select outcome from kj.asks"), kernel.contents()[-2]) == ("succeeded", "kept\n")
