@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support import attempts
+from tests.support import attempts, loops
 from tests.support.kernel import refused, shell_call, text
 
 ERASED, KEPT = "erased", "kept"
@@ -24,7 +24,7 @@ FATES = {
     **dict.fromkeys(["ask", "referral", "decision", "redemption", "outcome", "finding"], KEPT),
     **dict.fromkeys(["rule", "forgotten_rule", "background", "connection"], KEPT),
     # A track's own record of what was played.
-    **dict.fromkeys(["track", "tempo", "segment", "chair", "booking", "cell", "clip", "cue", "route"], KEPT),
+    **dict.fromkeys(["track", "tempo", "segment", "chair", "booking", "cell", "clip", "cue", "route", "past_chords"], KEPT),
 }
 REFERRING = """with recursive referring (id) as (
       select c.oid from pg_class c join pg_attribute a on a.attrelid = c.oid
@@ -314,3 +314,43 @@ def test_every_view_can_still_be_read(kernel):
     views = kernel.column("select viewname from pg_views where schemaname = 'kj'")
     read = {view: kernel.rows(f"select * from kj.{view}") for view in views}
     assert len(read["asks"]) == len(read["drifts"]) == len(read["contexts"]) == 1 and "news" in kernel.contents("child")
+
+
+def test_a_finished_loop_goes_with_or_without_its_passes(kernel):
+    loops.start(kernel, "one")
+    worker = loops.new_worker(kernel)
+    loops.tend(kernel, worker)
+    loops.claim_success(kernel)
+    [check] = loops.tend(kernel, worker)
+    [first_pass] = kernel.column("select label from kj.contexts where parent = 'job'")
+    for running in ("job", first_pass):
+        with refused("KJO12"):
+            delete(kernel, running)
+    loops.finish(kernel, worker, check, 0)
+    loops.tend(kernel, worker)
+    delete(kernel, first_pass)
+    assert kernel.column("select state from kj.loops") == ["done"]
+    delete(kernel, "job")
+    assert kernel.rows("select * from kj.loops") == [] == kernel.rows("select * from kernel.revision")
+
+
+def test_redaction_reaches_what_a_fork_inherited_and_writes_nothing_for_the_deleted(kernel):
+    kernel.create()
+    kernel.say("the key is hunter2hunter2")
+    kernel.fork("gone")
+    kernel.fork()
+    delete(kernel, "gone")
+    delete(kernel)
+    assert len(kernel.row("select * from kj.redact('hunter2hunter2')").contexts) == 1
+    assert kernel.contents("child") == ["the key is " + "*" * 14]
+    delete(kernel, "child")
+    assert kernel.rows("select * from kernel.body") == []
+
+
+@pytest.mark.slow
+def test_a_follower_is_told_that_its_context_is_gone(api, kernel):
+    kernel.create()
+    feed = api.feed("/v1/contexts/main/feed")
+    feed.next()
+    delete(kernel)
+    assert feed.until(lambda message: "problem" in message)["problem"]["status"] == 404

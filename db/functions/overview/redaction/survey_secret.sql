@@ -27,7 +27,9 @@ begin
     where t.ended_at is null and kernel.holds_any(to_jsonb(a)::text, spelt)
   ) into readers;
 
-  seen.contexts := array(select c.uid::text from kernel.context c where c.id = any (readers) order by c.id);
+  seen.contexts := array(
+    select c.uid::text from kernel.context c where c.id = any (readers) and c.deleted_at is null order by c.id
+  );
   seen.stopped_turns := array(
     select t.id from kernel.turn t where t.context_id = any (readers) and t.ended_at is null order by t.id
   );
