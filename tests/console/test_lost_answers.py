@@ -188,6 +188,7 @@ def test_a_draft_keeps_its_files(kernel, visit):
     expect(page.get_by_role("alert").last).to_contain_text("app.ts was not uploaded, so nothing was sent")
     picker.set_input_files(file("app.ts"))
     expect(chips).to_have_text("app.ts\u00d7")
+    expect(page.get_by_role("alert")).to_have_count(0)
     page.reload()
     expect(chips).to_have_text("app.ts\u00d7")
 

@@ -14,7 +14,7 @@ from tests.support.kernel import shell_call, text
 pytestmark = pytest.mark.slow
 
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
-SCREENS = pytest.mark.parametrize("screen", [PHONE], ids=["phone"])
+SCREENS = pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
 
 
 def go(page, place):
@@ -85,12 +85,15 @@ def test_the_well_and_the_ledger_put_first_what_needs_a_person(kernel, api, visi
     kernel.asking("make", context=labels[9])
     page = visit(screen=screen)
     needs = page.locator(".needs .line")
-    expect(needs).to_have_text([re.compile("make"), re.compile("-10failed: .*it broke"), re.compile("-11unread")])
+    expect(needs).to_have_text([re.compile("-9make"), re.compile("-10failed: .*it broke"), re.compile("-11unread")])
     expect(needs.last).to_be_in_viewport()
     page.get_by_role("button", name="2 beyond the horizon").click()
     expect(page.locator(".sunk .line").first).to_be_in_viewport()
     if screen is PHONE:
         expect(page.locator(".seated bdi").first).to_have_text(labels[9])
+        page.get_by_role("button", name=f"More of {labels[9]}").tap()
+        expect(page.locator(".preview .tail")).to_contain_text("shell make")
+        expect(page.locator(".preview").get_by_role("button", name="Archive")).to_be_visible()
         page.set_viewport_size(DESKTOP["viewport"])
     expect(page.locator(".seat .name")).to_have_count(10)
     assert all(re.search(r"….*-\d+$", name) for name in page.locator(".seat .name").all_text_contents())

@@ -3,6 +3,7 @@
 import { post } from "../kernel/api.js";
 import { h, patch } from "../page/dom.js";
 import { visible } from "../page/format.js";
+import { dismissFailures } from "../page/notices.js";
 
 /** @typedef {import("../kernel/draft.js").Attachment} Attachment */
 
@@ -57,6 +58,7 @@ export class Attachments {
     const upload = post(path, file, { "content-type": file.type || "application/octet-stream" })
       .then((/** @type {{ hash: string }} */ { hash }) => {
         this.#draft.attachments = this.#draft.attachments.map((each) => (each.id === id ? { ...each, hash } : each));
+        if (!this.#draft.attachments.some(this.#hasFailed)) dismissFailures();
       })
       .finally(() => {
         this.#picked.set(id, { file, upload: null });

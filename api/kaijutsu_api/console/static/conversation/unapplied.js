@@ -63,7 +63,7 @@ export class Unapplied {
     if (!this.#changes.size) return null;
     const onclick = () => kj("context", "hydrate", this.#contextId);
     return [
-      h("p.wraps", `The model has not been sent ${plural(this.#changes.size, "change")}. Applying costs its cache.`),
+      h("p.wraps", `${plural(this.#changes.size, "change")} not yet sent to the model. Applying costs its cache.`),
       h("button.key", { onclick }, "Apply"),
     ];
   }

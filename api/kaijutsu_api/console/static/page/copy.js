@@ -6,7 +6,7 @@ import { notify } from "./notices.js";
 /** @param {string} source */
 export async function copy(source) {
   await navigator.clipboard.writeText(source);
-  notify("Copied.");
+  notify("Copied.", { ms: 1200 });
 }
 
 /**

@@ -8,9 +8,12 @@ const MOST = 3;
 /**
  * `offer` is [label, action]. A notice that stays has room of its own under the view, and so covers nothing.
  * @param {string} message
- * @param {{ hint?: string, offer?: [string, () => unknown], isFailure?: boolean, isPassing?: boolean, stays?: boolean }} [options]
+ * @param {{ hint?: string, offer?: [string, () => unknown], isFailure?: boolean, isPassing?: boolean, stays?: boolean, ms?: number }} [options]
  */
-export function notify(message, { hint, offer, isFailure = false, isPassing = false, stays = isFailure } = {}) {
+export function notify(
+  message,
+  { hint, offer, isFailure = false, isPassing = false, stays = isFailure, ms = SHOWN_MS } = {},
+) {
   const tray = document.getElementById(stays ? "standing" : "notices");
   const accept = () => {
     notice.remove();
@@ -26,7 +29,7 @@ export function notify(message, { hint, offer, isFailure = false, isPassing = fa
   [...tray.children].find((other) => other.textContent === notice.textContent)?.remove();
   tray.append(notice);
   if (tray.children.length > MOST) tray.firstChild.remove();
-  if (!stays) setTimeout(() => notice.remove(), SHOWN_MS);
+  if (!stays) setTimeout(() => notice.remove(), ms);
 }
 
 /** A failure is stale once something else has been done; one that was `passing`, once the kernel is back. */

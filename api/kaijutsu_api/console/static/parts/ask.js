@@ -188,7 +188,8 @@ function deny(ask) {
 async function escalate(ask) {
   const others = await get(`/v1/console/reviewers/${ask.id}`);
   if (!others.length) {
-    return notify("Nobody else can answer this ask.", { hint: "`kj login --as NAME` lets another person in." });
+    const hint = "`kj login --as NAME` lets another person in.";
+    return notify("Nobody else can answer this ask.", { hint, isFailure: true });
   }
   openForm({
     title: "Escalate",

@@ -73,8 +73,8 @@ function askLine(ask) {
     "a.line.asking",
     { key: ask.id, href: linkTo("context", ask.context_id, { block: ask.call_block_id }) },
     h("i.lamp", { "data-state": "asking" }),
-    h("code.grows", visible(headline(ask))),
-    h("small", lines > 1 && `${plural(lines, "line")} · `, h("bdi", ask.context)),
+    h("span.script", h("bdi.wraps", ask.context), h("code.grows", visible(headline(ask)))),
+    lines > 1 && h("small", plural(lines, "line")),
   );
 }
 
@@ -85,7 +85,7 @@ function turnLine({ context_id, context, state, error }) {
     "a.line",
     { key: context_id, href: linkTo("context", context_id), title: error },
     h("i.lamp", { "data-state": word }),
-    h("bdi.grows", context),
+    h("bdi.wraps", context),
     h("small", word, error && [": ", visible(error)]),
   );
 }

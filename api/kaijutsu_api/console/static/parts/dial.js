@@ -119,16 +119,17 @@ function face(ring, number, context, isSmall, isUnread) {
   const lit = Math.ceil(heatOf(context) * METER_BARS);
   const bar = (n) => spoke(outer - 26, outer - 15, middle + way * (n - (METER_BARS - 1) / 2) * 1.9);
   const [first, second] = way > 0 ? [name, note] : [note + 5, name + 4];
-  const [radius, size] = [isSmall ? (name + note) / 2 + 4 : first, sizes[Number(isSmall)]];
-  // Letters beyond the ends of a path are not drawn.
-  const label = fitted(context.label, (radius * SEAT * Math.PI) / 180 - 26, `560 ${size}px ${SANS}`);
+  const [radius, full] = [isSmall ? (name + note) / 2 + 4 : first, sizes[Number(isSmall)]];
+  // Letters beyond the ends of a path are not drawn, so a long name is set smaller, and then shortened.
+  const at = (size) => fitted(context.label, (radius * SEAT * Math.PI) / 180 - 26, `560 ${size}px ${SANS}`);
+  const size = at(full) === context.label ? full : Math.round(full * 0.8);
   const status = isUnread ? "unread" : statusOf(context);
   return [
     s("title", context.label, context.gist && `: ${context.gist}`),
     shape,
     s("path.meter", { d: range(METER_BARS).map(bar).join("") }),
     s("path.meter.lit", { d: range(lit).map(bar).join("") }),
-    words("name", radius, label, { "font-size": `${size}px` }),
+    words("name", radius, at(size), { "font-size": `${size}px` }),
     !isSmall &&
       words("note", second, ring === "recent" ? `r${number} · ${status.replace("needs approval", "asks")}` : status),
   ];

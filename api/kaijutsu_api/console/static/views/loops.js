@@ -66,7 +66,7 @@ function resume({ id, label }, refresh) {
   openForm({
     title: `Resume ${label}`,
     note: "A new loop goes on with the same tasks and check. Its limits count from nothing.",
-    fields: [textField("Budget", "budget", { placeholder: "as before; or dollars, as 5, or tokens, as 800k" })],
+    fields: [textField("Budget: $5, or 800k tokens", "budget", { placeholder: "as before" })],
     verb: "Resume",
     submit: (values) => kj("loop", "resume", id, ...flags(values)).then(() => void refresh()),
   });
