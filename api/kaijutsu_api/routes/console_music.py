@@ -32,7 +32,7 @@ class Band(Struct, frozen=True):
     cells: list[Cell]
     clips: list[Clip]
     # By bar, counting from 0.
-    chords: dict[int, str | None]
+    chords: dict[int, str | None] = {}
 
 
 @get("/v1/console/bands", include_in_schema=False)
