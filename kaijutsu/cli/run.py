@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from kaijutsu.cli import attachments, launch, offer
+from kaijutsu.seats.keyboard import Keyboard
 from kaijutsu.seats.watch import watch
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context, Turn
 from kaijutsu.verbs import confinement
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import start as start_verbs
+from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.context import model_of
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, NoSandbox, Sandbox, Side, verb
@@ -88,11 +90,16 @@ async def run(
         dollars=dollars,
         attach=pictures,
         allow=allow,
+        headless=Keyboard.find() is None,
     )
     playing = await client.call(context_verbs.info, turn.context_id)
     modes = " · sandbox" * playing.sandbox + " · plan mode" * playing.planning
     caller.notify(f"context {turn.context} · {model_of(playing)}{modes}")
     outcome = await (_as_events(caller, turn, playing) if events else watch(caller, turn))
+    if allow and outcome.ended_at is None:
+        await client.call(turn_verbs.leave, turn.id)
+        again = shlex.join(["--context", turn.context, *(f"--allow={pattern}" for pattern in allow)])
+        caller.notify(f"What --allow allowed ends with this run. To go on with it: kj run {again}")
     if playing.planning and outcome.state == "completed":
         caller.notify(f"To go ahead: kj run --context {shlex.quote(turn.context)} --edit")
     return outcome

@@ -15,7 +15,9 @@ _FORM = 'it holds lists of names, such as stored = ["RAILS_ENV"] and secret = ["
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # These would change what a command means, or what kj is, behind the gate's back.
 _RESERVED = re.compile(r"(KJ|BASH|LD|DYLD)_.*|BASHOPTS|SHELLOPTS|ENV|IFS|CDPATH|GLOBIGNORE|POSIXLY_CORRECT|PATH|HOME")
-_SOUNDS_SECRET = re.compile(r"(?i)(.*_)?((API)?KEY|TOKEN|SECRET|PASS|\w*PASSWORD|PASSWD)(_.*)?")
+_SOUNDS_SECRET = re.compile(
+    r"(?i)(.*_)?((API|ACCESS|SECRET|PRIVATE)?KEY|\w*(TOKEN|SECRETS?|PASSWORD|PASSWD)|PASS(PHRASE)?)(_.*)?|.*_(PAT|PWD)"
+)
 
 
 class Named(Struct, frozen=True):

@@ -42,7 +42,10 @@ CHOICES = {
     *("ROCR_VISIBLE_DEVICES", "OMP_NUM_THREADS", "CMAKE_PREFIX_PATH", "UV_PYTHON", LIBRARIES),
 }
 _STORED = _TOOLCHAIN | CHOICES
-_LOGIN = re.compile(r"://[^/@\s]*:[^/@\s]*@|https?://[^/@\s]+@|(?i:password|pwd|token|secret)=")
+_LOGIN = re.compile(
+    r"://[^/@\s]*:[^@\s]*@|https?://[^/@\s]+@|\A[^:/@\s]+:[^/@\s]+@"
+    r"|(?i:password|passwd|pwd|token|secret|(api|access|account|secret)[_-]?key)="
+)
 # Nobody is at a terminal to page, to edit, or to answer a prompt.
 _UNATTENDED = {
     **{"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"},
@@ -71,6 +74,8 @@ def command_environment(environ: Mapping[str, str], makers: Mapping[str, str] | 
         return inherited | without_libraries(_stored(environ, [])) | _UNATTENDED
     named = _named()
     secrets = {each.name: environ[each.name] for each in named if each.is_secret and each.name in environ}
+    # A proxy's address may hold a password, which an ask that names the variable would otherwise record.
+    secrets |= {name: value for name, value in inherited.items() if _LOGIN.search(value)}
     secrets |= {SECRETS: " ".join(secrets)} if secrets else {}
     return inherited | _stored(makers or environ, named) | secrets | _UNATTENDED
 

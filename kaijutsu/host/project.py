@@ -1,6 +1,7 @@
 """The project that a folder is part of: its repository, or else the folder alone. It is found without running git."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +9,10 @@ from msgspec import Struct
 
 from kaijutsu.host.workspace import is_fit
 
-PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt")
+_MARKUP = (".md", ".mdx", ".mdc", ".markdown", ".rst")
+PROSE = (*_MARKUP, ".txt")
+# The system follows no more on the way to one file.
+_MOST_LINKS = 40
 
 
 class Project(Struct, frozen=True):
@@ -49,14 +53,24 @@ class Project(Struct, frozen=True):
         if not real.is_relative_to(self.top) or ".git" in real.relative_to(self.top).parts:
             return "it is outside the project"
         # A model writes in its folder unasked, and must not reach the rest of the repository that way.
-        climbs = named_in.is_relative_to(self.folder) and not real.is_relative_to(self.folder)
-        if climbs and real.suffix.lower() not in PROSE:
-            return "it is outside the context's folder, and is not a Markdown or text file"
+        if real.is_relative_to(self.folder) or real.suffix.lower() in _MARKUP:
+            return None
+        if any(step.is_relative_to(self.folder) for step in (named_in, *_links_to(path))):
+            return "it is outside the context's folder, and is not a Markdown file"
         return None
 
     def name(self, path: Path) -> str:
         """As a tool takes it. It is the same in every copy of the project, so their prompts are too."""
         return os.path.relpath(path, self.folder) if path.is_relative_to(self.top) else str(path)
+
+
+def _links_to(path: Path) -> Iterator[Path]:
+    """Where each link lies that is followed on the way to a file."""
+    for _ in range(_MOST_LINKS):
+        if not (link := next(filter(os.path.islink, (*reversed(path.parents), path)), None)):
+            return
+        yield link.parent.resolve() / link.name
+        path = link.parent / link.readlink() / path.relative_to(link)
 
 
 def _is_top(above: Path, folder: Path) -> bool:

@@ -124,9 +124,17 @@ async def fork(
     return await db.value(str, sql, ref, label, at_version, include, exclude, prompt, model, cwd)
 
 
-async def compact(db: Database, ref: str, label: str, prompt: str | None, model: str | None, budget: int | None) -> str:
+async def compact(
+    db: Database,
+    ref: str,
+    label: str,
+    prompt: str | None,
+    model: str | None,
+    budget: int | None,
+    focus: str | None = None,
+) -> str:
     """Returns the id of the summary that the fork waits for."""
-    return await db.value(str, "select kj.compact($1, $2, $3, $4, $5)", ref, label, prompt, model, budget)
+    return await db.value(str, "select kj.compact($1, $2, $3, $4, $5, $6)", ref, label, prompt, model, budget, focus)
 
 
 async def workspaces(db: Database) -> list[NamedWorkspace]:

@@ -21,12 +21,12 @@ async def drive_new(
     planning: bool = False,
     dollars: float | None = None,
     allow: Sequence[list[str]] = (),
+    headless: bool = False,
 ) -> int:
     """Create a context and prompt it. A refused prompt leaves no context behind."""
-    sql = "select kj.start($1, null, $2, $3, $4, $5, $6, $7, $8::float8::numeric, $9, $10, $11)"
-    return await db.value(
-        int, sql, prompt, label, type, model, cwd, sandbox, planning, dollars, attachments, environment, list(allow)
-    )
+    sql = "select kj.start($1, null, $2, $3, $4, $5, $6, $7, $8::float8::numeric, $9, $10, $11, $12)"
+    settings = (sandbox, planning, dollars, attachments, environment, list(allow), headless)
+    return await db.value(int, sql, prompt, label, type, model, cwd, *settings)
 
 
 async def go_on(
@@ -40,12 +40,17 @@ async def go_on(
     dollars: float | None = None,
     attachments: Sequence[str] = (),
     allow: Sequence[list[str]] = (),
+    headless: bool = False,
 ) -> int:
     """Change a context's settings and prompt it, or with no prompt rejoin its turn. None keeps a setting."""
     sql = """select kj.start(
         $1, $2, model => $3, sandbox => $4, planning => $5, money => $6::float8::numeric, attachments => $7,
-        allow => $8)"""
-    return await db.value(int, sql, prompt, ref, model, sandbox, planning, dollars, attachments, list(allow))
+        allow => $8, headless => $9)"""
+    return await db.value(int, sql, prompt, ref, model, sandbox, planning, dollars, attachments, list(allow), headless)
+
+
+async def leave(db: Database, turn_id: int) -> None:
+    await db.values("select kj.leave_turn($1)", turn_id)
 
 
 async def needing_attention(db: Database) -> list[Turn]:

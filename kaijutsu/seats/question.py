@@ -8,6 +8,7 @@ from msgspec import Struct
 from kaijutsu.client.base import Client
 from kaijutsu.seats.keyboard import Keyboard
 from kaijutsu.seats.transcript import DIM, YELLOW, styled
+from kaijutsu.types.commands import OF_THE_CHAT, invocation_in
 from kaijutsu.types.plans import Scope
 from kaijutsu.types.records import Ask
 from kaijutsu.types.text import visible
@@ -50,7 +51,11 @@ async def _reply(keyboard: Keyboard, ask: Ask) -> Choice:
     is_numbered = ask.choices and ask.options["is_numbered"]
     invitation = f"Your answer{', or a number' if is_numbered else ''} (Ctrl+D leaves it for later): "
     while (line := await keyboard.read_on(styled(invitation, YELLOW, sys.stderr))).endswith("\n"):
-        if said := (line + keyboard.typed_ahead()).strip():
+        typed = line + keyboard.typed_ahead()
+        if (called := invocation_in(typed)) and called.name.lower() in OF_THE_CHAT:
+            remark = f"/{called.name} works only in the chat. To answer with it, put a space first."
+            print(styled(remark, YELLOW, sys.stderr), file=sys.stderr)
+        elif said := typed.strip():
             return Choice("reply", reason=said)
     return Choice("later")
 

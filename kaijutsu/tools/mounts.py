@@ -153,6 +153,8 @@ def plan_access(tool: str, writes: bool, intent: Intent, site: Site) -> Plan:
     family = [tool, path]
     if where == _OUTSIDE and not writes:
         project = Project.around(site.cwd)
-        if Workspace(str(project.top), site.environment, site.home.private).is_inside(path):
+        wider = Workspace(str(project.top), site.environment, site.home.private)
+        # What is under .git asks even in a context's own folder.
+        if wider.is_inside(path) and project.holds(Path(path)):
             family = project.reading
     return Plan([Statement(f"{tool} {path}", summary, effect, [tool, path], family, waiver, outside=outside)])

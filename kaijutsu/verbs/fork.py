@@ -37,6 +37,7 @@ async def fork(
     exclude: Annotated[Sequence[str], Arg("leave these out", "WHICH")] = (),
     compact: Annotated[bool, Arg("keep the instructions, a model's summary and the newest turn")] = False,
     budget: Budget = None,
+    focus: Annotated[str | None, Arg("with --compact, what the summary should dwell on", "TEXT")] = None,
     prompt: Annotated[str | None, Arg('start the child with this; "-" reads input', "TEXT", reads_input=True)] = None,
     model: ModelRef = None,
     worktree: Annotated[bool, Arg("give the child its own git worktree, from the last commit")] = False,
@@ -56,6 +57,8 @@ async def fork(
         raise UsageError("--compact takes no --files or --before", "make that fork first, then compact it")
     if budget is not None and not compact:
         raise UsageError("--budget limits a summary", "use it with --compact")
+    if focus is not None and not compact:
+        raise UsageError("--focus guides a summary", "use it with --compact")
     if at is not None and (files or before is not None):
         raise UsageError("--at takes no --files or --before", "name a prompt with --before; `kj rewind` lists them")
     if worktree and (files or before is not None):
@@ -71,7 +74,8 @@ async def fork(
     if compact or prompt:
         await offer_keys(caller)
     if compact:
-        summary = await waiting.for_summary(caller, await contexts.compact(db, context, name, prompt, model, budget))
+        ordered = await contexts.compact(db, context, name, prompt, model, budget, focus)
+        summary = await waiting.for_summary(caller, ordered)
         return await waiting.until_set_up(caller, str(summary.child_id))
 
     async with AsyncExitStack() as unless_forked:

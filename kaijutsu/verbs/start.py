@@ -74,6 +74,7 @@ async def start(
     dollars: Money = None,
     attach: Attached = (),
     allow: Allow = (),
+    headless: Annotated[bool, Arg("nobody is there to answer, so let the model put no question")] = False,
 ) -> Turn:
     """Give a coder a job in a folder, as `kj run` does, and return at once."""
     check_choice(resume, context, plan, edit)
@@ -93,6 +94,7 @@ async def start(
                 dollars=dollars,
                 attachments=attach,
                 allow=allowed,
+                headless=headless,
             )
         except Refusal as refusal:
             if refusal.code == Code.NOTHING_TO_REJOIN:
@@ -101,9 +103,8 @@ async def start(
         turn = await turns.find(db, started)
     elif model or await casts.model_for(db, "coder"):
         folder = caller.folder(cwd)
-        turn = await start_coder(
-            db, Path(folder).name, model, folder, prompt, confined, attach, plan, caller.environ, dollars, allowed
-        )
+        settings = (confined, attach, plan, caller.environ, dollars, allowed, headless)
+        turn = await start_coder(db, Path(folder).name, model, folder, prompt, *settings)
     else:
         raise KjError("no model is configured", NO_MODEL_HINT)
     await warn_if_idle(caller)
@@ -137,13 +138,14 @@ async def start_coder(
     makers: Mapping[str, str] = os.environ,
     dollars: float | None = None,
     allow: Sequence[list[str]] = (),
+    headless: bool = False,
 ) -> Turn:
     """`makers` is the environment whose toolchain the coder takes."""
     await confinement.settle(db, cwd, sandbox)
     while True:
         try:
             label = fresh_label(name)
-            settings = (toolchain(makers) or None, planning, dollars, allow)
+            settings = (toolchain(makers) or None, planning, dollars, allow, headless)
             return await turns.find(
                 db, await turns.drive_new(db, label, "coder", model, cwd, sandbox, prompt, pictures, *settings)
             )

@@ -205,6 +205,13 @@ async def changes(
     return await turns.changes(await caller.db(), context, at, last)
 
 
+@verb("turn leave", Effect.WRITE, show=show_turn)
+async def leave(caller: Caller, id: Annotated[int, Arg("a turn's id", most=LARGEST_ID)]) -> Turn:
+    """End what --allow allowed for a turn, and let the turn go on. `kj run` does this if it exits first."""
+    await turns.leave(await caller.db(), id)
+    return await show.run(caller, id)
+
+
 @verb("turn show", Effect.READ)
 async def show(caller: Caller, id: Annotated[int, Arg("a turn's id", most=LARGEST_ID)]) -> Outcome:
     """Show a turn as it stands, with its latest reply and the ask that it waits on."""

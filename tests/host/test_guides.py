@@ -123,3 +123,13 @@ def test_a_guide_in_shift_jis_is_read_as_it_was_written(gather, project):
     text = "変更する前に、必ずテストを実行してください。コメントは日本語で書きます。"
     (project / "AGENTS.md").write_bytes(text.encode("shift_jis"))
     assert gather({}).instructions["guide"].endswith(text)
+
+
+def test_what_a_model_can_put_in_its_folder_imports_only_markdown_from_outside(gather, project):
+    (project / "api").mkdir()
+    links = {"api/notes.md": "../.env", "shortcut.md": "api/notes.md", "api/up": "..", "tasks": "Makefile"}
+    for link, target in links.items():
+        (project / link).symlink_to(target)
+    files = {"AGENTS.md": "@api/notes.md @shortcut.md @api/up/.env @tasks", "api/AGENTS.md": "@../token.txt @../a.md"}
+    got = gather(files | {".env": "hush", "token.txt": "hush", "Makefile": "all:", "a.md": "Style"}, "api")
+    assert got.files == ["../AGENTS.md", "../tasks", "AGENTS.md", "../a.md"] and len(got.problems) == 4

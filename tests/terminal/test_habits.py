@@ -2,11 +2,13 @@
 
 import base64
 import io
+import shlex
 
 import pytest
 from PIL import Image, ImageGrab
 
 from kaijutsu.seats.terminal import pasting, work
+from kaijutsu.seats.terminal.slash import quoted_job
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Task
 from tests.support.anthropic import says, stream, uses
@@ -37,7 +39,8 @@ def test_the_menu_its_commands_and_a_plan(terminal, far, model, worker, kernel, 
     chat = terminal("chat", "--no-sandbox", size=(24, 80), SSH_TTY="/dev/pts/0", **far)
     chat.until("Say what to do")
     chat.type("/help\r")
-    chat.until("Type / for 1 more")
+    chat.until("and 1 more from files")
+    assert len(chat.shown.partition("/help /model")[2].partition(":help")[0].splitlines()) == 3
     chat.type("/mnd\r")
     chat.until(lambda: "did you mean /mend?" in chat.shown and chat.draft == "/mnd")
     chat.type("\x15" + SHIFT_TAB)
@@ -123,3 +126,17 @@ def test_a_long_task_list_is_shown_around_the_task_in_hand():
         *("✓ step 2", "▸ step 4", "○ step 5"),
     ]
     assert shown("done", "cancelled") == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("""don't say "no" --check 'make test' -n 2""", ['don\'t say "no"', "--check", "make test", "-n", "2"]),
+        ("it's slow -n 2", ["it's slow", "-n", "2"]),
+        ('"add --dry-run" --check make', ["add --dry-run", "--check", "make"]),
+        ("--check make fix it", ["--check", "make", "fix", "it"]),
+        ("", []),
+    ],
+)
+def test_the_job_of_a_try_is_prose(typed, words):
+    assert shlex.split(quoted_job(typed)) == words

@@ -159,6 +159,19 @@ def test_work_that_was_under_way_is_finished_once(kernel):
     assert kernel.turn("talk").state == "completed" and "An edited note, and more" in kernel.contents("talk")
 
 
+def test_a_coder_gets_the_newer_tools_once_and_a_narrowed_one_does_not(kernel):
+    def after_a_turn(context):
+        kernel.run("select kj.drive(%s, 'go'), kj.interrupt(%s)", context, context)
+        return {"ask", "delegate", "tasks", "web_search"} & {
+            *kernel.value("select bindings from kernel.context where label = %s", context)
+        }
+
+    kernel.run("select kj.fork('code', 'twin') twin, kj.fork('code', 'narrow'), kj.unbind('narrow', 'shell')")
+    assert len(after_a_turn("code")) == len(after_a_turn("twin")) == 4 and not after_a_turn("narrow")
+    kernel.run("select kj.unbind('code', 'delegate')")
+    assert after_a_turn("code") == {"ask", "tasks", "web_search"}
+
+
 def test_an_edit_that_was_recorded_without_its_mode_can_be_undone(old, kj, kernel, project):
     assert read(kernel, "select * from my_file_changes") == read(old, "select * from my_file_changes") != []
     (notes := project / "notes.txt").write_text("new\n")

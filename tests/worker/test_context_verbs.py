@@ -60,10 +60,11 @@ def test_compaction_and_summarised_drift_use_a_model_and_record_its_usage(kj, ke
     kj.turn("old")
     kj.turn("new")
     anthropic.will(stream(says("the story so far")))
-    kj.json("fork", "main", "--name", "small", "--compact", "--prompt", "carry on")
+    kj.json("fork", "main", "--name", "small", "--compact", "--prompt", "carry on", "--focus", "the herons")
     assert kj.wait("small").code == 0
     summarising, continued = map(json.dumps, anthropic.requests[2:])
     assert "You write summaries" in summarising and '"tools"' not in summarising
+    assert "the herons" in summarising and kj("fork", "main", "--focus", "x").failed_with("--compact", code=2)
     assert "the story so far" in continued and '"old"' not in continued and '"new"' in continued
 
     anthropic.will(stream(says("findings")), Status(401, error("authentication_error")))

@@ -7,6 +7,8 @@ import psycopg
 import pytest
 
 from kaijutsu.cli import launch
+from kaijutsu.cluster import variables
+from kaijutsu.host.environment import toolchain
 from tests.support.anthropic import stream, uses
 from tests.support.git import git
 
@@ -48,10 +50,39 @@ def test_a_run_is_told_as_events_and_what_it_allows_ends_with_it(kj, kernel, run
 def test_what_a_run_allows_reaches_its_children_but_not_a_later_prompt(kj, anthropic, run, project):
     code, _ = run(["--allow", "touch"], uses("delegate", prompt="help"), "touch a")
     assert code == 0 and (project / "a").exists()
-    assert run(["--allow", "touch"], "mkdir d")[0] == 3
+    anthropic.will(stream(uses("shell", command="mkdir d")))
+    kj.json("start", "--context", "main", "--allow", "touch", "go")
+    assert kj.wait().code == 3
     assert kj.json("gate", "check", "--context", "main", "--", "touch b")["verdict"] == "allow"
     kj.json("drive", "main", "--prompt", "something else")
     assert kj.json("gate", "check", "--context", "main", "--", "touch b")["verdict"] == "ask"
+
+
+def test_a_run_that_leaves_its_turn_waiting_takes_along_what_it_allowed(kj, run, project):
+    code, [*_, result] = run(["--allow", "touch"], "mkdir d", "touch a")
+    assert code == 3
+    kj.json("ledger", "allow", result["ask"]["id"])
+    assert kj.wait().failed_with("touch a", code=3) and not (project / "a").exists()
+    assert kj.json("turn", "leave", result["turn"])["state"] == "waiting"
+    assert kj("turn", "leave", 999).failed_with("there is no turn")
+
+
+def test_a_run_with_no_terminal_puts_no_question_and_keeps_the_cache(kj, anthropic, run):
+    def has_ask():
+        return "ask" in [tool["name"] for tool in anthropic.requests[-1]["tools"]]
+
+    def in_a_fork(label):
+        kj.json("fork", "main", "--name", label)
+        kj.json("start", "--context", label, "--headless", "go")
+        assert kj.wait(label).code == 0
+        return has_ask()
+
+    assert run([])[0] == 0 and not has_ask() and not in_a_fork("early")
+    kj.turn("A person is here now.")
+    assert has_ask()
+    tools = anthropic.requests[-1]["tools"]
+    assert run([], uses("ask", question="May I?"))[0] == 0 and anthropic.requests[-1]["tools"] == tools
+    assert "no person is here to answer" in anthropic.last_results()[0] and in_a_fork("late")
 
 
 def test_a_denial_wins_over_what_a_run_allows(run, home, project):
@@ -92,6 +123,26 @@ def test_named_variables_reach_commands_and_secrets_are_stored_nowhere(kj, kerne
     assert "hush" not in str(
         kernel.rows("select c::text from kernel.context c union all select a::text from kernel.ask a")
     )
+
+
+def test_a_proxys_password_is_kept_out_of_the_ledger(kernel, use, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:hush@127.0.0.1:9")
+    assert use("shell", asks=True, command='touch a; printf %s "$HTTPS_PROXY" | wc -c').split()[0] == "26"
+    assert "hush" not in str(kernel.rows("select a::text from kernel.ask a"))
+
+
+@pytest.mark.parametrize(
+    "value", ["me:hush@tcp(db)/x", "pg://me:hu/sh@db", "https://x/?api_key=hush", "AccountKey=hush"]
+)
+def test_a_password_is_known_in_any_address(value):
+    path = "bin:/opt/python@3.12/bin"
+    assert toolchain({"DOCKER_HOST": value, "PATH": path}) == {"PATH": path}
+
+
+@pytest.mark.parametrize("name", ["GITHUB_PAT", "MYSQL_PWD", "GPG_PASSPHRASE", "NPM_AUTHTOKEN", "MINIO_SECRETKEY"])
+def test_a_name_that_sounds_secret_cannot_be_stored(home, name):
+    (home.config / "environment.toml").write_text(f'stored = ["{name}"]')
+    assert "may be secret" in str(variables.load(home).problem)
 
 
 def test_git_does_not_wait_for_an_editor(use, project):
@@ -135,4 +186,5 @@ def test_reading_the_rest_of_a_repository_is_allowed_once(kj, use, anthropic, pr
     for command in ("cat ../out/x", "cat ../../x", "cat ../web/a ../../x", "rm ../web/a", "cat a > ../web/a"):
         assert kj.json("gate", "check", "--context", "main", "--", command)["verdict"] == "ask", command
     use("read", path="../out/x", asks=True)
+    use("read", path="../.git/config", asks=True)
     use("write", path="../web/b", content="b", asks=True)

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
+from psycopg.types.json import Jsonb
 
 from kaijutsu.kernel import cues
 from kaijutsu.kernel.database import Database
@@ -18,7 +19,7 @@ from kaijutsu_audio.mixer import Mixer, StartClip
 from kaijutsu_audio.studio import Studio
 from kaijutsu_audio.synth import open_synth
 from tests.audio.listening import sound_file, span, tone
-from tests.support.kernel import refused
+from tests.support.kernel import refused, shell_call
 from tests.support.waiting import eventually
 from tests.support.worker import Worker
 
@@ -118,6 +119,16 @@ def test_whoever_opts_in_is_called_once_in_words(kernel):
         ("success", "shop loop has finished, with 1 of 1 tasks done."),
     ]
     assert kernel.value("select count(*) from kj.cues") == 4
+
+
+def test_a_question_is_announced_as_one(kernel):
+    held = kernel.calling(context=kernel.create("shop"))
+    kernel.run("update kernel.context set bindings = '{ask}'")
+    held.finish_call(shell_call("Which?"))
+    step, plan = held.next_step(), {"statements": [{"words": ["ask"], "effect": "read"}], "variables": {}}
+    held.call("review_call", step["block"], "ask", "Which?", step["cwd"], Jsonb({}), Jsonb(plan), Jsonb([]), None)
+    kernel.run("select kj.set_listening()")
+    assert announced(kernel) == [("blocked", "shop has a question for you.")]
 
 
 def test_a_webhook_is_tried_until_it_answers(kj, kernel, home):

@@ -6,8 +6,10 @@ from functools import partial
 from rich.text import Text
 
 from kaijutsu.seats.question import Choice
+from kaijutsu.seats.terminal.compose import is_command
 from kaijutsu.seats.terminal.ink import QUIET, URGENT, ink
 from kaijutsu.seats.terminal.menus import Menu, Row
+from kaijutsu.seats.terminal.slash_menu import is_own_command
 from kaijutsu.types.records import Ask
 
 
@@ -20,7 +22,9 @@ def question(ask: Ask, decide: Callable[[Choice], object]) -> Menu:
     by_number = {str(number): choice for number, choice in enumerate(choices, 1) if is_numbered}
 
     def rows(typed: str) -> list[Row]:
-        if said := typed.strip():
+        if is_command(typed) or is_own_command(typed):
+            return [Row("", ink(("Enter runs this; to answer with it, put a space first", QUIET)), lambda: None)]
+        if said := typed.strip().removeprefix(":" if typed.startswith("::") else ""):
             return [by_number.get(said) or Row("", Text(), partial(decide, Choice("reply", reason=said)))]
         return choices or [Row("", Text(), lambda: None)]
 

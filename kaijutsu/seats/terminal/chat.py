@@ -211,6 +211,7 @@ class Chat:
             "help": self._help,
             **self._moves.actions(),
             **self._overlay.actions(),
+            "choose": self._send,
         }
 
     def _act(self, actions: dict[str, Callable[[], object]], action: str) -> None:
@@ -258,10 +259,29 @@ class Chat:
         if not self._overlay.shown:
             self._send_draft()
             return
-        typed = self._screen.field.text
-        if self._keys.answer(typed) or not (is_command(typed) or is_own_command(typed)):
+        typed, ask = self._screen.field.text, self._overlay.answering()
+        if not ask or self._keys.answer(typed):
             self._overlay.submit(self._keys)
-        elif not self._running.refuses_another():
+        elif is_command(typed) or is_own_command(typed):
+            self._call_from_field(typed)
+        elif called := invocation_in(typed):
+            self._do(self._call_or_answer(ask, typed, called.name.lower()))
+        else:
+            self._overlay.submit(self._keys)
+
+    async def _call_or_answer(self, ask: Ask, typed: str, name: str) -> None:
+        """/mend may be a command, while /build may be the folder that the model asked for."""
+        listed = await self.session.commands()
+        answering = self._overlay.answering()
+        if not answering or (answering.id, self._screen.field.text) != (ask.id, typed):
+            return
+        if any(name in (each.name.lower(), f"{each.source}:{each.name}".lower()) for each in listed):
+            self._call_from_field(typed)
+        else:
+            self._overlay.submit(self._keys)
+
+    def _call_from_field(self, typed: str) -> None:
+        if not self._running.refuses_another():
             self._screen.field.reset()
             self._dispatch(typed)
 

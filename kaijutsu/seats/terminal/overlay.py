@@ -43,7 +43,6 @@ class Overlay:
             "later": self.dismiss,
             "up": partial(self._move, -1),
             "down": partial(self._move, 1),
-            "choose": self._choose,
             "close": self.dismiss,
         }
 
@@ -65,8 +64,12 @@ class Overlay:
             self._keep(typed)
 
     def submit(self, keys: Bindings) -> None:
-        """Acts on the line at a card. Unless all of it names an action, it is a reason to deny."""
+        """Acts on the line in the field. At a card, unless all of it names an action, it is a reason to deny."""
         typed = self._screen.field.text
+        if isinstance(self.shown, Menu):
+            if row := self.shown.selected(typed):
+                row.choose()
+            return
         action = keys.answer(typed)
         if action in ("once", "always") and self._screen.is_mid_paste:
             self._screen.field.insert_text("\n")
@@ -153,7 +156,3 @@ class Overlay:
     def _move(self, by: int) -> None:
         if isinstance(self.shown, Menu):
             self.shown.move(self._screen.field.text, by)
-
-    def _choose(self) -> None:
-        if isinstance(self.shown, Menu) and (row := self.shown.selected(self._screen.field.text)):
-            row.choose()

@@ -30,12 +30,12 @@ class Running:
             self._kit.voice.say(f"A command is still running; {self._kit.keys.name('interrupt')} stops it.")
         return self.task is not None
 
-    def start_line(self, typed: str) -> None:
-        """All after its first character is a verb and its arguments, or ! and a command for the shell."""
+    def start_line(self, typed: str, line: str | None = None) -> None:
+        """`line` is a verb and its arguments, or ! and a command. Unless given, it is all but the first character."""
         if typed.startswith(":!"):
             self.start(typed, partial(self._shell, typed[2:]), if_stopped="Stopped. The model is not told of it.")
         else:
-            self.start(typed, partial(self._verb, typed))
+            self.start(typed, partial(self._verb, typed, line or typed[1:]))
 
     def start(
         self, typed: str, work: Callable[[], Awaitable[None]], doing: str = "Running", if_stopped: str = "Stopped."
@@ -55,11 +55,11 @@ class Running:
         self.doing, self.began = doing, time.monotonic()
         self.task = self._kit.errands.do(run())
 
-    async def _verb(self, typed: str) -> None:
+    async def _verb(self, typed: str, line: str) -> None:
         caller, session, screen = self._kit.caller, self._kit.session, self._kit.screen
         screen.print([Text(), *wrap(ink((typed, "bold")), screen.width, ink((MARK, ACCENT)))])
         await session.settled()
-        words = commands.words_of(caller, typed[1:], session.visit.info.cwd if session.visit else None)
+        words = commands.words_of(caller, line, session.visit.info.cwd if session.visit else None)
         here = (await session.opened()).id if "." in words else await session.settled()
         if given := commands.rewind_in(caller, words):
             await self._rewinding.typed(given | {"context": self._moves.context_named(shlex.quote(given["context"]))})

@@ -2,6 +2,8 @@
 
 import asyncio
 import base64
+import re
+import shlex
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -15,7 +17,7 @@ from kaijutsu.seats.terminal.moves import Moves, named
 from kaijutsu.seats.terminal.planning import Planning
 from kaijutsu.seats.terminal.rewinding import Rewinding
 from kaijutsu.seats.terminal.running import Running
-from kaijutsu.seats.terminal.slash_menu import OWN, usage
+from kaijutsu.seats.terminal.slash_menu import OWN
 from kaijutsu.seats.terminal.visit import Visit
 from kaijutsu.types.commands import Invocation
 from kaijutsu.types.errors import KjError, UsageError
@@ -25,7 +27,13 @@ from kaijutsu.verbs import fork as fork_verbs
 from kaijutsu.verbs import money as money_verbs
 from kaijutsu.verbs.money import cost_of, share, spent
 
-_KEYS = {"stop": "stops", "plan": "plans", "paste": "pastes a picture", "rewind": "rewinds", "newline": "breaks a line"}
+_FIRST_FLAG = re.compile(r"(?<!\S)(?=--[a-z]|-n[\s\d])")
+
+
+def quoted_job(given: str) -> str:
+    """All before the first flag is prose, in which an apostrophe opens no quotation. A job in quotes may hold flags."""
+    job, *flags = _FIRST_FLAG.split(given, maxsplit=1)
+    return given if not job or job[0] in "\"'" else " ".join([shlex.quote(job.strip()), *flags])
 
 
 class Slash:
@@ -63,11 +71,14 @@ class Slash:
                 do(self._plan(given) if given else self._planning.switch())
             case "rewind", "":
                 self._rewinding.open()
-            case "diff" | "undo" | "rewind" | "try" | "review", _:
+            case "try", _:
+                self._start(typed, partial(self._running.start_line, typed, f"try {quoted_job(given)}"))
+            case "diff" | "undo" | "rewind" | "review", _:
                 self._start(typed, partial(self._running.start_line, typed))
-            case "compact", "":
+            case "compact", _:
                 stopped = "Stopped waiting. The summary goes on, and /resume will list its context."
-                self._start(typed, partial(self._running.start, typed, self._compact, "Summarising", stopped))
+                compact = partial(self._compact, given or None)
+                self._start(typed, partial(self._running.start, typed, compact, "Summarising", stopped))
             case "cost", "":
                 do(self._cost())
             case "context", "":
@@ -93,16 +104,12 @@ class Slash:
         return self._kit.session.visit
 
     async def _help(self) -> None:
-        keys, width = self._kit.keys, self._kit.screen.width
-        listed = [*OWN, *await self._kit.session.commands(quiet=False)]
-        shown = [*OWN, *(each for each in listed if each.source == "shipped")]
-        margin = min(max(len(usage(each)) for each in shown) + 2, width // 2)
-        lines = [Text()]
-        for each in shown:
-            lines += wrap(ink(each.description), width, ink((f"{usage(each)} ".ljust(margin), ACCENT)))
-        more = f"Type / for {len(listed) - len(shown)} more, from files. " if len(listed) > len(shown) else ""
-        pressed = ", ".join(f"{keys.name(action)} {does}" for action, does in _KEYS.items() if keys.has(action))
-        self._kit.screen.print([*lines, *wrap(ink((f"{more}{pressed}; :help lists every key.", QUIET)), width)])
+        listed, width = await self._kit.session.commands(quiet=False), self._kit.screen.width
+        shipped = [each for each in listed if each.source == "shipped"]
+        names = " ".join(f"/{each.name}" for each in (*OWN, *shipped))
+        more = f", and {len(listed) - len(shipped)} more from files" if len(listed) > len(shipped) else ""
+        rest = f"Type / to see what each does{more}. :help lists the keys."
+        self._kit.screen.print([Text(), *wrap(ink((names, ACCENT)), width), *wrap(ink((rest, QUIET)), width)])
 
     async def _plan(self, job: str) -> None:
         try:
@@ -112,9 +119,9 @@ class Slash:
             raise
         await self._prompt(job)
 
-    async def _compact(self) -> None:
+    async def _compact(self, focus: str | None) -> None:
         if visit := await self._visit():
-            child = await self._kit.client.call(fork_verbs.fork, visit.id, compact=True)
+            child = await self._kit.client.call(fork_verbs.fork, visit.id, compact=True, focus=focus)
             self._kit.voice.notify(f"A summary stands in for the past in {child.label}. {visit.info.label} has it all.")
             # Whoever has gone elsewhere meanwhile stays there, and a draft comes along.
             session = self._kit.session

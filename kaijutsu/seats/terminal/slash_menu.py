@@ -15,12 +15,12 @@ UNFINISHED = re.compile(r"/[\w.:+-]*")
 OWN = [
     Command(name, description, hint, "chat", "")
     for name, hint, description in (
-        ("help", "", "List these commands, and the main keys"),
+        ("help", "", "Name these commands"),
         ("model", "[MODEL]", "Choose the model"),
         ("new", "", "Start a new context"),
         ("clear", "", "The same as /new; the old context is kept"),
         ("resume", "[CONTEXT]", "Go back to another context of this folder"),
-        ("compact", "", "Go on from a summary, to free the window"),
+        ("compact", "[FOCUS]", "Go on from a summary, to free the window"),
         ("diff", "", "Show what this context has changed"),
         ("rewind", "", "Go back to before a prompt, files and all"),
         ("undo", "", "Put back the files of the last turn"),

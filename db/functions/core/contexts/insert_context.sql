@@ -13,13 +13,14 @@ begin
   insert into kernel.context (
     label, type, parent_id, base_id, base_version, creator_id, performer_id, backend_id, model, cwd, window_prefix,
     window_last, reviewer_id, sandbox, bindings, environment, workspace, planning, janitor, created_at, forked_version,
-    setup_version, level, ceiling
+    setup_version, level, ceiling, has_first_loadout
   ) values (
     wanted, fresh.type, fresh.parent_id, fresh.base_id, coalesce(fresh.base_version, 0), kernel.actor(),
     fresh.performer_id, fresh.backend_id, fresh.model, kernel.require_absolute(fresh.cwd), fresh.window_prefix,
     fresh.window_last, fresh.reviewer_id, fresh.sandbox, coalesce(fresh.bindings, '{}'),
     coalesce(fresh.environment, (kernel.acting_context()).environment, '{}'), fresh.workspace, fresh.planning,
-    coalesce(fresh.janitor, false), kernel.now(), forked_at, set_up_at, coalesce(fresh.level, 0), fresh.ceiling
+    coalesce(fresh.janitor, false), kernel.now(), forked_at, set_up_at, coalesce(fresh.level, 0), fresh.ceiling,
+    coalesce(fresh.has_first_loadout, false)
   )
   on conflict do nothing
   returning * into fresh;

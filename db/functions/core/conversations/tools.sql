@@ -13,8 +13,9 @@ declare
     where (here.bindings && array[t.name, t.name || ':read'] or (patches and t.name = 'apply_patch')) and case t.name
       when 'edit' then not patches
       when 'web_search' then exists (select from kj.web_search)
-      -- A fork that works alone keeps the tool, and is refused its use, since other tools would cost it the cache.
-      when 'ask' then kernel.can_ask(here, as_watched => here.base_id is not null)
+      -- With nobody to answer, a context that had the tool keeps it, and is refused its use. That saves the cache.
+      when 'ask' then kernel.can_ask(here)
+        or (kernel.can_ask(here, as_watched => true) and kernel.last_offered(target, 'ask'))
       else true end
     order by t.name
   );

@@ -1,5 +1,6 @@
 create or replace function kj.compact(
-  context text, label text, prompt text default null, model text default null, budget integer default null
+  context text, label text, prompt text default null, model text default null, budget integer default null,
+  focus text default null
 )
 returns uuid
 language plpgsql security definer set search_path = ''
@@ -15,7 +16,8 @@ begin
   return kernel.request_summary(
     source, 0, budget,
     'Write a continuation: all that someone needs to carry on this work without the transcript. Give the goal, what '
-    'was decided and why, what was done, and what is left.',
+    'was decided and why, what was done, and what is left.'
+      || coalesce(e'\n\nThe person who asked for it adds: ' || nullif(btrim(focus), ''), ''),
     arguments => jsonb_build_object(
       'label', label, 'prompt', prompt, 'model', model, 'sandbox', (kernel.acting_context()).sandbox
     )
@@ -24,4 +26,5 @@ end $$;
 
 comment on function kj.compact is
   'Start a fork that keeps the instructions, unfinished tasks, a model-written continuation and the newest whole turn. '
-  'Returns an id in kj.summaries, which names the child when it is done. It fails if the source changes meanwhile.';
+  'Returns an id in kj.summaries, which names the child when it is done. It fails if the source changes meanwhile. '
+  '`focus` tells the model what the continuation should dwell on.';

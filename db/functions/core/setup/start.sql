@@ -2,7 +2,7 @@ create or replace function kj.start(
   prompt text default null, context text default null, label text default null, type text default 'coder',
   model text default null, cwd text default null, sandbox boolean default null, planning boolean default null,
   money numeric default null, attachments text[] default null, environment jsonb default null,
-  allow jsonb default null
+  allow jsonb default null, headless boolean default false
 )
 returns bigint
 language plpgsql security definer set search_path = ''
@@ -33,6 +33,7 @@ begin
 
   if live is null or prompt is not null or cardinality(attachments) > 0 then
     live := kj.drive(context, prompt, attachments);
+    update kernel.turn t set is_headless = true where t.id = live and headless;
   end if;
   perform kernel.allow_for_turn(live, allow) where allow <> '[]';
   return live;
@@ -41,4 +42,5 @@ end $$;
 comment on function kj.start is
   'Set up a new context under `label`, or go on in `context`, and prompt it. Returns the turn''s id; with no prompt, '
   'that of the turn under way. Null keeps a setting. `allow` is patterns such as [["npm", "test"]], which hold for '
-  'this prompt alone. If any part is refused, nothing has changed.';
+  'this prompt alone. With `headless`, its model can put no question. If any part is refused, '
+  'nothing has changed.';

@@ -49,10 +49,11 @@ begin
       where k.context_id = latest.context_id and k.version > latest.end_version and k.cause = 'rewind'
     ) then
       insert into kernel.turn (
-        context_id, start_version, created_at, requester_id, performer_id, state, prompt_id, is_unattended
+        context_id, start_version, created_at, requester_id, performer_id, state, prompt_id, is_unattended,
+        is_headless
       )
       select c.id, kernel.require_version(c.id, null), kernel.now(), latest.requester_id, c.performer_id, 'queued',
-        case when latest.context_id = c.id then latest.prompt_id end, latest.is_unattended
+        case when latest.context_id = c.id then latest.prompt_id end, latest.is_unattended, latest.is_headless
       from kernel.context c where c.id = due.context_id
       returning id into woken;
       perform kernel.record_event(due.context_id, 'turn', jsonb_build_object('turn', woken, 'state', 'queued'));

@@ -11,7 +11,7 @@ declare
   said bigint;
 begin
   perform kernel.require_prompt(prompt);
-  select c.state, c.performer_id, t.is_outside into here
+  select c.state, c.performer_id, c.has_first_loadout, t.is_outside into here
   from kernel.context c join kernel.context_type t on t.name = c.type where c.id = target;
   if here.is_outside then
     raise '% is an outside agent''s, and no model of this kernel plays it', to_json(context)
@@ -23,10 +23,14 @@ begin
   if live is not null then
     said := kernel.add_block(target, requester, 'user', 'text', prompt);
     -- A stop asked for earlier must not swallow this prompt, and what was allowed for the last one is not for this.
-    update kernel.turn set stop_requested = false, resumes = true, prompt_id = said, allows = null where id = live;
+    update kernel.turn set stop_requested = false, resumes = true, prompt_id = said, allows = null, is_headless = false
+    where id = live;
     return live;
   end if;
 
+  if here.has_first_loadout then
+    perform kernel.update_loadout(target);
+  end if;
   insert into kernel.turn (context_id, start_version, created_at, requester_id, performer_id, state)
   values (target, before, kernel.now(), requester, here.performer_id, 'queued')
   returning id into live;
