@@ -1,5 +1,7 @@
 """What every seat does to a context."""
 
+from contextlib import aclosing
+
 from kaijutsu.client.base import Client
 from kaijutsu.types.errors import Code, ignoring
 from kaijutsu.types.presence import Snapshot
@@ -14,6 +16,13 @@ async def create(client: Client, name: str, *flags: str) -> Context:
     while True:
         with ignoring(Code.LABEL_TAKEN):
             return await client.run(Context, "context", "create", fresh_label(name), *flags)
+
+
+async def snapshot(client: Client, context_id: str) -> Snapshot:
+    async with aclosing(client.follow(context_id)) as changes:
+        first = await anext(changes)
+    assert isinstance(first, Snapshot)
+    return first
 
 
 async def endings(client: Client, context_id: str, shown: Snapshot) -> dict[int, TurnChanges]:

@@ -66,8 +66,8 @@ def test_a_session_from_its_first_prompt_to_its_reloading(model, kj, kernel, pro
         sent = json.dumps(model.requests[0]["messages"])
         assert r"Fix /x/a b.py#L1:2.\n\n<file path=\"/x/a b.py#L1:2\">\ninside" in sent and '"image/png"' in sent
 
-        _, edit, write, shell = live = editor.calls()
-        assert [call["status"] for call in live] == ["completed"] * 3 + ["failed"]
+        _, edit, write, shell, _ = live = editor.calls()
+        assert [call["status"] for call in live] == ["completed"] * 3 + ["failed", "completed"]
         diff = {"type": "diff", "path": str(project / "a.py"), "oldText": "one\ntwo\n", "newText": "one\n2\n"}
         assert (edit["kind"], edit["content"]) == ("edit", [diff])
         assert write["content"][0] == {"type": "diff", "path": str(project / "b.md"), "newText": "new\n"}
@@ -126,7 +126,7 @@ def test_asks_are_permission_requests_and_only_a_choice_answers_one(model, kj, k
         stopped, question = asked("sh -c 'echo $HOME >> ran'; rm -r $HOME/none")
         assert "session" not in question.options
         question.choose("deny")
-        assert stopped() == "end_turn" and editor.calls()[0]["status"] == "failed"
+        assert stopped() == "end_turn" and editor.calls()[-1]["status"] == "failed"
 
         stopped, question = asked("sh -c 'echo b >> ran'")
         question.choose("stop")

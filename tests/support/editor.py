@@ -8,9 +8,16 @@ from contextlib import ExitStack
 
 import acp
 from acp import schema
+from acp.utils import serialize_params
 from anyio.from_thread import start_blocking_portal
 
 from tests.support.command import KJ
+
+_SCHEMAS = {
+    "session/update": schema.SessionNotification,
+    "session/request_permission": schema.RequestPermissionRequest,
+    "elicitation/create": schema.CreateFormSessionElicitationRequest,
+}
 
 
 class Question:
@@ -28,31 +35,45 @@ class Question:
 class Editor(ExitStack):
     """The official client, on a thread, talking to a real `kj acp` over its standard streams."""
 
-    def __init__(self, *flags, **environment):
+    def __init__(self, *flags, abilities=None, **environment):
         super().__init__()
+        self._abilities = schema.ClientCapabilities.model_validate(abilities or {})
         self._flags, self._environment = flags, os.environ | environment
         # Every message from the agent, in the order of the wire.
-        self.wire, self._questions = [], queue.SimpleQueue()
+        self.wire, self._sent, self._questions = [], [], queue.SimpleQueue()
 
     def __enter__(self):
         self._errors = self.enter_context(tempfile.TemporaryFile("w+"))
         self._portal = self.enter_context(start_blocking_portal())
         options = {"stderr": self._errors.fileno(), "shutdown_timeout": 60}
         spawned = acp.spawn_agent_process(
-            self, str(KJ), "acp", *self._flags, env=self._environment, transport_kwargs=options, observers=[self._saw]
+            self,
+            str(KJ),
+            "acp",
+            *self._flags,
+            env=self._environment,
+            transport_kwargs=options,
+            observers=[self._saw],
+            use_unstable_protocol=True,
         )
         self.callback(self._ended)
         self._agent, self._process = self.enter_context(self._portal.wrap_async_context_manager(spawned))
-        self.hello = self.call("initialize", protocol_version=acp.PROTOCOL_VERSION)
+        self.hello = self.call("initialize", protocol_version=acp.PROTOCOL_VERSION, client_capabilities=self._abilities)
         return self
 
     def _ended(self):
         self._errors.seek(0)
         assert (self._process.returncode, self._errors.read()) == (0, "")
+        # The SDK drops or defaults what does not fit its schema, so only what comes back unchanged did.
+        for message in self._sent:
+            read = _SCHEMAS[message["method"]].model_validate(message["params"])
+            assert serialize_params(read) == message["params"]
 
     def _saw(self, event):
         if event.direction == "incoming":
             self.wire.append(event.message)
+            if event.message.get("method") in _SCHEMAS:
+                self._sent.append(event.message)
 
     async def session_update(self, session_id, update, **_):
         pass
@@ -61,6 +82,14 @@ class Editor(ExitStack):
         self._questions.put(question := Question(tool_call, options))
         try:
             return schema.RequestPermissionResponse(outcome=await asyncio.wrap_future(question.reply))
+        except asyncio.CancelledError:
+            question.is_withdrawn.set()
+            raise
+
+    async def create_elicitation(self, message, mode, **_):
+        self._questions.put(question := Question((message, mode), []))
+        try:
+            return await asyncio.wrap_future(question.reply)
         except asyncio.CancelledError:
             question.is_withdrawn.set()
             raise

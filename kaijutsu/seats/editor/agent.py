@@ -60,6 +60,7 @@ class Agent:
         self._flags = flags
         self._cwd = cwd
         self._sessions: dict[str, Session] = {}
+        self._abilities = schema.ClientCapabilities()
 
     def on_connect(self, editor: Editor) -> None:
         self._editor = editor
@@ -68,7 +69,10 @@ class Agent:
         await asyncio.gather(*(self.close_session(id) for id in list(self._sessions)))
         await self._lender.close()
 
-    async def initialize(self, **_: Any) -> schema.InitializeResponse:
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
+    ) -> schema.InitializeResponse:
+        self._abilities = client_capabilities or self._abilities
         return schema.InitializeResponse(
             protocol_version=acp.PROTOCOL_VERSION,
             agent_info=schema.Implementation(name="kaijutsu", title="Kaijutsu", version=__version__),
@@ -144,6 +148,9 @@ class Agent:
     async def cancel(self, session_id: str, **_: Any) -> None:
         if session := self._sessions.get(session_id):
             session.cancel()
+        for child in [each.children.context_of(session_id) for each in self._sessions.values() if each.children]:
+            if child:
+                await contexts.interrupt(await self._client(), child)
 
     async def set_session_mode(self, session_id: str, mode_id: str, **_: Any) -> schema.SetSessionModeResponse:
         with _told():
@@ -185,7 +192,7 @@ class Agent:
     ) -> Session:
         info = await client.call(context_verbs.info, id)
         me = (await client.call(character_verbs.whoami)).name
-        session = Session(id, self._editor, client, me, info)
+        session = Session(id, self._editor, client, me, info, self._abilities)
         if earlier := self._sessions.pop(id, None):
             await earlier.aclose()
         try:

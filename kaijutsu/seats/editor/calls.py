@@ -1,14 +1,15 @@
 """How a tool call and its result look in an editor."""
 
 import json
-import re
 import shlex
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
 from acp import schema
 
 from kaijutsu.conversation.aliases import as_shown
+from kaijutsu.seats.editor.diffs import Diffs
 from kaijutsu.seats.transcript import SUBJECTS
 from kaijutsu.types.text import fence, one_line, visible
 
@@ -20,15 +21,18 @@ Content = (
 )
 
 _KINDS: dict[str, schema.ToolKind] = {"shell": "execute", "read": "read", "write": "edit", "edit": "edit"}
-_KINDS |= {"apply_patch": "edit", "web_search": "fetch"}
+_KINDS |= {"apply_patch": "edit", "web_search": "fetch", "tasks": "think"}
 _KINDS |= {"glob": "search", "grep": "search", "find_tools": "search", "fetch": "fetch"}
-_HUNK = re.compile(r"@@ -\d+,\d+ \+(\d+),\d+ @@")
 
 
 def fenced(text: str) -> schema.ContentToolCallContent:
     """Editors render content as Markdown, and a command's output is not that."""
     ticks = fence(text)
     return schema.ContentToolCallContent(content=schema.TextContentBlock(text=f"{ticks}\n{text.rstrip()}\n{ticks}"))
+
+
+def content_of(diffs: Diffs) -> list[Content]:
+    return [*diffs.hunks, *[fenced(visible("\n".join(diffs.remarks)))] * bool(diffs.remarks)]
 
 
 class Call:
@@ -46,6 +50,15 @@ class Call:
         if about and (folder := self._argument("workdir")):
             about = f"cd {shlex.quote(folder)} && {about}"
         self._path = str(PurePosixPath(cwd or "/", about)) if about and gist == "path" else None
+        self._patch = Diffs()
+        if tool == "apply_patch":
+            # Models give its one argument several names, or none. The call itself reports a patch that is malformed.
+            with suppress(ValueError):
+                text = next(iter(self._arguments.values()), self._input)
+                self._patch = Diffs.of_patch(cwd or "/", str(text))
+                about = ", ".join(PurePosixPath(each.path).name for each in self._patch.locations)
+        # The session of the child that has its job, once the editor knows of one.
+        self.child: str | None = None
         self.title = visible(one_line(about if tool == "shell" and about else f"{tool} {about or ''}", 200))
 
     def started(self, status: schema.ToolCallStatus) -> schema.ToolCallStart:
@@ -56,48 +69,30 @@ class Call:
             kind=self.kind,
             status=status,
             content=self.proposal() or None,
-            locations=[schema.ToolCallLocation(path=self._path)] if self._path else None,
+            locations=[schema.ToolCallLocation(path=self._path)] if self._path else self._patch.locations or None,
             raw_input=self._input,
         )
 
     def proposal(self) -> list[Content]:
         """The change to a file, as far as the arguments tell it."""
+        if self._patch.locations:
+            return content_of(self._patch)
         old, new = self._argument("old_string"), self._argument("content" if self._tool == "write" else "new_string")
         if self._path is None or new is None or not (self._tool == "write" or (self._tool == "edit" and old)):
             return []
         return [schema.FileEditToolCallContent(path=self._path, old_text=old, new_text=new)]
 
     def progress(self, output: str, has_succeeded: bool) -> schema.ToolCallProgress:
+        if has_succeeded and self._patch.locations:
+            return schema.ToolCallProgress(tool_call_id=self.id, content=self.proposal())
         if not (has_succeeded and self.kind == "edit" and self._path):
-            return schema.ToolCallProgress(tool_call_id=self.id, content=[fenced(output)] if output.strip() else [])
+            link: list[Content] = [schema.ToolCallContentSession(session_id=self.child)] if self.child else []
+            return schema.ToolCallProgress(tool_call_id=self.id, content=link + [fenced(output)] * bool(output.strip()))
         if not output.startswith("--- "):
             return schema.ToolCallProgress(tool_call_id=self.id, content=[*self.proposal(), fenced(output)])
-        content, locations = _hunks(self._path, output)
-        return schema.ToolCallProgress(tool_call_id=self.id, content=content, locations=locations)
+        diffs = Diffs.of_report(self._path, output)
+        return schema.ToolCallProgress(tool_call_id=self.id, content=content_of(diffs), locations=diffs.locations)
 
     def _argument(self, name: str) -> str | None:
         value = self._arguments.get(name)
         return value if isinstance(value, str) else None
-
-
-def _hunks(path: str, diff: str) -> tuple[list[Content], list[schema.ToolCallLocation]]:
-    """A tool's unified diff as one diff for each hunk, and then whatever it remarked."""
-    hunks: list[tuple[int, list[str]]] = []
-    remarks = []
-    for line in diff.split("\n")[2:]:
-        if heading := _HUNK.fullmatch(line):
-            hunks.append((int(heading[1]), []))
-        elif hunks and line.startswith((" ", "-", "+")):
-            hunks[-1][1].append(line)
-        elif line:
-            remarks.append(line)
-
-    def side(lines: list[str], sign: str) -> str:
-        return "".join(line[1:] + "\n" for line in lines if line[0] in (" ", sign))
-
-    content: list[Content] = [
-        schema.FileEditToolCallContent(path=path, old_text=side(lines, "-"), new_text=side(lines, "+"))
-        for _, lines in hunks
-    ]
-    locations = [schema.ToolCallLocation(path=path, line=line) for line, _ in hunks]
-    return content + [fenced("\n".join(remarks))] * bool(remarks), locations

@@ -55,7 +55,7 @@ def subject(ask: Ask, call: Call | None, is_childs: bool = False) -> schema.Tool
     if rules := [f"{name}: {words}".replace("\n", "\\n") for name, words in _rules(ask).values()]:
         content.append(fenced(visible("\n".join(rules))))
     # An editor draws a write that has no old text as a new file, and only the preview knows whether it is one.
-    is_misleading = ask.tool == "write" and any(p.is_destructive or not p.diff for p in ask.previews)
+    is_misleading = ask.tool in ("write", "apply_patch") and any(p.is_destructive or not p.diff for p in ask.previews)
     is_plain = not (ask.previews or stakes.destruction(ask))
     return schema.ToolCallUpdate(
         tool_call_id=call.id if call else str(ask.call_block_id),

@@ -11,25 +11,36 @@ from acp.interfaces import Client as Editor
 
 from kaijutsu.client.base import Client
 from kaijutsu.seats import contexts
-from kaijutsu.seats.editor import permission, prompts
+from kaijutsu.seats.editor import commands, permission, prompts, questions
+from kaijutsu.seats.editor.children import Children
+from kaijutsu.seats.editor.plan import Plan
 from kaijutsu.seats.editor.thread import Thread, note
-from kaijutsu.seats.question import decide
+from kaijutsu.seats.question import Choice, decide
 from kaijutsu.seats.transcript import changed_files, remark
-from kaijutsu.types.errors import Code, KjError, Refusal
+from kaijutsu.types.commands import Invocation, invocation_in
+from kaijutsu.types.errors import Code, KjError, Refusal, ignoring
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import LIVE_STATES, Ask, Change, Turn
 from kaijutsu.verbs import command as command_verbs
 from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import ledger as ledger_verbs
-from kaijutsu.verbs import task as task_verbs
 from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.context import Described
 
-_TASKS: dict[str, schema.PlanEntryStatus] = {"open": "pending", "in_progress": "in_progress", "done": "completed"}
+# Of a session that is loaded, only so many of the latest turns have their changes drawn.
+_TURNS_DRAWN = 10
 
 
 class Session(AsyncExitStack):
-    def __init__(self, id: str, editor: Editor, client: Client, me: str, info: Described) -> None:
+    def __init__(
+        self,
+        id: str,
+        editor: Editor,
+        client: Client,
+        me: str,
+        info: Described,
+        abilities: schema.ClientCapabilities | None = None,
+    ) -> None:
         """`id` is the editor's name for the context."""
         super().__init__()
         self.id = id
@@ -40,11 +51,15 @@ class Session(AsyncExitStack):
         self._client = client
         self._me = me
         self._thread = Thread(me, info.cwd)
+        self._has_forms = bool(abilities and abilities.elicitation and abilities.elicitation.form)
+        self.children = (
+            Children(editor, client, me, id, info, self._thread) if abilities and abilities.subagents else None
+        )
         # The version up to which the editor has been told everything.
         self._delivered: int | None = None
         self._following: asyncio.Task[None] | None = None
         self._usage: schema.UsageUpdate | None = None
-        self._has_plan = False
+        self._plan = Plan(client, info.id)
         self._commands: list[schema.AvailableCommand] = []
         self._advertising: asyncio.Task[None] | None = None
         # The pending ask, the task that puts it to the person, and whether they have waved it away.
@@ -60,9 +75,7 @@ class Session(AsyncExitStack):
     async def open(self, replays: bool) -> None:
         """Take up the context as it stands, showing it if asked to, and follow it from there."""
         await self.enter_async_context(self._client.attached("acp", self.info.id))
-        async with aclosing(self._client.follow(self.info.id)) as changes:
-            snapshot = await anext(changes)
-        assert isinstance(snapshot, Snapshot)
+        snapshot = await contexts.snapshot(self._client, self.info.id)
         if not replays:
             for block in snapshot.blocks:
                 list(self._thread.load(block))
@@ -79,9 +92,18 @@ class Session(AsyncExitStack):
             while self.notices:
                 await self.say(self.notices.pop(0))
             self._refresh_commands()
-            turn = await self._drive(parts)
+            text, pictures = prompts.read(parts)
+            words, files = prompts.split(text)
+            if (called := invocation_in(words.strip())) and called.name.lower() in commands.OWN:
+                if not await self._run(called, cancels, woken):
+                    return "cancelled"
+                if not (called.name.lower() == "plan" and called.arguments):
+                    return "end_turn"
+                text = called.arguments + files
+            replied = None if called or pictures else await self._reply(text)
+            turn = replied or await self._drive(text, pictures)
             self._follow()
-            if self._is_dismissed and self._ask:
+            if self._is_dismissed and self._ask and not replied:
                 self._put(self._ask)
             return await self._see_out(turn, cancels, woken)
         finally:
@@ -128,22 +150,40 @@ class Session(AsyncExitStack):
         except KjError as error:
             self.notices.append(f"The commands could not be listed: {error.in_one_line}")
             return
-        commands = [
-            schema.AvailableCommand(
-                name=command.name,
-                description=command.description,
-                input=schema.AvailableCommandInput(
-                    schema.UnstructuredCommandInput(hint=command.hint or "anything to add")
-                ),
-            )
-            for command in listed
-        ]
-        if commands != self._commands:
-            self._commands = commands
-            await self._send([schema.AvailableCommandsUpdate(available_commands=commands)])
+        if (menu := commands.menu(listed)) != self._commands:
+            self._commands = menu
+            await self._send([schema.AvailableCommandsUpdate(available_commands=menu)])
 
-    async def _drive(self, parts: Sequence[prompts.Part]) -> Turn:
-        text, pictures = prompts.read(parts)
+    async def _run(self, called: Invocation, cancels: int, woken: asyncio.Event) -> bool:
+        """One of the built-in commands. False if the prompt was cancelled first."""
+        await self.refresh()
+        running = asyncio.create_task(commands.run(self._client, self.info, called))
+        running.add_done_callback(lambda _: woken.set())
+        try:
+            while not running.done():
+                if self._cancels > cancels:
+                    return False
+                await woken.wait()
+                woken.clear()
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+        await self._send(running.result())
+        await self.refresh()
+        return True
+
+    async def _reply(self, text: str) -> Turn | None:
+        """If a question was left to be answered in words, answer it, and give the turn that waited."""
+        ask = self._ask
+        if not (ask and ask.is_question and self._is_dismissed):
+            return None
+        turn = next((each for each in await self._client.call(turn_verbs.ps) if each.context_id == self.info.id), None)
+        with ignoring(Code.ALREADY_ANSWERED):
+            await decide(self._client, ask, Choice("reply", reason=text))
+            return turn
+        return None
+
+    async def _drive(self, text: str, pictures: list[tuple[bytes, str]]) -> Turn:
         if text.startswith("/"):
             words, files = prompts.split(text)
             expansion = await self._client.call(command_verbs.expand, words, context=self.info.id)
@@ -172,10 +212,7 @@ class Session(AsyncExitStack):
                 # An editor dismisses a question by cancelling its prompt, and a dismissal decides nothing.
                 self._withdraw()
                 self._is_dismissed = True
-                await self.say(
-                    f"Ask {now.ask.short_id} is still pending. Answer it in any seat, such as with "
-                    f"`kj ledger allow {now.ask.short_id}`, or write again to be asked again."
-                )
+                await self.say(_still_pending(now.ask, now.ask.reviewer == self._me))
                 return "cancelled" if self._cancels > cancels else "end_turn"
             if is_cancelled and not (now.ended_at or now.ask):
                 await contexts.interrupt(self._client, self.info.id)
@@ -203,12 +240,17 @@ class Session(AsyncExitStack):
     async def _load(self, snapshot: Snapshot) -> None:
         told = self._delivered or 0
         endings = await contexts.endings(self._client, self.info.id, snapshot) if told != snapshot.version else {}
+        drawn = sorted(ending.turn for ending in endings.values())[-_TURNS_DRAWN:]
         for block in snapshot.blocks:
+            if self.children and block.version > told:
+                await self.children.notice(block.id, block)
             await self._send(self._thread.load(block))
             if (ending := endings.get(block.id)) and ending.version > told:
                 await self.say(ending.changed)
-        if self._has_plan or any(block.kind == "task" for block in snapshot.blocks):
-            await self._send_plan()
+                if ending.turn in drawn:
+                    await self._draw_changes(ending.turn)
+        if self._plan.entries or any(block.kind == "task" for block in snapshot.blocks):
+            await self._send(await self._plan.updates())
         await self.refresh()
         pending = await self._client.call(ledger_verbs.list_asks, context=self.info.id)
         # That of its turn may be a child's.
@@ -221,13 +263,17 @@ class Session(AsyncExitStack):
 
     async def _apply(self, change: Change) -> None:
         detail = change.detail or {}
+        if self.children:
+            await self.children.notice(change.block_id, change)
         await self._send(self._thread.apply(change))
         if change.kind == "task":
-            await self._send_plan()
+            await self._send(await self._plan.updates())
         elif change.change == "ask" and (detail["state"] == "pending" or self._ask):
             await self._asked(detail["ask"])
         elif change.block_id is None and (said := remark(change) or changed_files(change)):
             await self.say(said)
+            if changed_files(change):
+                await self._draw_changes(detail["turn"])
         has_ended = change.change == "turn" and detail["state"] not in LIVE_STATES
         if has_ended or change.change == "context" or (change.change, change.kind) == ("created", "tool_call"):
             await self.refresh()
@@ -235,14 +281,15 @@ class Session(AsyncExitStack):
         if has_ended or change.change == "ask":
             self._wake()
 
-    async def _send_plan(self) -> None:
-        entries = [
-            schema.PlanEntry(content="↳ " * task.depth + task.title, priority="medium", status=_TASKS[task.status])
-            for task in await self._client.call(task_verbs.list_tasks, self.info.id)
-            if task.status in _TASKS
-        ]
-        self._has_plan = True
-        await self._send([schema.AgentPlanUpdate(entries=entries)])
+    async def _draw_changes(self, turn: int) -> None:
+        """All that a turn did to files, its commands' and its children's work included."""
+        try:
+            flags = [f"--turn={turn}"]
+            await self._send(
+                [await commands.changed_files(self._client, self.info, f"turn-{turn}", "Changed in this turn", flags)]
+            )
+        except KjError as error:
+            await self.say(f"The changes cannot be shown: {error.in_one_line}")
 
     async def _asked(self, id: str) -> None:
         """An ask was raised, passed on or answered."""
@@ -262,13 +309,32 @@ class Session(AsyncExitStack):
         self._withdraw()
         self._ask, self._is_dismissed = ask, False
         if ask.reviewer == self._me:
-            self._asking = asyncio.create_task(self._question(ask))
+            self._asking = asyncio.create_task(self._question(ask) if ask.is_question else self._permission(ask))
 
     def _withdraw(self) -> None:
         if self._asking:
             self._asking.cancel()
 
     async def _question(self, ask: Ask) -> None:
+        call = self._thread.call_of(ask.call_block_id)
+        put = questions.as_form if self._has_forms else questions.as_buttons if ask.choices else None
+        choice = Choice("later")
+        with suppress(RequestError, ConnectionError, ValueError):
+            if put:
+                choice = await put(self._editor, self.id, ask, call.id if call else None)
+            elif not self._wakers:
+                await self.say(_still_pending(ask, is_mine=True))
+        if choice.answer != "later":
+            try:
+                with ignoring(Code.ALREADY_ANSWERED):
+                    await asyncio.shield(decide(self._client, ask, choice))
+                return
+            except KjError as error:
+                await self.say(error.in_one_line)
+        self._is_dismissed = True
+        self._wake()
+
+    async def _permission(self, ask: Ask) -> None:
         subject = permission.subject(ask, self._thread.call_of(ask.call_block_id), ask.context_id != self.info.id)
         options = permission.options(ask)
         with suppress(RequestError, ConnectionError, ValueError):
@@ -309,6 +375,18 @@ class Session(AsyncExitStack):
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        if self.children:
+            await self.children.close()
+
+
+def _still_pending(ask: Ask, is_mine: bool) -> str:
+    if ask.is_question and is_mine:
+        return f"{ask.context} asks: {ask.source}\nYour next message is the answer."
+    command = f"answer {ask.short_id} TEXT" if ask.is_question else f"allow {ask.short_id}"
+    return (
+        f"Ask {ask.short_id} is still pending. Answer it in any seat, such as with "
+        f"`kj ledger {command}`, or write again to be asked again."
+    )
 
 
 def mode_of(context: Described) -> str:

@@ -18,6 +18,7 @@ Update = (
     | schema.AgentThoughtChunk
     | schema.ToolCallStart
     | schema.ToolCallProgress
+    | schema.SessionUpdateSessionMessage
 )
 
 _STATUSES: dict[str, schema.ToolCallStatus] = {"running": "in_progress", "done": "completed", "error": "failed"}
@@ -45,7 +46,9 @@ class _Seen:
 
 
 class Thread:
-    def __init__(self, me: str, cwd: str | None) -> None:
+    def __init__(self, me: str, cwd: str | None, parent: tuple[str, str] | None = None) -> None:
+        """Of a child, `parent` is the character that gives it jobs, and that one's session."""
+        self._parent = parent
         self.cwd = cwd
         # The texts and hashes that the editor has sent, and shows already, until they come back on the feed.
         self.echoes: list[str] = []
@@ -112,6 +115,12 @@ class Thread:
             self.echoes.remove(stored or seen.content)
             return
         text = f"(attached /v/cas/{stored})" if stored else seen.content
+        if self._parent and seen.author == self._parent[0]:
+            said = schema.TextContentBlock(text=text)
+            yield schema.SessionUpdateSessionMessage(
+                message_id=f"{seen.id}.0", sender_session_id=self._parent[1], content=[said]
+            )
+            return
         if seen.kind == "drift":
             text = f"[{seen.author}, drifted from {source}] {text}"
         elif seen.author != self._me:

@@ -4,13 +4,12 @@ from functools import partial
 
 from prompt_toolkit.document import Document
 
+from kaijutsu.seats import readouts
 from kaijutsu.seats.terminal.ink import ACCENT, QUIET, ink
 from kaijutsu.seats.terminal.kit import Kit
 from kaijutsu.seats.terminal.menus import Menu, Row
-from kaijutsu.types.casts import Model
 from kaijutsu.types.errors import KjError
 from kaijutsu.verbs import backend as backend_verbs
-from kaijutsu.verbs import cast as cast_verbs
 from kaijutsu.verbs.first_run import NO_MODEL_HINT
 
 
@@ -51,22 +50,12 @@ async def pick(kit: Kit) -> None:
 
 
 async def change(kit: Kit, name: str) -> None:
-    """The name of a model is enough, if only one backend is known to have it."""
-    whole = [each for each in await _known(kit) if name in (each, each.partition("/")[2])]
-    chosen = whole[0] if len(whole) == 1 else name
-    kit.voice.notify(f"The model is now {await kit.session.set_model(chosen, is_known=len(whole) == 1)}.")
+    whole = readouts.whole_name(name, await _known(kit))
+    kit.voice.notify(f"The model is now {await kit.session.set_model(whole or name, is_known=bool(whole))}.")
 
 
 async def _known(kit: Kit) -> dict[str, str]:
-    """Each name, with a few words on it."""
-    backends = await kit.client.call(backend_verbs.list_backends)
-    known = {f"{each.name}/{each.default_model}": "" for each in backends if each.default_model}
-    known |= {each.name: each.model for each in await kit.client.call(cast_verbs.list_aliases)}
-    known |= {each.name: _about(each) for each in await kit.client.call(cast_verbs.list_models)}
+    """With those that other contexts use."""
+    known = await readouts.models(kit.client)
     recent = (each.model for each in kit.session.overview.by_need() if each.model)
     return known | {name: "" for name in recent if name not in known}
-
-
-def _about(model: Model) -> str:
-    price = "" if model.input_price is None else f" · ${model.input_price:g} in, ${model.output_price or 0:g} out"
-    return f"{model.context_window // 1000:,}k{price}"

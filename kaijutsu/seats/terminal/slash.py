@@ -10,6 +10,7 @@ from functools import partial
 import pyperclip
 from rich.text import Text
 
+from kaijutsu.seats import readouts
 from kaijutsu.seats.terminal import models
 from kaijutsu.seats.terminal.ink import ACCENT, QUIET, ink, wrap
 from kaijutsu.seats.terminal.kit import Kit
@@ -22,10 +23,7 @@ from kaijutsu.seats.terminal.visit import Visit
 from kaijutsu.types.commands import Invocation
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.text import visible
-from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import fork as fork_verbs
-from kaijutsu.verbs import money as money_verbs
-from kaijutsu.verbs.money import cost_of, share, spent
 
 _FIRST_FLAG = re.compile(r"(?<!\S)(?=--[a-z]|-n[\s\d])")
 
@@ -128,31 +126,13 @@ class Slash:
             await session.go(lambda: named(child.id if session.here == visit.id else session.here), "", True)
 
     async def _cost(self) -> None:
-        if not (visit := await self._visit()):
-            return
-        used = next(iter(await self._kit.client.call(money_verbs.usage, visit.id, by="total")), None)
-        if not (used and used.calls):
-            self._kit.voice.notify("No model has been called here.")
-            return
-        cost = cost_of(used.cost, used.known_cost, used.unpriced_calls)
-        parts = [
-            "Cost unknown" if cost == "unknown" else cost,
-            f"{used.calls:,} call{'s' * (used.calls != 1)}",
-            f"{used.tokens - used.output_tokens:,} tokens in, {share(used.cache_share or 0)} cached",
-            f"{used.output_tokens:,} out",
-            *(f"budget: {spent(budget)}" for budget in visit.info.budgets),
-        ]
-        self._kit.voice.notify(" · ".join(parts))
+        if visit := await self._visit():
+            self._kit.voice.notify(await readouts.cost(self._kit.client, visit.info))
 
     async def _context(self) -> None:
-        if not (visit := await self._visit()):
-            return
-        await visit.refresh()
-        used, window = visit.info.window_used, visit.info.context_window
-        whole = "The next request" if not used else f"{used:,} of {window:,} tokens" if window else f"{used:,} tokens"
-        shares = await self._kit.client.call(context_verbs.prompt, visit.id, shares=True)
-        parts = [f"{part} {fraction:.0%}" if fraction >= 0.01 else f"{part} <1%" for part, fraction in shares.items()]
-        self._kit.voice.notify(f"{whole}: " + ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts))
+        if visit := await self._visit():
+            await visit.refresh()
+            self._kit.voice.notify(await readouts.window(self._kit.client, visit.info))
 
     async def _copy(self) -> None:
         await self._kit.session.settled()
