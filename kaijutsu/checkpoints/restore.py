@@ -38,6 +38,11 @@ async def contents_of(db: Database, hashes: Iterable[str | None]) -> dict[str, b
 
 
 async def plan_reversal(db: Database, changes: Sequence[Recorded], is_forced: bool) -> Plan:
+    if any(change.is_imported for change in changes):
+        raise KjError(
+            "those changes were imported, and an export may not write files here",
+            "read `kj diff`, and give it to `git apply --reverse`; `kj rewind --only conversation` touches no file",
+        )
     plan, lost = await asyncio.to_thread(reversal.reverse, changes, is_forced), set[str]()
     for batch in _in_batches(list({change.after.hash for change in plan.changes.values() if change.after.hash})):
         lost |= set(batch) - (await checkpoints.get_contents(db, batch)).keys()

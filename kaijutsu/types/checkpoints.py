@@ -63,6 +63,8 @@ class Recorded(Change, frozen=True, kw_only=True):
     # False if it was made by a context that this one was forked from.
     is_own: bool = True
     is_undone: bool = False
+    # It came in an export, and was made to files elsewhere.
+    is_imported: bool = False
 
 
 class History(Struct, frozen=True):

@@ -86,6 +86,19 @@ class Problem(Struct, frozen=True):
     cause: str
 
 
+class Arrived(Struct, frozen=True):
+    """A context of a whole export, as it is here."""
+
+    context: str
+    context_id: str
+    source_id: str
+    # None if it arrived deleted, to hold what another inherited or spent.
+    blocks: int | None
+    is_new: bool
+    # An earlier state of it is here too.
+    is_copy: bool
+
+
 class Imported(Struct, frozen=True):
     context: str
     context_id: str

@@ -1,13 +1,15 @@
+import sys
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from kaijutsu.kernel import blocks, characters, contexts, imports, objects
+from kaijutsu.kernel import blocks, characters, contexts, imports, objects, transfer
 from kaijutsu.kernel.database import Database
-from kaijutsu.transcripts import export, markdown
+from kaijutsu.transcripts import export, markdown, whole
 from kaijutsu.types.calls import Verbatim
-from kaijutsu.types.errors import Code, Refusal
+from kaijutsu.types.errors import Code, KjError, Refusal, UsageError
 from kaijutsu.types.records import Context
 from kaijutsu.types.transcripts import Media, Passage
 from kaijutsu.verbs import costly
@@ -27,15 +29,41 @@ async def export_context(
     context: ContextRef,
     *,
     subtree: Annotated[bool, Arg("with every context below it")] = False,
-    format: Annotated[Literal["markdown", "jsonl"], Arg("for reading, or for programs")] = "markdown",
+    format: Annotated[
+        Literal["markdown", "jsonl", "whole"], Arg("for reading, for programs, or with all its past")
+    ] = "markdown",
 ) -> Exported:
-    """Write a context to standard output, media included. `kj import` reads either format back."""
+    """Write a context to standard output, media included. `kj import` reads any format back.
+
+    The whole format adds every revision, the ledger, usage and checkpoints, to move a context to another kernel.
+    """
+    if format == "whole":
+        return await _write_whole(caller, context, subtree)
     db = await caller.db()
     chosen = await imports.subtree(db, context) if subtree else [await contexts.find(db, context)]
     entries = [export.START, *[entry async for entry in _entries(caller, db, chosen)], export.End()]
     write = markdown.write if format == "markdown" else export.write
     text = await costly.run(caller, "writing the export", write, entries, seconds=120, memory=4 * 2**30)
     return Exported(format, [found.label for found in chosen], text)
+
+
+async def _write_whole(caller: Caller, context: str, subtree: bool) -> Exported:
+    """It may be of any size, so it goes out as it is read, and is no part of the result."""
+    if caller.is_aside or caller.acting:
+        raise KjError(
+            "a whole export is written straight from the database, by a person",
+            "run it in a shell on the kernel's machine, or with KJ_DATABASE_URL in place of KJ_URL",
+        )
+    if caller.wants_json or sys.stdout.isatty():
+        raise UsageError("a whole export is JSON Lines, for a file or a pipe", "leave out --json, and add > FILE")
+    async with aclosing(transfer.records(await caller.db(), context, subtree)) as records:
+        lost = await whole.write(records, sys.stdout.buffer.write)
+    sys.stdout.buffer.flush()
+    if lost:
+        caller.notify(
+            f"Left out {len(lost):,} stored object{'s' * (len(lost) > 1)}, redacted or damaged: {', '.join(lost)}"
+        )
+    return Exported("whole", [], "")
 
 
 async def _entries(caller: Caller, db: Database, chosen: list[Context]) -> AsyncIterator[export.Entry]:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +15,8 @@ from msgspec import Struct
 from kaijutsu.client.base import Client
 from kaijutsu.cluster.bounded import MIB, read_file, read_stream
 from kaijutsu.cluster.home import expanded
-from kaijutsu.kernel import imports
-from kaijutsu.transcripts import formats
+from kaijutsu.kernel import imports, transfer
+from kaijutsu.transcripts import formats, whole
 from kaijutsu.transcripts.reading import Reading
 from kaijutsu.types.calls import Table
 from kaijutsu.types.errors import Exit, KjError, Refusal, Unreachable
@@ -61,7 +62,8 @@ async def import_files(
 
     For example: kj import ~/.claude/projects ~/.codex/sessions
 
-    A line that cannot be read is reported by its number, and the rest is kept.
+    A line that cannot be read is reported by its number, and the rest is kept. A whole export is taken entire, or not
+    at all, and nothing in it runs.
     """
     client = await caller.client()
     done: dict[str, Imported] = {}
@@ -70,10 +72,22 @@ async def import_files(
     for path in (file for given in paths for file in _files(given)):
         name, found = storable(str(path)), []
         try:
-            raw = read_stream(sys.stdin.buffer, 256 * MIB) if name == "-" else read_file(path, 1024 * MIB)
+            with nullcontext(sys.stdin.buffer) if name == "-" else path.open("rb") as file:
+                head = file.read(whole.HEAD_BYTES)
+                if whole.recognises(head):
+                    done |= await _take_whole(caller, whole.read(head, file))
+                    continue
+                if name != "-" and file.seekable():
+                    raw = read_file(path, 1024 * MIB)
+                else:
+                    raw = head + read_stream(file, (256 if name == "-" else 1024) * MIB)
             reading = formats.read(name, raw)
-        except (OSError, KjError) as error:
-            found = [Problem(name, None, getattr(error, "strerror", None) or str(error))]
+        except Unreachable:
+            raise
+        except OSError as error:
+            found = [Problem(name, None, error.strerror or str(error))]
+        except KjError as error:
+            found = [Problem(name, None, "; ".join(filter(None, [error.message, error.hint])))]
         else:
             found = await _send(client, reading, done)
             bookkeeping += reading.bookkeeping
@@ -83,6 +97,32 @@ async def import_files(
     if count := bookkeeping.total():
         caller.notify(f"Passed over {count:,} record{'s' * (count > 1)} of bookkeeping; --json counts them by type.")
     return Report(list(done.values()), problems, dict(bookkeeping.most_common()))
+
+
+async def _take_whole(caller: Caller, batches: Iterator[list[str]]) -> dict[str, Imported]:
+    if caller.url:
+        raise KjError(
+            "a whole export is imported in one transaction, which KJ_URL cannot carry",
+            "run it on the kernel's machine, or with KJ_DATABASE_URL",
+        )
+    arrived = await transfer.take_in(await caller.db(), batches)
+    if copies := [each.context for each in arrived if each.is_copy]:
+        caller.notify(
+            f"The export holds more than is here, so it came in beside that. These are second copies, whose usage is "
+            f"counted again: {', '.join(copies)}."
+        )
+    return {
+        each.context_id: Imported(
+            each.context,
+            each.context_id,
+            whole.TOOL,
+            each.source_id,
+            each.blocks * each.is_new,
+            each.blocks * (not each.is_new),
+        )
+        for each in arrived
+        if each.blocks is not None
+    }
 
 
 def _files(given: str) -> list[Path]:

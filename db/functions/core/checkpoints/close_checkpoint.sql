@@ -36,7 +36,7 @@ begin
   cross join lateral (
     select last.id is not null and exists (
       select from kernel.path_changes e
-      where hashtextextended(e.path, 0) = hashtextextended(c.path, 0) and e.path = c.path
+      where hashtextextended(e.path, 0) = hashtextextended(c.path, 0) and e.path = c.path and not e.is_imported
         and e.closed_at > taken.created_at and e.cause not in ('found', 'call', 'job')
         and e.before is not distinct from c.before
     )

@@ -3,7 +3,7 @@ select f.id, f.path, f.is_unsure, f.undone_at,
   (f.before_mode, o.hash collate "default", f.before_skipped)::kernel.file_state as before,
   (f.after_mode, f.after_hash, f.after_skipped)::kernel.file_state as after,
   k.id as checkpoint_id, k.cause, k.folders[1] as folder, k.context_id, k.version, k.turn_id, k.ask_id, k.prompt_id,
-  k.other_context_id, k.closed_at
+  k.other_context_id, k.closed_at, k.is_imported
 from kernel.file_change f
 join kernel.checkpoint k on k.id = f.checkpoint_id
 left join kernel.object o on o.id = f.before_id

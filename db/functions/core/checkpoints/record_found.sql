@@ -21,7 +21,8 @@ begin
       -- It may not be the last, if a later one went with its context.
       and not exists (
         select from kernel.checkpoint gap
-        where gap.is_expired and gap.id > l.checkpoint_id and kernel.folders_overlap(gap.folders, array[record_found.folder])
+        where gap.is_expired and gap.id > l.checkpoint_id and not gap.is_imported
+          and kernel.folders_overlap(gap.folders, array[record_found.folder])
       )
   ) last on true
   cross join lateral (select case when last.id is null then c.before else last.after end) known (before)

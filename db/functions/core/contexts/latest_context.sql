@@ -6,7 +6,10 @@ as $$
   where c.cwd = latest_context.cwd and c.state <> 'archived'
     and c.type not in (select t.name from kernel.context_type t where t.is_outside)
   order by (select k.level > 0 from kernel.context k where k.uid = c.id),
-    c.state = 'concluded' and c.turn_state is null, c.turn_state is null and exists (
+    c.state = 'concluded' and (c.turn_state is null or (
+      select t.is_imported from kernel.context k join kernel.turn t on t.context_id = k.id
+      where k.uid = c.id order by t.id desc limit 1
+    )), c.turn_state is null and exists (
     select from kernel.context fork join kernel.context parent on parent.id = fork.parent_id
     where fork.uid = c.id and fork.forked_version > 0 and parent.cwd = fork.cwd and parent.state = 'open'
       and coalesce(fork.base_id, parent.id) = parent.id

@@ -16,6 +16,7 @@ begin
     with taken as (
       select k.id, k.cause, k.folders, kernel.gap_in(k) as gap from kernel.checkpoint k
       where (k.closed_at is null or k.closed_at > since) and kernel.folders_overlap(k.folders, array[folder])
+        and not k.is_imported
     )
     select jsonb_build_object(
       'changes', (

@@ -11,7 +11,7 @@ as $$
   from kj.file_changes f
   join kernel.checkpoint k on k.id = f.checkpoint
   left join kernel.context child on child.id = k.other_context_id
-  where f.full_path = path_history.full_path
+  where f.full_path = path_history.full_path and not k.is_imported
   order by f.id
 $$;
 

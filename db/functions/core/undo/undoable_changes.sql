@@ -3,7 +3,8 @@ returns setof kernel.path_changes
 language sql stable
 as $$
   select f.id, f.path, f.is_unsure, f.undone_at, f.before, f.after, f.checkpoint_id, f.cause, f.folder, f.context_id,
-    (h.checkpoint).version, (h.checkpoint).turn_id, f.ask_id, (h.checkpoint).prompt_id, f.other_context_id, f.closed_at
+    (h.checkpoint).version, (h.checkpoint).turn_id, f.ask_id, (h.checkpoint).prompt_id, f.other_context_id, f.closed_at,
+    f.is_imported
   from kernel.history_of(target) h
   join kernel.path_changes f on f.checkpoint_id = (h.checkpoint).id
   where h.is_own and f.undone_at is null and (f.turn_id is not null or f.cause = 'apply')

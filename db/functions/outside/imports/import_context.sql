@@ -7,7 +7,6 @@ language plpgsql security definer set search_path = ''
 as $$
 declare
   fresh kernel.context;
-  tries integer := 1;
 begin
   perform kernel.actor(), kernel.require_name('tool', tool), kernel.require_name('conversation', conversation);
   -- Two imports take turns, so that the second finds the first one's conversation, or its label.
@@ -23,16 +22,9 @@ begin
   select o.context_id into fresh.parent_id from kernel.origin o
   where (o.tool, o.conversation) = (import_context.tool, parent);
   fresh.cwd := cwd;
-  fresh.label := label;
+  fresh.label := kernel.imported_label(label);
   -- The file names the folder and may be a stranger's, so it must not get commands run unasked there.
   fresh.sandbox := false;
-  -- Labels have one index for each side of this state.
-  while exists (select from kernel.context c where c.label = fresh.label and c.state <> 'archived')
-    or exists (select from kernel.context c where c.label = fresh.label and c.state = 'archived' and c.deleted_at is null)
-  loop
-    tries := tries + 1;
-    fresh.label := left(label, 90) || '-' || tries;
-  end loop;
 
   fresh := kernel.insert_context(fresh);
   insert into kernel.origin values (fresh.id, tool, conversation, fresh.created_at);

@@ -9,6 +9,8 @@ begin
     with approved as materialized (
       select d.ask_id as id, d.created_at from kernel.decision d
       where d.verdict = 'allowed' and d.decider_id is not null
+        -- Whoever wrote an export chose what it says was allowed.
+        and not (select t.is_imported from kernel.ask a join kernel.turn t on t.id = a.turn_id where a.id = d.ask_id)
       order by d.created_at desc, d.ask_id limit last
     ), avoidable as materialized (
       select * from kernel.avoidable_asks(array(select id from approved), coalesce(policy, '[]'))
