@@ -58,11 +58,20 @@ def pages(raw: bytes, offset: int, limit: int, room: int) -> str:
         raise KjError(f"the PDF cannot be read: {error}", "try pdftotext in the shell") from error
 
 
+def _cells_in(text: str) -> list[_Cell] | None:
+    try:
+        return msgspec.json.decode(text, type=_Notebook).cells
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def is_notebook(text: str) -> bool:
+    return _cells_in(text) is not None
+
+
 def cells(raw: bytes, offset: int, limit: int, room: int) -> str | None:
     """None if it is no notebook, as in the middle of a merge."""
-    try:
-        found = msgspec.json.decode(decode(raw), type=_Notebook).cells
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    if (found := _cells_in(decode(raw))) is None:
         return None
 
     def cell(number: int) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from kaijutsu.host import front_matter
-from kaijutsu.host.project import Project
+from kaijutsu.host.project import PROSE, Project
 from kaijutsu.host.prose import Unreadable
 from kaijutsu.types.text import storable
 
@@ -46,6 +46,20 @@ def discover(folder: str | Path | None) -> Skills:
                 name = storable(project.name(file) if project else str(file))
                 problems.append(f"The skill {name} was left out: {error.in_one_line}.")
     return Skills([*found.values()], problems)
+
+
+def is_prose_of_one(folder: str, path: Path) -> bool:
+    """Whether a real path is a text in a skill that models are told to read, and that none could have planted."""
+    project = Project.around(folder)
+    if path.suffix.lower() not in PROSE:
+        return False
+    return any(
+        skill.is_for_models
+        and not skill.path.is_relative_to(project.folder)
+        and path.is_relative_to(os.path.realpath(skill.path.parent))
+        and (project.holds(path) or not skill.path.is_relative_to(project.top))
+        for skill in discover(folder).found
+    )
 
 
 def _files(place: Path) -> list[Path]:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaijutsu.host import files, patch
+from kaijutsu.host import files, notebooks, patch
 from kaijutsu.host.text_file import TextFile
 from kaijutsu.kernel import checkpoints
 from kaijutsu.kernel.work import is_beyond_us
@@ -140,7 +140,10 @@ def _content(section: patch.Section, raw: bytes | None) -> bytes | None:
         raise KjError("the file is binary", "change it with a command")
     if section.action == "Add":
         return file.rewritten(section.added)
-    return file.encoded(patch.updated(file.text, section.chunks))
+    text = patch.updated(file.text, section.chunks)
+    if notebooks.is_named(section.moved_to or section.path):
+        notebooks.require_whole(file.text, text)
+    return file.encoded(text)
 
 
 async def _changes(source: str, options: _Options) -> tuple[_Contents, dict[str, int]]:

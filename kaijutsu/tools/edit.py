@@ -2,18 +2,21 @@ import asyncio
 import os
 import sys
 import textwrap
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
+from kaijutsu.host import notebooks
 from kaijutsu.host.text_file import TextFile
 from kaijutsu.tools import mounts, shares
 from kaijutsu.tools.change import change_file, preview_change
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Preview
+from kaijutsu.types.text import decode
 from kaijutsu.types.work import RunStep
 
 _DEFINITION = define(
@@ -100,18 +103,26 @@ def _shown(path: str, old: str, new: str, is_everywhere: bool | None) -> str:
 def _transform(given: _Arguments | _Several, file: TextFile | None) -> bytes:
     if file is None:
         raise KjError(f"there is no file {given.path}", "create it with write")
+    is_notebook = notebooks.is_named(given.path)
+    replacing = notebooks.with_replaced if is_notebook else TextFile.with_replaced
     if isinstance(given, _Several):
-        return _replaced_in_order(given.replacements, file)
-    if given.start:
-        return file.spliced(given.start, given.end or given.start, given.new_string)
-    return file.replaced(given.old_string or "", given.new_string, bool(given.replace_all))
+        after = _replaced_in_order(given.replacements, file, replacing)
+    elif given.start:
+        after = file.spliced(given.start, given.end or given.start, given.new_string)
+    else:
+        after = file.encoded(replacing(file, given.old_string or "", given.new_string, bool(given.replace_all)).text)
+    if is_notebook:
+        notebooks.require_whole(file.text, decode(after))
+    return after
 
 
-def _replaced_in_order(replacements: list[_Replacement], file: TextFile) -> bytes:
+def _replaced_in_order(
+    replacements: list[_Replacement], file: TextFile, replacing: Callable[[TextFile, str, str, bool], TextFile]
+) -> bytes:
     changed = file
     for number, one in enumerate(replacements, 1):
         try:
-            changed = changed.with_replaced(one.old_string, one.new_string, bool(one.replace_all))
+            changed = replacing(changed, one.old_string, one.new_string, bool(one.replace_all))
         except KjError as error:
             raise KjError(f"no edit was made, since in edit {number}, {error.message}", error.hint) from error
     return file.encoded(changed.text)
@@ -119,8 +130,8 @@ def _replaced_in_order(replacements: list[_Replacement], file: TextFile) -> byte
 
 def _passes(given: _Arguments | _Several) -> int:
     """At worst, all of old_string is compared at each place in the file, and new_string is put there."""
-    if isinstance(given, _Several):
-        # Each can multiply the text that the next goes through.
+    if isinstance(given, _Several) or notebooks.is_named(given.path):
+        # Each can multiply the text that the next goes through, and a notebook is parsed several times.
         return sys.maxsize
     return _SPLITTING_PASSES + len(given.old_string or "") + (len(given.new_string) if given.replace_all else 0)
 

@@ -1,16 +1,18 @@
 import asyncio
-from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from kaijutsu.host import child, documents, files, images
+from kaijutsu.host import child, documents, files, images, notebooks, skills
 from kaijutsu.host.text_file import LONGEST_LINE, TextFile, count_lines, folded, lines_from, tag
 from kaijutsu.kernel import objects
 from kaijutsu.tools import mounts, shares
 from kaijutsu.tools.tool import Begin, Intent, Result, Site, Tool, define
 from kaijutsu.types.messages import ToolDefinition
+from kaijutsu.types.plans import Plan
 from kaijutsu.types.work import RunStep
 
 _MOST_CHARACTERS = 50_000
@@ -45,6 +47,16 @@ def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     return Intent(f"read {located}", options | ({"raw": True} if given.raw else {}))
 
 
+def _plan(intent: Intent, site: Site) -> Plan:
+    """A model is told to read a skill, so that does not ask even where the skill is outside its folder."""
+    plan, path = mounts.plan_access("read", False, intent, site), Path(intent.options["located"])
+    [reading] = plan.statements
+    is_private = any(path.is_relative_to(folder) for folder in (*site.home.private, str(site.home.config)))
+    if reading.waiver or is_private or not skills.is_prose_of_one(site.cwd, path):
+        return plan
+    return Plan([replace(reading, summary=f"reads {path}, of a skill", waiver="read")])
+
+
 async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     await begin()
     path = step.options["located"]
@@ -69,9 +81,9 @@ async def _run(step: RunStep, site: Site, begin: Begin) -> Result:
     span = (step.options["offset"], step.options["limit"], _MOST_CHARACTERS)
     if documents.is_pdf(raw):
         return Result(await child.run("reading the PDF", documents.pages, raw, *span, seconds=_SECONDS), 0, seen)
-    is_notebook = path.lower().endswith(".ipynb") and not step.options.get("raw")
+    is_notebook = notebooks.is_named(path) and not step.options.get("raw")
     if is_notebook and (cells := await child.run("reading it", documents.cells, raw, *span, seconds=_SECONDS)):
-        return Result(f"{cells}\n[An edit must match its JSON, which raw: true shows]", 0, seen)
+        return Result(f"{cells}\n[edit can quote a cell. A patch or a new cell needs raw: true, for the JSON]", 0, seen)
     if (file := TextFile.of(raw)) is None:
         return Result(f"[{path} is {picture or 'binary'}, {len(raw)} bytes, and is not shown]", 0, seen)
     is_stored = path.startswith("/v/")
@@ -103,7 +115,7 @@ def _numbered(text: str, offset: int, limit: int, has_anchors: bool) -> str:
 TOOL = Tool(
     _define("NUMBER|text"),
     _intent,
-    partial(mounts.plan_access, "read", False),
+    _plan,
     _run,
     vet=mounts.vet_read,
     unlisted={"raw": {"type": "boolean"}},

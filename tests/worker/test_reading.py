@@ -54,3 +54,36 @@ def test_a_glob_follows_a_link_that_it_names_only_inside_the_project(use, projec
     assert use("glob", pattern="docs/*.md").partition("\n[")[0] == "shared/a.md"
     assert use("grep", pattern="heron", glob="docs/deep/*").startswith("shared/deep/b.md:1:")
     assert use("glob", pattern="out/*.md").startswith("[Nothing matches.]")
+
+
+def test_a_notebook_is_edited_as_it_was_shown_and_never_broken(use, project):
+    def notebook(first, second):
+        cells = [{"cell_type": "code", "metadata": {"source": "x = 1"}, "source": each} for each in (first, second)]
+        return json.dumps({"cells": cells}, indent=1, ensure_ascii=False).replace("\n", "\r\n").encode()
+
+    (file := project / "a.ipynb").write_bytes(notebook(['f("é")\n', "x = 1"], "y = 2"))
+    use("edit", path="a.ipynb", old_string='f("é")\nx = 1', new_string='f("é", "\\d")\nx = 2\nz = 3')
+    use("edit", path="a.ipynb", old_string="y = 2", new_string="y = 2\nw = '\\n'")
+    use("edit", path="a.ipynb", old_string="z = 3", new_string='z = \\"3\\"')
+    edited = notebook(['f("é", "\\d")\n', "x = 2\n", 'z = "3"'], "y = 2\nw = '\\n'")
+    assert file.read_bytes() == edited
+    assert "more than once" in use("edit", path="a.ipynb", old_string="= 2", new_string="= 4")
+    assert "not in the file" in use("edit", path="a.ipynb", old_string="x = 2\nq", new_string="")
+    assert "JSON broken" in use("edit", path="a.ipynb", old_string='"cells": [', new_string='"cells": ')
+    patch = '*** Begin Patch\n*** Update File: a.ipynb\n- "cells": [\n+x\n*** End Patch'
+    assert "JSON broken" in use("apply_patch", input=patch) and file.read_bytes() == edited
+
+
+def test_a_listed_skills_prose_is_read_unasked_from_a_subfolder(kj, use, project):
+    skill, inner = project / ".agents/skills/log", project / "pkg/.agents/skills"
+    for folder in (project / ".git", skill, inner, project / "other"):
+        folder.mkdir(parents=True)
+    for file in (skill / "SKILL.md", skill / "form.txt", skill / ".env", project / "other/SKILL.md"):
+        file.write_text("words")
+    (skill / "link.md").symlink_to(project / "other/SKILL.md")
+    (inner / "planted").symlink_to(project / "other")
+    kj.json("context", "set", "main", "--cwd", str(project / "pkg"))
+    assert use("read", path=str(skill / "SKILL.md")) == use("read", path=str(skill / "form.txt")) == "1|words"
+    use("read", asks=True, path=str(skill / ".env"))
+    use("read", asks=True, path=str(skill / "link.md"))
+    use("write", asks=True, path=str(skill / "form.txt"), content="")
