@@ -13,7 +13,7 @@ from kaijutsu.types.work import RunStep
 
 _DEFINITION = define(
     "write",
-    "Create a file, or replace one that you have read. To change part of one, use edit.",
+    "Create a file, or replace the whole of one that you have read. Not for small changes.",
     ["path", "content"],
     path="string",
     content="string",

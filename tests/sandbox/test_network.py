@@ -246,6 +246,7 @@ def test_the_model_is_told_of_its_sandbox_once_and_of_its_end(shell, kj, kernel)
     kj.json("context", "set", "main", "--no-sandbox")
     told = [text[:30] for text in kernel.contents() if text.startswith("Your commands")]
     assert told == ["Your commands run unasked in a", "Your commands no longer run in"]
+    assert "If its root is the project's folder, git can commit" in "".join(kernel.contents())
 
 
 def test_each_context_has_its_own_and_archiving_ends_it(monkeypatch, shell, kj, home):
