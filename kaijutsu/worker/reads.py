@@ -34,9 +34,10 @@ async def admit_reads(stage: Stage, holder: Holder, setting: Setting, step: Revi
             plan = await call.plan()
             if not all(each.effect == "read" or (each.outside and call.name != "shell") for each in plan.statements):
                 break
-            planned.append(PlannedCall(written.block, call.name, call.intent.source, call.intent.options, plan))
+            # It would move the calls after it, and also any before it that is passed over to wait for a reviewer.
             if call.name == "shell" and shell.may_move(call.intent, plan, call.site):
                 break
+            planned.append(PlannedCall(written.block, call.name, call.intent.source, call.intent.options, plan))
     return await holder.admit_reads(step.cwd, planned, policy) if planned[1:] else []
 
 

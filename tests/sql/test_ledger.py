@@ -1,7 +1,7 @@
 import pytest
 from psycopg.types.json import Jsonb
 
-from tests.support.kernel import refused, shell_call
+from tests.support.kernel import refused, shell_call, text
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +54,18 @@ def test_an_interrupt_voids_an_ask_even_as_it_is_being_answered(kernel):
         )
     assert kernel.ask(ask).state == "void"
     assert kernel.claims() == []
+
+
+def test_a_result_sent_again_leaves_no_model_call_running_unseen(kernel):
+    ask, held = allowed(kernel, "make")
+    kernel.run("select kj.set_budget('main', 1000000)")
+    sql = "select kj_worker.go_on(%s, %s, kj_worker.finish_action(%s, %s, %s, 0, 'made'), true)"
+    lease = kernel.row("select context_id, fence from kernel.job")
+    # The first answer is lost on its way to the worker.
+    assert [kernel.value(sql, *lease, *lease, ask)["step"] for _ in range(2)] == ["call", "call"]
+    held.finish_call(text("Done."))
+    assert kernel.column("select state from kj.model_calls order by id") == ["done", "abandoned", "done"]
+    assert kernel.value("select held_tokens from kj.budgets") == 0
 
 
 def test_an_approval_overtaken_by_an_interrupt_is_never_redeemed(kernel):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from unittest.mock import AsyncMock
 
 import pytest
@@ -72,6 +73,43 @@ def test_a_read_starts_in_the_folder_that_the_one_before_it_left(kj, anthropic, 
     reply("ls", "cd sub", "cat f", "cat f")
     assert kj.wait().code == 0
     assert anthropic.last_results()[2:] == ["below", "below"]
+
+
+def test_a_read_that_asks_is_not_moved_by_a_later_cd(kj, anthropic, reply, project):
+    (project / "sub").mkdir()
+    (project / "../far").write_text("far")
+    reply("cat ../far", "ls", "cd sub")
+    assert kj.wait().code == 3
+    kj.allow()
+    assert kj.wait().code == 0
+    assert anthropic.last_results()[0] == "far"
+
+
+@pytest.mark.parametrize(
+    ("path", "reading"),
+    [
+        ("/config/note.toml", ("read", {"path": "/config/note.toml"})),
+        ("../note.toml", "git status --short"),
+    ],
+)
+def test_a_read_that_can_see_outside_waits_for_a_write_there(kj, anthropic, reply, project, path, reading):
+    subprocess.run(["git", "init", "-q", project.parent], check=True)
+    reply(("write", {"path": path, "content": "# note.toml"}), reading)
+    assert kj.wait().code == 3
+    kj.allow()
+    assert kj.wait().code == 0
+    assert "note.toml" in anthropic.last_results()[1] and "no file" not in anthropic.last_results()[1]
+
+
+def test_a_read_that_the_scorer_would_see_does_not_slip_past_it(kj, kernel, reply, home, project):
+    (project / "../far").write_text("far")
+    home.policy.write_text('allow = ["cat"]')
+    (script := home.path / "scorer.toml").write_text("pace = 60\n[[reply]]\ntext = 'still thinking'")
+    kj.json("backend", "set", "slow", "--kind", "scripted", "--script", str(script))
+    kj.json("cast", "set", "scorer", "slow/any")
+    reply("cat ../far", "echo near")
+    eventually(lambda: kernel.value("select count(*) from kernel.scoring"))
+    assert results(kernel) == [("done", "near\n")]
 
 
 def test_the_policy_and_hooks_hold_for_each_read(kj, home, anthropic, reply, project):

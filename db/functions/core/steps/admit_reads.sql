@@ -22,10 +22,12 @@ begin
     -- A verb may wait, or read the very blocks that the others are writing.
     exit when judged -> 'statements' @> '[{"words": ["kj"]}]' or call.options ? 'background' or call.tool = 'tasks';
     if judged ->> 'effect' <> 'read' then
-      -- Only a file tool says in advance all that it will change. What it writes outside, no read inside can see.
+      -- Only a file tool says in advance all that it will change. It is passed over if that is outside the folder.
       exit when call.tool not in ('write', 'edit') or judged ->> 'verdict' = 'allow'
         or not call.plan -> 'statements' @> '[{"pass": null, "outside": [{}]}]';
       is_past_write := true;
+    elsif is_past_write and not kernel.stays_inside(call.tool, call.plan) then
+      exit;
     elsif judged ->> 'verdict' = 'allow' and (kernel.is_routine(judged) or not (is_scored or is_past_write)) then
       perform kernel.raise_ask(turn, call.block, call.tool, call.source, cwd, call.options, judged, null, '[]');
       return next (select kernel.describe_action(a, target) from kernel.ask a where a.call_block_id = call.block);
