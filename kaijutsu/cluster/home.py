@@ -59,6 +59,11 @@ class Home(Struct, frozen=True):
         return _private(self)
 
     @property
+    def credentials(self) -> Path:
+        """Tokens from signing in to servers. They are not in the config folder, which is backed up and shared."""
+        return self.path / "credentials"
+
+    @property
     def run(self) -> Path:
         return self.path / "run"
 
@@ -111,7 +116,7 @@ class Home(Struct, frozen=True):
     def create(self) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            for folder in (self.path, self.run, self.sockets, self.logs):
+            for folder in (self.path, self.run, self.sockets, self.logs, self.credentials):
                 folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise KjError(
@@ -122,7 +127,7 @@ class Home(Struct, frozen=True):
 @cache
 def _private(home: Home) -> tuple[str, ...]:
     folders = (home.data, home.run, home.sockets, home.config, home.logs, home.checkpoint_cache, home.sandboxes)
-    return tuple({str(folder.resolve()) for folder in folders})
+    return tuple({str(folder.resolve()) for folder in (*folders, home.credentials)})
 
 
 @contextmanager

@@ -38,6 +38,9 @@ def _strip(server: str, entry: dict[str, Any], variables: list[str]) -> None:
         entry["headers"][name] = replaced(value, name)
     for name, value in (entry.get("env") or {}).items():
         entry["env"][name] = (replaced if re.fullmatch(_SECRET, name, re.I) else within)(value, name)
+    if isinstance(oauth := entry.get("oauth"), dict):
+        for name in oauth.keys() & {"clientSecret", "client_secret", "CLIENT_SECRET"}:
+            oauth[name] = replaced(oauth[name], "client_secret")
     arguments = entry.get("args") or []
     for place, (flag, value) in enumerate(zip(["", *arguments], arguments, strict=False)):
         is_key = re.fullmatch(f"-{_SECRET}", str(flag), re.I) and not str(value).startswith("-")

@@ -16,7 +16,7 @@ from kaijutsu.cluster import config
 from kaijutsu.cluster.home import Home
 from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.servers import Launch, ServerConfig, Transport
+from kaijutsu.types.servers import Launch, OAuthClient, ServerConfig, Transport
 
 FOLDER = "workspaceFolder"
 
@@ -26,7 +26,14 @@ _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _TOKEN = re.compile(rf"({_STRING})(\s*:)?|[{{}}\[\]]")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+|input:[^}]*)(?::-([^}]*))?\}")
-_TRANSPORTS: dict[str, Transport] = {"stdio": "stdio", "sse": "sse", "http": "http", "streamablehttp": "http"}
+_TRANSPORTS: dict[str, Transport] = {
+    "stdio": "stdio",
+    "local": "stdio",
+    "sse": "sse",
+    "http": "http",
+    "streamablehttp": "http",
+    "remote": "http",
+}
 _LONGEST_NAME = 32
 _LONGEST_SECONDS = 3600
 
@@ -49,6 +56,9 @@ class _Entry(Struct, rename="camel"):
     timeout: _Seconds = 120
     startup_timeout: _Seconds = 60
     trust_read_only: bool = False
+    roots: bool | None = None
+    # Other clients also write true, false and null here.
+    oauth: OAuthClient | bool | None = None
 
 
 def path(home: Home) -> Path:
@@ -77,7 +87,7 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9-]+", "_", name)[:_LONGEST_NAME].strip("_")
 
 
-class Document:
+class Source:
     """JSON, with the comments and closing commas that editors allow, and the line of each key."""
 
     def __init__(self, text: str, file: str) -> None:
@@ -94,20 +104,6 @@ class Document:
             raise KjError(f"{file} line 1: it is too deep, or holds too long a number", _FORM) from error
         self._lines: dict[tuple[str, ...], int] = {}
         self._find_keys(bare)
-        keys = [key for key in ("mcpServers", "servers") if isinstance(self.whole, dict) and key in self.whole]
-        if len(keys) != 1 or not isinstance(self.whole[keys[0]], dict):
-            raise self._problem(tuple(keys[-1:]), 'it must hold one "mcpServers" object')
-        self._key = keys[0]
-        self.entries: dict[str, Any] = self.whole[self._key]
-
-    def servers(self) -> dict[str, ServerConfig]:
-        """By the name that each is written under."""
-        found: dict[str, ServerConfig] = {}
-        for name, entry in self.entries.items():
-            if twin := next((other for other in found if slug(other) == slug(name)), None):
-                raise self._problem((self._key, name), f'"{name}" and "{twin}" would give their tools the same names')
-            found[name] = self._server(name, entry)
-        return found
 
     def _find_keys(self, bare: str) -> None:
         keys: list[str] = []
@@ -125,8 +121,9 @@ class Document:
                 if is_repeated:
                     raise self._problem(tuple(keys), f"{token[1]} is given twice")
 
-    def _server(self, name: str, written: object) -> ServerConfig:
-        at = (self._key, name)
+    def server(self, at: tuple[str, ...], written: object) -> ServerConfig:
+        """The entry that is found by following the keys `at`, the last of which is its name."""
+        name = at[-1]
         if not slug(name):
             raise self._problem(at, f'"{name}" needs a letter or digit from ASCII in its name')
         if not _is_clean({name: written}):
@@ -137,7 +134,8 @@ class Document:
             problem, _, where = str(error).partition(" - at `$.")
             key = re.match(r"\w*", where)
             place = (*at, key[0]) if key and key[0] else at
-            raise self._problem(place, f"{'.'.join(place[1:])}: {problem[0].lower()}{problem[1:]}") from error
+            named = ".".join(place[len(at) - 1 :])
+            raise self._problem(place, f"{named}: {problem[0].lower()}{problem[1:]}") from error
         assert isinstance(written, dict)
         return ServerConfig(
             slug(name),
@@ -147,12 +145,13 @@ class Document:
             _seconds(entry.startup_timeout),
             entry.trust_read_only,
             [key for key in written if key not in _Entry.__struct_encode_fields__],
+            entry.roots,
         )
 
-    def _launch(self, at: tuple[str, str], entry: _Entry) -> Launch:
+    def _launch(self, at: tuple[str, ...], entry: _Entry) -> Launch:
         url = entry.url or entry.server_url or entry.http_url
         if bool(url) == bool(entry.command):
-            raise self._problem(at, f'"{at[1]}" needs either a "command" or a "url"')
+            raise self._problem(at, f'"{at[-1]}" needs either a "command" or a "url"')
         usual = "stdio" if not url else "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"
         transport = _TRANSPORTS.get(re.sub(r"[-_]", "", entry.type or usual).lower())
         if transport is None or (transport == "stdio") == bool(url):
@@ -162,11 +161,33 @@ class Document:
             return Launch(transport, entry.command or "", args, _texts(entry.env), entry.cwd)
         if not re.match(r"(?i)https?://[^/\s]|\$\{", url):
             raise self._problem((*at, "url"), "the url does not begin with http:// or https:// and a host")
-        return Launch(transport, url=url, headers=_texts(entry.headers))
+        oauth = entry.oauth if isinstance(entry.oauth, OAuthClient) else OAuthClient()
+        return Launch(transport, url=url, headers=_texts(entry.headers), oauth=oauth)
 
     def _problem(self, at: tuple[str, ...], problem: str) -> KjError:
         line = self._lines.get(at) or self._lines.get(at[:-1], 1)
         return KjError(f"{self._file} line {line}: {problem}", _FORM)
+
+
+class Document(Source):
+    """A file in the form of mcp.json."""
+
+    def __init__(self, text: str, file: str) -> None:
+        super().__init__(text, file)
+        keys = [key for key in ("mcpServers", "servers") if isinstance(self.whole, dict) and key in self.whole]
+        if len(keys) != 1 or not isinstance(self.whole[keys[0]], dict):
+            raise self._problem(tuple(keys[-1:]), 'it must hold one "mcpServers" object')
+        self._key = keys[0]
+        self.entries: dict[str, Any] = self.whole[self._key]
+
+    def servers(self) -> dict[str, ServerConfig]:
+        """By the name that each is written under."""
+        found: dict[str, ServerConfig] = {}
+        for name, entry in self.entries.items():
+            if twin := next((other for other in found if slug(other) == slug(name)), None):
+                raise self._problem((self._key, name), f'"{name}" and "{twin}" would give their tools the same names')
+            found[name] = self.server((self._key, name), entry)
+        return found
 
 
 def _is_clean(value: dict[str, object]) -> bool:
@@ -220,4 +241,7 @@ def filled(launch: Launch, environ: Mapping[str, str], folder: str) -> Launch:
         launch.cwd and fill(launch.cwd),
         fill(launch.url),
         {name: fill(text) for name, text in launch.headers.items()},
+        msgspec.structs.replace(
+            launch.oauth, client_id=fill(launch.oauth.client_id), client_secret=fill(launch.oauth.client_secret)
+        ),
     )

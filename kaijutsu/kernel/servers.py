@@ -1,7 +1,17 @@
 from collections.abc import Iterable
 
+import msgspec
+
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.servers import ListedTool, Server, ServerConfig, ServerTool
+from kaijutsu.types.servers import (
+    ListedTool,
+    PromptReply,
+    PromptRequest,
+    Server,
+    ServerConfig,
+    ServerPrompt,
+    ServerTool,
+)
 
 
 async def every(db: Database) -> list[Server]:
@@ -28,5 +38,35 @@ async def register(db: Database, configured: Iterable[ServerConfig], is_news: bo
     await db.values("select kj_worker.register_servers($1, $2)", described, is_news)
 
 
-async def report(db: Database, server: ServerConfig, error: str | None, tools: list[ListedTool] | None) -> None:
-    await db.values("select kj_worker.report_server($1, $2, $3, $4)", server.name, server.digest, error, tools)
+async def report(
+    db: Database,
+    server: ServerConfig,
+    error: str | None,
+    tools: list[ListedTool] | None,
+    prompts: list[ServerPrompt] | None = None,
+    is_legacy: bool | None = None,
+) -> None:
+    sql = "select kj_worker.report_server($1, $2, $3, $4, $5, $6)"
+    await db.values(sql, server.name, server.digest, error, tools, prompts, is_legacy)
+
+
+async def prompts(db: Database) -> list[ServerPrompt]:
+    return await db.rows(ServerPrompt, "select * from kj.server_prompts order by server, name")
+
+
+async def request_prompt(db: Database, prompt: ServerPrompt, arguments: dict[str, str], folder: str | None) -> str:
+    sql = "select kj.request_prompt($1, $2, $3, $4)::text"
+    return await db.value(str, sql, prompt.server, prompt.name, arguments, folder)
+
+
+async def collect_prompt(db: Database, request: str, give_up: bool) -> PromptReply | None:
+    [reply] = await db.values("select kj.collect_prompt($1, $2)", request, give_up)
+    return None if reply is None else msgspec.convert(reply, PromptReply)
+
+
+async def claim_prompts(db: Database, servers: list[str]) -> list[PromptRequest]:
+    return await db.rows(PromptRequest, "select * from kj_worker.claim_prompts($1)", servers)
+
+
+async def give_prompt(db: Database, request: str, reply: PromptReply) -> None:
+    await db.values("select kj_worker.give_prompt($1, $2)", request, reply)

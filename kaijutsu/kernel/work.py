@@ -104,6 +104,8 @@ class Holder:
     ) -> None:
         """While `goes_on`, a write that ends a step also begins the next, in one commit."""
         self.lease = lease
+        # A turn waits on one ask at a time, though several of its calls may be running.
+        self.questioning = asyncio.Lock()
         self._goes_on = goes_on
         self._begun: Any = None
         self._db = db
@@ -234,6 +236,15 @@ class Holder:
 
     async def assign(self, ask: str, job: Assignment) -> None:
         await self._write("select kj_worker.assign($1, $2, $3, $4)", ask, job)
+
+    async def put_question(self, during: str, source: str, options: dict[str, Any]) -> str | None:
+        """The id of a server's question, or None if no person would answer it."""
+        sql = "select kj_worker.put_question($1, $2, $3, $4, $5)::text"
+        question: str | None = await self._write(sql, during, source, options)
+        return question
+
+    async def drop_question(self) -> None:
+        await self._write("select kj_worker.drop_question($1, $2)")
 
     async def redeem(self, ask: str, process: ProcessGroup | None, change: Opening | None) -> int:
         """Use up an approval and return the block for its output. If this raises, nothing may start."""

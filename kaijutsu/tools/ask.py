@@ -26,8 +26,11 @@ class _Arguments(Struct):
 
 def _intent(arguments: dict[str, Any], _: Site) -> Intent:
     given = msgspec.convert(arguments, _Arguments)
-    question = given.question.strip()
-    choices = list(dict.fromkeys(" ".join(choice.split()) for choice in given.choices or ()))
+    return worded(given.question.strip(), given.choices or [])
+
+
+def worded(question: str, offered: list[str]) -> Intent:
+    choices = list(dict.fromkeys(" ".join(choice.split()) for choice in offered))
     # Among the choices 2, 4 and 8, the answer "2" must not mean the second.
     is_numbered = not any(choice[0].isdigit() for choice in choices)
     lines = [f"{number}. {choice}" if is_numbered else f"- {choice}" for number, choice in enumerate(choices, 1)]

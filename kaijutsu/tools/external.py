@@ -104,9 +104,8 @@ def _strings(value: object) -> Iterator[str]:
 
 async def call_server(broker: Broker, step: RunStep, site: Site, begin: Begin) -> Result:
     connection = await broker.connect(step.options["server"], step.cwd)
-    return await connection.call(
-        step.options["tool"], json.loads(step.options["input"]), await begin(), store_in(site.db)
-    )
+    tool, arguments = step.options["tool"], json.loads(step.options["input"])
+    return await connection.call(tool, arguments, await begin(), store_in(site.db), step.cwd, site.question)
 
 
 def _search_intent(arguments: dict[str, Any], _: Site) -> Intent:

@@ -112,6 +112,8 @@ def _may_hold_secrets(path: str, home: Home) -> bool:
 async def vet_read(intent: Intent, site: Site) -> str | None:
     """Of a sandbox's own file, a file tool would reach only the machine's namesake, after asking a reviewer in vain."""
     path = intent.options["located"]
+    if within(path.lower(), os.path.realpath(site.home.credentials).lower()):
+        return "that folder holds the tokens of servers, which no file tool may use"
     if not site.is_sandboxed or any(within(path, folder) for folder in (site.cwd, *site.folders)):
         return None
     home = os.path.realpath(site.environment.get("HOME") or "/")

@@ -11,7 +11,7 @@ from kaijutsu.types.calls import Answer
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.messages import ToolDefinition
 from kaijutsu.types.plans import Plan
-from kaijutsu.types.records import Preview
+from kaijutsu.types.records import Ask, Preview
 from kaijutsu.types.work import Assignment, PlannedChanges, ProcessGroup, RunStep, Setting
 
 Show = Callable[[str], None]
@@ -27,6 +27,10 @@ class Begin(Protocol):
 
 async def _no_turn(_ask: str, _job: Assignment) -> None:
     raise KjError("only a running turn can delegate")
+
+
+# Puts a question and its choices to the person during a call, and gives the decided ask. None if nobody would answer.
+Question = Callable[[str, list[str]], Awaitable[Ask | None]]
 
 
 class Site(Struct, frozen=True):
@@ -54,6 +58,7 @@ class Site(Struct, frozen=True):
     job_endings: tuple[Callable[[], Awaitable[None]], ...] = ()
     # Gives a job to a child, for the call of an ask.
     assign: Callable[[str, Assignment], Awaitable[None]] = _no_turn
+    question: Question | None = None
 
 
 class Intent(Struct, frozen=True):

@@ -21,8 +21,9 @@ class Command(Struct, frozen=True):
     description: str
     # What to type after the name, such as "[file]".
     hint: str
-    # "project", "user", "skill" or "shipped".
+    # "project", "user", "skill", "shipped" or "mcp".
     source: str
+    # Empty for a server's prompt.
     path: str
     # Why it cannot be used.
     problem: str | None = None

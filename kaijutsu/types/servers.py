@@ -2,14 +2,24 @@
 
 import hashlib
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from kaijutsu.types.plans import Consequence
 
 Transport = Literal["stdio", "http", "sse"]
+
+
+class OAuthClient(Struct, frozen=True, rename="camel"):
+    """What a sign-in needs, where the server cannot be left to say."""
+
+    client_id: str = ""
+    client_secret: str = ""
+    issuer: str = ""
+    callback_port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    scopes: str | list[str] = ""
 
 
 class Launch(Struct, frozen=True):
@@ -22,6 +32,7 @@ class Launch(Struct, frozen=True):
     cwd: str | None = None
     url: str = ""
     headers: dict[str, str] = {}
+    oauth: OAuthClient = OAuthClient()
 
 
 class ServerConfig(Struct, frozen=True):
@@ -33,6 +44,8 @@ class ServerConfig(Struct, frozen=True):
     trusts_reads: bool = False
     # Settings that only other clients understand.
     ignored: list[str] = []
+    # Whether it is told the context's folder. None leaves that to its arguments.
+    roots: bool | None = None
 
     @property
     def digest(self) -> str:
@@ -47,6 +60,33 @@ class ListedTool(Struct, frozen=True):
     is_portable: bool
 
 
+class PromptArgument(Struct, frozen=True):
+    name: str
+    description: str
+    required: bool
+
+
+class ServerPrompt(Struct, frozen=True):
+    server: str
+    name: str
+    description: str
+    arguments: list[PromptArgument]
+
+
+class PromptRequest(Struct, frozen=True):
+    id: str
+    server: str
+    prompt: str
+    arguments: dict[str, str]
+    folder: str | None
+
+
+class PromptReply(Struct, frozen=True):
+    text: str = ""
+    caveats: list[str] = []
+    error: str | None = None
+
+
 class Server(Struct, frozen=True):
     name: str
     transport: str
@@ -56,6 +96,8 @@ class Server(Struct, frozen=True):
     changed_at: datetime | None
     digest: str
     restarts: int
+    is_legacy: bool = False
+    prompts: int = 0
 
 
 class ServerTool(Struct, frozen=True):

@@ -12,6 +12,7 @@ from kaijutsu.types.calls import Table, Verbatim
 from kaijutsu.types.commands import OF_THE_CHAT, Command, Expansion, invocation_in
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.types.text import one_line
+from kaijutsu.verbs import server_prompts
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.display import table
@@ -37,10 +38,12 @@ async def list_commands(
 ) -> list[Command]:
     """List the commands and skills that a prompt can start with, as /NAME.
 
-    They are the Markdown files in config/commands, ~/.claude/commands and the project's .claude/commands.
+    They are the Markdown files in config/commands, ~/.claude/commands and the project's .claude/commands, and
+    the prompts of MCP servers.
     """
     folder = await _folder(caller, context, cwd)
     commands, problems = await asyncio.to_thread(command_files.discover, folder, caller.home.config)
+    commands += await server_prompts.discover(caller, commands, problems)
     for problem in () if quiet else problems:
         caller.notify(problem)
     return commands
@@ -64,6 +67,11 @@ async def expand(
     if command := named.get(called.name.lower()):
         places = {"CLAUDE_PROJECT_DIR": str(Project.around(folder).top)} if folder else {}
         return await asyncio.to_thread(command_text.expand, command, called.arguments, places)
+    prompts = await server_prompts.discover(caller, commands, problems) if server_prompts.may_name(called) else {}
+    for command, prompt in prompts.items():
+        if server_prompts.is_named(command, prompt, called):
+            return await server_prompts.expand(caller, command, prompt, called.arguments, folder)
+    commands += prompts
     if called.name.lower() in OF_THE_CHAT:
         raise UsageError(f"/{called.name} works only in the chat", f"see `kj command list` and `kj --help`; {_AS_TEXT}")
     # Such as "/tmp is full" and "/index.html is blank".

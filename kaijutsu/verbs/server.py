@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,12 +10,12 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
-from kaijutsu.cluster import config, rc
+from kaijutsu.cluster import config, rc, server_import
 from kaijutsu.cluster import servers as server_file
 from kaijutsu.cluster.home import expanded, locked
 from kaijutsu.kernel import servers, turns
 from kaijutsu.types.calls import Table
-from kaijutsu.types.errors import Exit, KjError, Unreachable, UsageError
+from kaijutsu.types.errors import Code, Exit, KjError, Unreachable, UsageError, ignoring
 from kaijutsu.types.servers import ServerConfig, ServerTool
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs.caller import Caller
@@ -50,7 +51,7 @@ def _tools(found: list[ServerTool]) -> Table:
 
 def _all_started(found: list[Standing]) -> Unfinished | None:
     failing = ", ".join(server.name for server in found if server.state == "failing")
-    hint = "correct it with --replace or in mcp.json, or take it out with `kj server remove`"
+    hint = "see its note; correct it with --replace or in mcp.json, or take it out with `kj server remove`"
     return Unfinished(Exit.FAILED, f"saved, but not running: {failing}", hint) if failing else None
 
 
@@ -199,19 +200,58 @@ async def import_servers(
     caller: Caller, file: Annotated[str, Arg("another client's file, such as .mcp.json")], *, replace: Replace = False
 ) -> list[Standing]:
     """Copy the servers of another MCP client's config file into mcp.json."""
-    document = server_file.Document(config.read(expanded(file)), file)
-    return await _add(caller, {name: document.entries[name] for name in document.servers()}, replace)
+    entries, remarks = server_import.read(expanded(file), file)
+    for remark in remarks:
+        caller.notify(remark)
+    return await _add(caller, entries, replace)
+
+
+@verb("server login", Effect.WRITE, side=Side.CALLER, show=_table, judge=_restarted)
+async def login(
+    caller: Caller,
+    name: Name,
+    *,
+    scope: Annotated[Sequence[str], Arg("ask for this too, if the server has said that it needs it", "SCOPE")] = (),
+    out: Annotated[bool, Arg("sign out: revoke its tokens and delete them")] = False,
+) -> list[Standing]:
+    """Sign in to a remote server in your browser, with OAuth."""
+    server = next((s for s in server_file.load(caller.home).entries if s.name == server_file.slug(name)), None)
+    if server is None:
+        raise KjError(f"mcp.json has no server {name}", "see `kj server list`")
+    if out and scope:
+        raise UsageError("--scope is for signing in", "leave out --scope or --out")
+    # The SDK takes over a second to import.
+    from kaijutsu.cluster import oauth
+
+    caller.home.create()
+    launch = server_file.filled(server.launch, caller.environ, str(caller.home.path / "servers" / server.name))
+    if not out:
+        await oauth.sign_in(caller.home, server.name, launch, scope, caller.notify)
+        caller.notify(f"Signed in to {server.name}.")
+    elif await oauth.sign_out(caller.home, server.name, launch):
+        caller.notify(f"Signed out of {server.name}.")
+    else:
+        caller.notify(f"The tokens of {server.name} are deleted here, but it did not confirm that they are revoked.")
+    try:
+        with ignoring(Code.NO_SUCH_SERVER):
+            await servers.restart(await caller.db(), server.name)
+        [standing] = await _started(caller, [server])
+    except Unreachable:
+        return [Standing(server.name, launch.transport, "stopped")]
+    return [Standing(server.name, launch.transport, "signed out") if out else standing]
 
 
 @verb("server remove", Effect.WRITE, side=Side.CALLER, show=lambda name: f"removed {name}")
 async def remove(caller: Caller, name: Name) -> str:
-    """Take a server out of mcp.json."""
+    """Take a server out of mcp.json, and delete any tokens that it was signed in with."""
     with _editing(caller) as document:
         written = next((key for key in document.entries if name in (key, server_file.slug(key))), None)
         if written is None:
             raise KjError(f"mcp.json has no server {name}", "see `kj server list`")
         del document.entries[written]
         _save(caller, document)
+    if (tokens := caller.home.credentials / server_file.slug(written)).exists():
+        shutil.rmtree(tokens)
     return name
 
 

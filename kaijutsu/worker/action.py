@@ -22,7 +22,7 @@ from kaijutsu.types.hooks import Finding
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.text import storable
 from kaijutsu.types.work import PlannedChanges, ProcessGroup, ReviewStep, RunStep, Setting, TurnJob
-from kaijutsu.worker import nested_guides
+from kaijutsu.worker import nested_guides, questions
 from kaijutsu.worker.crash_points import Point, reach
 from kaijutsu.worker.deltas import Stream
 from kaijutsu.worker.desk import Desk
@@ -143,7 +143,8 @@ async def _run_recorded(
     desk = Desk(stage.home, setting, str(step.block), *gating)
     tool = registry.allowed(stage.broker, step, stage.shell_wrappers)
     site = _site(stage, desk, setting, step.cwd, step.sandboxed, step.folders)
-    site = msgspec.structs.replace(site, job_endings=(recorder.catch_up,), assign=holder.assign)
+    question = partial(questions.put, stage.db, holder, step.ask)
+    site = msgspec.structs.replace(site, job_endings=(recorder.catch_up,), assign=holder.assign, question=question)
     try:
         awaited = tool.awaits(step, site)
         if awaited and await holder.await_turns([awaited.context, *awaited.others], awaited.seconds):

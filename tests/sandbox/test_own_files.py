@@ -52,3 +52,11 @@ def test_a_global_install_by_npm_works_and_stays_inside(confined, project):
     assert "added 1 package" in confined("npm install -g --offline .")
     assert confined("greet") == "hello\n"
     assert not (confined.user / ".cache").exists()
+
+
+def test_the_tokens_of_servers_are_hidden_even_inside_the_folder(confined):
+    (confined.home.path / "plain").write_text("shown")
+    assert confined("cat plain", confined.home.path) == "shown"
+    # The sign-in comes after the sandbox has started.
+    (confined.home.credentials / "token").write_text("a-token")
+    assert "a-token" not in confined("cat credentials/*; grep -r a-tok .", confined.home.path)

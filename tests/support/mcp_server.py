@@ -30,6 +30,13 @@ def send(**message):
     print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
 
+def request(method, **params):
+    """Asks the client, as servers did before 2026, and serves nothing until it has answered."""
+    send(id="ours", method=method, params=params)
+    answer = next(message for message in map(json.loads, sys.stdin) if message.get("id") == "ours")
+    return {"content": [text(json.dumps(answer.get("result") or answer["error"]))]}
+
+
 def call(name, arguments, tools):
     with Path(os.environ["CALLS"]).open("a") as log:
         print(json.dumps({"tool": name, "input": arguments, "pid": os.getpid()}), file=log)
@@ -43,6 +50,12 @@ def call(name, arguments, tools):
             send(method="notifications/tools/list_changed")
         case "give":
             return arguments
+        case "request":
+            return request(**arguments)
+        case "impatient":
+            send(id="ours", method="elicitation/create", params=arguments["params"])
+            while not Path(arguments["until"]).exists():
+                time.sleep(0.01)
         case "flood":
             return {"content": [text("x" * 100_000 + "the end")]}
         case "draw":
@@ -65,13 +78,20 @@ def main():
         *json.loads(os.environ.get("MORE", "[]")),
     ]
     for line in sys.stdin:
-        request = json.loads(line)
-        given = request.get("params") or {}
-        match request["method"]:
-            case _ if "id" not in request:
+        asked = json.loads(line)
+        given = asked.get("params") or {}
+        match asked.get("method"):
+            case _ if "id" not in asked or "method" not in asked:
+                continue
+            case "server/discover" if "AT_DISCOVER" in os.environ:
+                with Path(os.environ["CALLS"]).open("a") as log:
+                    print(json.dumps({"tool": "discover"}), file=log)
+                if os.environ["AT_DISCOVER"] == "exit":
+                    return
                 continue
             case "initialize":
-                about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "fake", "version": "1"}}
+                claims = {claim: {} for claim in os.environ.get("CLAIMS", "tools").split()}
+                about = {"capabilities": claims, "serverInfo": {"name": "fake", "version": "1"}}
                 result = {"protocolVersion": given["protocolVersion"], **about}
             case "ping":
                 result = {}
@@ -82,9 +102,9 @@ def main():
             case "tools/call":
                 result = call(given["name"], given.get("arguments"), tools)
             case _:
-                send(id=request["id"], error={"code": -32601, "message": "no such method"})
+                send(id=asked["id"], error={"code": -32601, "message": "no such method"})
                 continue
-        send(id=request["id"], result=result)
+        send(id=asked["id"], result=result)
 
 
 if __name__ == "__main__":

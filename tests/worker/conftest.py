@@ -1,5 +1,10 @@
+import json
+import sys
+
 import pytest
 
+from kaijutsu.cluster import servers as server_file
+from tests.support import mcp_server
 from tests.support.anthropic import stream, uses
 
 
@@ -22,3 +27,28 @@ def use(kj, anthropic):
         return anthropic.last_results()[0]
 
     return call
+
+
+@pytest.fixture
+def received(tmp_path):
+    """The calls that have reached any fake server."""
+    (log := tmp_path / "calls").touch()
+    return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+
+@pytest.fixture
+def fake(tmp_path, received):
+    def entry(*args, more=(), env=None, **settings):
+        variables = {"CALLS": str(tmp_path / "calls"), "MORE": json.dumps(list(more))} | (env or {})
+        return {"command": sys.executable, "args": ["-IS", mcp_server.__file__, *args], "env": variables, **settings}
+
+    return entry
+
+
+@pytest.fixture
+def configure(home):
+    def write(policy='allow = ["mcp"]', **entries):
+        home.policy.write_text(policy)
+        server_file.path(home).write_text(json.dumps({"mcpServers": entries}, indent=1))
+
+    return write

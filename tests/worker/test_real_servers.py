@@ -13,6 +13,7 @@ import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 
 from kaijutsu.cluster import servers as server_file
+from tests.support.anthropic import stream, uses
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("coder")
@@ -30,7 +31,7 @@ def configure(home, **entries):
 
 @pytest.mark.skipif(not EVERYTHING, reason="needs the reference server; `make mcp-check` fetches it")
 @pytest.mark.parametrize("transport", ["stdio", "streamableHttp", "sse"])
-def test_the_reference_server(kj, kernel, home, anthropic, use, transport):
+def test_the_reference_server(kj, kernel, home, project, anthropic, use, transport):
     with ExitStack() as stack:
         entry = {"command": EVERYTHING, "args": [transport]}
         if transport != "stdio":
@@ -39,6 +40,7 @@ def test_the_reference_server(kj, kernel, home, anthropic, use, transport):
                 ["node", "--import", ON_LOOPBACK, EVERYTHING, transport],
                 env=os.environ | {"LISTENER": str(listener.fileno())},
                 pass_fds=[listener.fileno()],
+                stdout=subprocess.DEVNULL,
             )
             stack.enter_context(process)
             stack.callback(process.kill)
@@ -52,7 +54,18 @@ def test_the_reference_server(kj, kernel, home, anthropic, use, transport):
         assert "A link to" in use("mcp__everything__get-resource-links", count=2)
         assert "/v/cas/" in use("mcp__everything__get-resource-reference", resourceType="Blob")
         assert "completed" in use("mcp__everything__trigger-long-running-operation", duration=0.2, steps=2)
+        listed = use("mcp__everything__read_resource")
+        assert use("mcp__everything__read_resource", uri=listed.split()[0]).startswith("[demo://")
+        assert project.as_uri() in use("mcp__everything__get-roots-list")
         assert set(kernel.column("select outcome from kj.asks")) == {"succeeded"}
+        assert "Oslo" in kj.json("command", "expand", "/everything:args-prompt Oslo")["prompt"]
+
+        anthropic.will(stream(uses("mcp__everything__trigger-elicitation-request")))
+        assert kj.turn("go").code == 3
+        while kj.wait().code == 3:
+            [ask] = kj.json("ledger", "list")
+            kj.json("ledger", "answer", ask["id"], "1" if ask["options"]["choices"] else "Heron")
+        assert "Heron" in anthropic.last_results()[0]
 
 
 def test_the_newest_protocol_over_http_with_a_token(kj, kernel, home, anthropic, use, monkeypatch):

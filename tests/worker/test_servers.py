@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -14,31 +13,6 @@ from tests.support.mcp_server import PNG, tool
 from tests.support.waiting import eventually, is_gone
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
-
-
-@pytest.fixture
-def received(tmp_path):
-    """The calls that have reached any fake server."""
-    (log := tmp_path / "calls").touch()
-    return lambda: [json.loads(line) for line in log.read_text().splitlines()]
-
-
-@pytest.fixture
-def fake(tmp_path, received):
-    def entry(*args, more=(), env=None, **settings):
-        variables = {"CALLS": str(tmp_path / "calls"), "MORE": json.dumps(list(more))} | (env or {})
-        return {"command": sys.executable, "args": ["-IS", mcp_server.__file__, *args], "env": variables, **settings}
-
-    return entry
-
-
-@pytest.fixture
-def configure(home):
-    def write(policy='allow = ["mcp"]', **entries):
-        home.policy.write_text(policy)
-        server_file.path(home).write_text(json.dumps({"mcpServers": entries}, indent=1))
-
-    return write
 
 
 def offered(anthropic):

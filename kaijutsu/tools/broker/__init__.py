@@ -13,8 +13,8 @@ from kaijutsu.cluster import servers as server_file
 from kaijutsu.cluster.home import Home
 from kaijutsu.kernel import servers
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.errors import KjError
-from kaijutsu.types.servers import ListedTool, ServerConfig
+from kaijutsu.types.errors import KjError, Unreachable
+from kaijutsu.types.servers import ListedTool, PromptReply, PromptRequest, Server, ServerConfig
 
 if TYPE_CHECKING:
     from kaijutsu.tools.broker.connection import Connection
@@ -30,13 +30,20 @@ _LONGEST_PAUSE = 10 * 60
 class _Served:
     """A configured server. One connection lists its tools, and serves all calls unless it needs their folder."""
 
-    def __init__(self, config: ServerConfig, restarts: int, is_known: bool) -> None:
+    def __init__(self, config: ServerConfig, known: Server) -> None:
         self.config = config
-        self.restarts = restarts
+        self.restarts = known.restarts
+        self.is_legacy = known.is_legacy
+        self.has_prompts = known.prompts > 0
         self.connections: dict[str | None, Connection] = {}
         self.tending: asyncio.Task[None] | None = None
         self.answered = asyncio.Event()
-        self.worth_waiting_until = 0.0 if is_known else time.monotonic() + _PATIENCE_SECONDS
+        self.worth_waiting_until = 0.0 if known.state == "ready" else time.monotonic() + _PATIENCE_SECONDS
+
+    def needs_own_instance(self, folder: str | None) -> bool:
+        if folder in self.connections or server_file.FOLDER in server_file.variables([self.config.launch]):
+            return True
+        return None in self.connections and not self.connections[None].suits(folder)
 
 
 class Broker:
@@ -48,6 +55,9 @@ class Broker:
         self._closing: set[asyncio.Task[None]] = set()
         self._changing = asyncio.Lock()
         self._complaint: str | None = None
+        self._fetching: set[asyncio.Task[None]] = set()
+        # Set when someone has called a prompt.
+        self.prompts_due = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         await self.follow_file()
@@ -56,6 +66,9 @@ class Broker:
     async def __aexit__(self, *_: object) -> None:
         for served in self._served.values():
             self._retire(served)
+        for task in self._fetching:
+            task.cancel()
+        await asyncio.gather(*self._fetching, return_exceptions=True)
         await asyncio.gather(*self._closing)
 
     async def follow_file(self) -> None:
@@ -84,17 +97,33 @@ class Broker:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(served.answered.wait(), served.worth_waiting_until - time.monotonic())
 
+    async def serve_prompts(self) -> None:
+        if offering := [name for name, served in self._served.items() if served.has_prompts]:
+            for request in await servers.claim_prompts(self._db, offering):
+                self._fetching.add(task := asyncio.create_task(self._fetch(request)))
+                task.add_done_callback(self._fetching.discard)
+
+    async def _fetch(self, request: PromptRequest) -> None:
+        try:
+            connection = await self.connect(request.server, request.folder)
+            reply = await connection.prompt(request.prompt, request.arguments, request.folder)
+        except KjError as error:
+            reply = PromptReply(error=error.message)
+        # Whoever asked is looking at the same database, and hears of its loss there.
+        with suppress(Unreachable):
+            await servers.give_prompt(self._db, request.id, reply)
+
     def config(self, server: str) -> ServerConfig:
         if server not in self._served:
             raise KjError(f"the server {server} is not in this worker's mcp.json", "see `kj server list`")
         return self._served[server].config
 
-    async def connect(self, server: str, folder: str) -> "Connection":
+    async def connect(self, server: str, folder: str | None) -> "Connection":
         """A connection that has just answered. One that does not is replaced, once."""
         connection_type = await _connection_type()
-        config = self.config(server)
+        self.config(server)
         served = self._served[server]
-        key = folder if server_file.FOLDER in server_file.variables([config.launch]) else None
+        key = folder if served.needs_own_instance(folder) else None
         held = served.connections.get(key)
         if held and not held.has_ended and (held.is_starting or await held.answers()):
             await held.until_ready()
@@ -117,7 +146,7 @@ class Broker:
             if served.config != wanted.get(name) or served.restarts != known[name].restarts:
                 self._retire(self._served.pop(name))
         for name in wanted.keys() - self._served.keys():
-            served = self._served[name] = _Served(wanted[name], known[name].restarts, known[name].state == "ready")
+            served = self._served[name] = _Served(wanted[name], known[name])
             served.tending = asyncio.create_task(self._tend(served))
 
     async def _tend(self, served: _Served) -> None:
@@ -139,13 +168,18 @@ class Broker:
         if old := served.connections.get(folder):
             self._close(old)
         report = partial(self._report, served) if folder is None else None
-        connection = served.connections[folder] = connection_type(self._home, served.config, folder, report)
+        connection = connection_type(self._home, served.config, folder, report, served.is_legacy, can_ask=True)
+        served.connections[folder] = connection
         return connection
 
     async def _report(self, served: _Served, error: str | None, tools: list[ListedTool] | None) -> None:
         if error:
             log.warning("server %s: %s", served.config.name, error)
-        await servers.report(self._db, served.config, error, tools)
+            await servers.report(self._db, served.config, error, tools)
+        else:
+            connection = served.connections[None]
+            served.is_legacy, served.has_prompts = connection.is_legacy, bool(connection.prompts)
+            await servers.report(self._db, served.config, None, tools, connection.prompts, connection.is_legacy)
         served.answered.set()
 
     def _close_idle(self, served: _Served) -> None:

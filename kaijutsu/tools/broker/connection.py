@@ -3,31 +3,28 @@
 import asyncio
 import logging
 import math
-import os
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 import anyio
-import httpx2
-from mcp import Client, StdioServerParameters, types
-from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, types
+from mcp.client import ClientMiddleware
+from mcp.client.oauth import OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError, SessionNotFoundError
 
 from kaijutsu import __version__
-from kaijutsu.cluster import servers as server_file
-from kaijutsu.cluster.home import Home, expanded, last_lines
-from kaijutsu.host.environment import command_environment
-from kaijutsu.tools.broker.listing import describe
-from kaijutsu.tools.broker.results import render
-from kaijutsu.tools.tool import Result, Show, Store, outcome_unknown
+from kaijutsu.cluster.home import Home
+from kaijutsu.tools.broker import leniency, resources
+from kaijutsu.tools.broker.calls import Calls
+from kaijutsu.tools.broker.listing import describe, describe_prompt, pages
+from kaijutsu.tools.broker.results import render, render_prompt
+from kaijutsu.tools.broker.transport import Transport, first_cause
+from kaijutsu.tools.tool import Question, Result, Show, Store, outcome_unknown
 from kaijutsu.types.errors import KjError, Unreachable
-from kaijutsu.types.servers import Launch, ListedTool, ServerConfig
-from kaijutsu.types.text import storable, uncoloured
+from kaijutsu.types.servers import ListedTool, PromptReply, ServerConfig, ServerPrompt
 
 log = logging.getLogger(__name__)
 
@@ -35,26 +32,36 @@ Report = Callable[[str | None, list[ListedTool] | None], Awaitable[None]]
 
 _PROBE_SECONDS = 10
 _WATCH_SECONDS = 15
-_MOST_PAGES = 200
-_LARGEST_EVENT = 64 * 1024 * 1024
-_LARGEST_LOG = 8 * 1024 * 1024
+_CHANGES = (
+    types.ToolListChangedNotification,
+    types.PromptListChangedNotification,
+    types.ResourceListChangedNotification,
+)
 
 
 class Connection:
     """The SDK's client must be entered and left by one task, so a task of its own holds it."""
 
-    def __init__(self, home: Home, config: ServerConfig, folder: str | None, report: Report | None) -> None:
+    def __init__(
+        self,
+        home: Home,
+        config: ServerConfig,
+        folder: str | None,
+        report: Report | None,
+        is_legacy: bool = False,
+        can_ask: bool = False,
+    ) -> None:
+        """With no folder it serves every context. `is_legacy` says which handshake to try first."""
+        # No version of the protocol has both `server/discover` and the older SSE.
+        self.is_legacy = is_legacy or config.launch.transport == "sse"
+        self.prompts: list[ServerPrompt] = []
         self._config = config
-        self._own_folder = home.path / "servers" / config.name
-        self._folder = folder or str(self._own_folder)
-        self._log = home.logs / "servers" / f"{config.name}.log"
-        self._log_start: int | None = None
+        self._transport = Transport(home, config, folder)
         self._report = report
+        self._can_ask = can_ask
         self._client: Client | None = None
         self._failure = "it was stopped"
-        self._refusal: str | None = None
-        self._secrets: list[str] = []
-        self._calls = 0
+        self._calls = Calls(config, folder, self._transport.without_tokens)
         # A call has timed out, and it has answered nothing since.
         self._is_suspect = False
         self._used_at = time.monotonic()
@@ -106,7 +113,7 @@ class Connection:
                 else:
                     await client.session.send_discover(client.protocol_version)
         except (TimeoutError, RequestTimeoutError):
-            return self._calls > 0 and not self._is_suspect
+            return bool(self._calls) and not self._is_suspect
         except (ConnectionClosedError, SessionNotFoundError):
             return False
         except Exception as error:
@@ -117,31 +124,59 @@ class Connection:
         self._is_suspect = False
         return True
 
-    async def call(self, tool: str, arguments: dict[str, Any], show: Show, store: Store) -> Result:
+    def suits(self, folder: str | None) -> bool:
+        """Before 2026 roots belong to a session, so one that has been told them serves no other folder."""
+        return not self.is_legacy or self._calls.roots_told <= {folder}
+
+    async def call(
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        show: Show,
+        store: Store,
+        folder: str | None = None,
+        question: Question | None = None,
+    ) -> Result:
         async def progressed(progress: float, total: float | None, message: str | None) -> None:
             if next(updates, None) is not None:
-                show(f"[{(message or f'{progress:g}' + (f' of {total:g}' if total else ''))[:200]}]\n")
+                said = self._transport.without_tokens(message or f"{progress:g}" + (f" of {total:g}" if total else ""))
+                show(f"[{said[:200]}]\n")
 
         client, updates = await self.until_ready(), iter(range(100))
-        self._calls += 1
         try:
-            async with asyncio.timeout(self._config.seconds):
-                answer = await client.call_tool(tool, arguments, progress_callback=progressed)
+            async with self._calls.making(folder, question) as call:
+                if tool == resources.TOOL:
+                    answer = await resources.read(client, arguments)
+                else:
+                    answer = await client.call_tool(tool, arguments, progress_callback=progressed)
         except (TimeoutError, RequestTimeoutError):
             self._is_suspect = True
             return self._unknown(f"did not answer within {self._config.seconds:g} seconds")
         except ConnectionClosedError:
             return self._unknown("stopped before it answered")
-        except MCPError as error:
-            return Result(f"[The server refused it: {self._told(error)}]", 1)
+        except (MCPError, OAuthError) as error:
+            return Result("\n".join([f"[The server refused it: {self._told(error)}]", *call.notes]), 1)
         except Exception as error:
             return self._unknown(f"gave an answer that could not be read ({self._told(error)})")
         finally:
-            self._calls -= 1
             self._used_at = time.monotonic()
         # A call that changes the list should be followed by a request that has the new one.
         await self._list_if_stale(client)
+        answer.content += [types.TextContent(type="text", text=note) for note in call.notes]
         return await render(answer, store)
+
+    async def prompt(self, name: str, arguments: dict[str, str], folder: str | None) -> PromptReply:
+        client = await self.until_ready()
+        try:
+            async with self._calls.making(folder, None):
+                return render_prompt(await client.get_prompt(name, arguments))
+        except TimeoutError:
+            self._is_suspect = True
+            return PromptReply(error=f"the server did not answer within {self._config.seconds:g} seconds")
+        except Exception as error:
+            return PromptReply(error=self._told(error))
+        finally:
+            self._used_at = time.monotonic()
 
     def _unknown(self, cause: str) -> Result:
         return outcome_unknown(f"the server {self._config.name} {cause}")
@@ -163,8 +198,8 @@ class Connection:
             elif not self._is_stopped:
                 self._failure = f"it did not start within {self._config.startup_seconds:g} seconds"
         except Exception as error:
-            self._failure = self._refusal or self._told(error)
-        self._failure += self._last_words()
+            self._failure = self._transport.why_not_started(error)
+        self._failure += self._transport.last_words()
         try:
             await self._tell(self._failure, None)
         finally:
@@ -185,14 +220,19 @@ class Connection:
 
     async def _subscribe(self, client: Client) -> None:
         """Older servers announce a change unasked. Without either, a new list waits for a restart."""
-        if client.session.discover_result and (offered := client.server_capabilities.tools) and offered.list_changed:
+        offered = client.server_capabilities
+        kinds = (offered.tools, offered.prompts, offered.resources)
+        tools, prompts, files = (bool(kind and kind.list_changed) for kind in kinds)
+        if client.session.discover_result and (tools or prompts or files):
             with suppress(Exception):
-                async with client.listen(tools_list_changed=True) as changes:
+                async with client.listen(
+                    tools_list_changed=tools, prompts_list_changed=prompts, resources_list_changed=files
+                ) as changes:
                     async for _ in changes:
                         self._is_stale.set()
 
     async def _heard(self, message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
+        if isinstance(message, _CHANGES):
             self._is_stale.set()
 
     async def _list_if_stale(self, client: Client) -> None:
@@ -207,17 +247,30 @@ class Connection:
                     log.warning("server %s keeps its old list of tools: %s", self._config.name, self._told(error))
 
     async def _list(self, client: Client) -> None:
-        tools: list[types.Tool] = []
-        cursor: str | None = None
-        for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
-            page = await client.list_tools(cursor=cursor)
-            tools += page.tools
-            if not (cursor := page.next_cursor):
-                break
-        if cursor:
-            raise KjError(f"its list of tools had not ended after {_MOST_PAGES} pages")
-        if self._report:
-            await self._tell(None, await asyncio.to_thread(describe, self._config.name, tools))
+        name, offered = self._config.name, client.server_capabilities
+        tools = [t for page in await pages(client.list_tools, "tools") for t in page.tools] if offered.tools else []
+        if not self._report:
+            return
+        listed = await asyncio.to_thread(describe, name, tools)
+        if offered.resources:
+            async with self._doing_without("resources"):
+                listed += await resources.offer(client, name, listed)
+        if offered.prompts:
+            async with self._doing_without("prompts"):
+                found = await pages(client.list_prompts, "prompts")
+                self.prompts = [describe_prompt(name, prompt) for page in found for prompt in page.prompts]
+        await self._tell(None, listed)
+
+    @asynccontextmanager
+    async def _doing_without(self, what: str) -> AsyncIterator[None]:
+        """Its tools are worth having even if it claims more than it can list."""
+        try:
+            async with asyncio.timeout(min(self._config.startup_seconds / 4, _PROBE_SECONDS)):
+                yield
+        except ConnectionClosedError:
+            raise
+        except (MCPError, KjError, ValueError, TimeoutError) as error:
+            log.warning("server %s could not list its %s: %s", self._config.name, what, self._told(error))
 
     async def _tell(self, error: str | None, tools: list[ListedTool] | None) -> None:
         while self._report and not self._is_stopped:
@@ -228,77 +281,43 @@ class Connection:
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[Client]:
-        launch = server_file.filled(self._config.launch, os.environ, self._folder)
-        named = [os.environ.get(name, "") for name in server_file.variables([self._config.launch]) - {"HOME"}]
-        secrets = [launch.url, *launch.env.values(), *launch.headers.values(), *named]
-        self._secrets = sorted({s for secret in secrets for s in (secret, *secret.split()) if len(s) >= 8}, key=len)
+        """Some older servers exit at the newer handshake, and one that was older may have been upgraded since."""
+        async with AsyncExitStack() as stack:
+            try:
+                client = await stack.enter_async_context(self._handshake())
+            except Exception as error:
+                if not self._suggests_other_handshake(first_cause(error)):
+                    raise
+                self.is_legacy = not self.is_legacy
+                client = await stack.enter_async_context(self._handshake())
+            self.is_legacy = client.session.discover_result is None
+            yield client
+
+    def _suggests_other_handshake(self, error: BaseException) -> bool:
+        if isinstance(error, ConnectionClosedError):
+            return not self.is_legacy
+        refusals = (types.UNSUPPORTED_PROTOCOL_VERSION, types.METHOD_NOT_FOUND)
+        return self.is_legacy and isinstance(error, MCPError) and error.code in refusals
+
+    @asynccontextmanager
+    async def _handshake(self) -> AsyncIterator[Client]:
+        middleware: list[ClientMiddleware] = [self._transport.mask_tokens, partial(leniency.mend, self._config.name)]
+        if self._config.launch.transport == "stdio":
+            middleware.append(leniency.BriefProbe())
         async with AsyncExitStack() as stack:
             client = Client(
-                await self._transport(launch, stack),
+                await self._transport.open(stack),
+                mode="legacy" if self.is_legacy else "auto",
                 client_info=types.Implementation(name="kaijutsu", version=__version__),
                 message_handler=self._heard,
+                list_roots_callback=self._calls.list_roots if self._transport.takes_roots else None,
+                elicitation_callback=self._calls.elicit if self._can_ask else None,
+                middleware=middleware,
                 # What a tool returned is shown even if it is not what the tool promised: the call cannot be repeated.
                 validate_tool_results=False,
                 cache=None,
             )
             yield await stack.enter_async_context(client)
 
-    async def _transport(self, launch: Launch, stack: AsyncExitStack) -> Any:
-        for name, value in launch.headers.items():
-            # Checked here because an HTTP library would refuse it with a message that quotes the value.
-            if not (value.isascii() and value.isprintable() and value == value.strip()):
-                raise KjError(f"its header {name} holds a line break, a stray space or more than ASCII")
-        if launch.transport == "sse":
-            day = 24 * 3600
-            return sse_client(launch.url, launch.headers, sse_read_timeout=day, max_sse_event_size=_LARGEST_EVENT)
-        if launch.transport == "http":
-            timeout = httpx2.Timeout(30, read=None)
-            http = httpx2.AsyncClient(headers=launch.headers, timeout=timeout, event_hooks={"response": [self._note]})
-            await stack.enter_async_context(http)
-            return streamable_http_client(launch.url, http_client=http, max_sse_event_size=_LARGEST_EVENT)
-
-        for folder in (self._own_folder, self._log.parent):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        is_full = self._log.exists() and self._log.stat().st_size > _LARGEST_LOG
-        errors = stack.enter_context(self._log.open("w" if is_full else "a"))
-        self._log_start = errors.tell()
-        # Not in a project unless it says so: npx or python -m would run what a model had written there.
-        parameters = StdioServerParameters(
-            command=str(expanded(launch.command)) if launch.command.startswith("~") else launch.command,
-            args=launch.args,
-            env=command_environment(os.environ) | launch.env,
-            cwd=self._own_folder / expanded(launch.cwd or "."),
-        )
-        return stdio_client(parameters, errors)
-
-    async def _note(self, response: httpx2.Response) -> None:
-        """The SDK reports every HTTP refusal in the same words."""
-        if response.request.method == "POST":
-            advice = '; give it a token in "headers"' * (response.status_code in (401, 403))
-            self._refusal = f"it answered with status {response.status_code}{advice}" if response.is_error else None
-
     def _told(self, error: BaseException) -> str:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if isinstance(error, KjError):
-            text = error.in_one_line
-        elif isinstance(error, OSError) and error.filename:
-            text = f"{error.filename}: {error.strerror}"
-        elif isinstance(error, ConnectionClosedError) and self._config.launch.transport == "stdio":
-            text = "it exited"
-        else:
-            text = str(error) or type(error).__name__
-        return self._without_secrets(text)[:2000]
-
-    def _last_words(self) -> str:
-        with suppress(OSError):
-            if self._log_start is not None and self._log.stat().st_size > self._log_start:
-                said = self._without_secrets(last_lines(self._log, 4))[-800:]
-                return f"; {self._log} ends:\n{uncoloured(said)}"
-        return ""
-
-    def _without_secrets(self, text: str) -> str:
-        """What is said of a failure goes to the database and to the model."""
-        for secret in reversed(self._secrets):
-            text = text.replace(secret, "***")
-        return storable(re.sub(r"(://[^\s:/@]*:)[^\s/]*@", r"\1***@", text))
+        return self._transport.told(error)

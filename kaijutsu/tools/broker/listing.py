@@ -1,20 +1,43 @@
-"""Turns a server's list of tools into definitions that every provider accepts."""
+"""Turns a server's lists into what the kernel keeps: prompts, and definitions of tools that every provider accepts."""
 
 import hashlib
 import json
 import re
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from mcp import types
 
 from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.conversation.schemas import is_portable
+from kaijutsu.types.errors import KjError
 from kaijutsu.types.plans import Consequence
-from kaijutsu.types.servers import ListedTool
+from kaijutsu.types.servers import ListedTool, PromptArgument, ServerPrompt
 from kaijutsu.types.text import storable
 
+Page = TypeVar("Page", bound=types.PaginatedResult)
+
+_MOST_PAGES = 200
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 4000
+
+
+async def pages(fetch: Callable[..., Awaitable[Page]], what: str) -> list[Page]:
+    found = [await fetch()]
+    while cursor := found[-1].next_cursor:
+        if len(found) == _MOST_PAGES:
+            raise KjError(f"its list of {what} had not ended after {_MOST_PAGES} pages")
+        found.append(await fetch(cursor=cursor))
+    return found
+
+
+def describe_prompt(server: str, prompt: types.Prompt) -> ServerPrompt:
+    arguments = [
+        PromptArgument(storable(each.name), storable(each.description or ""), bool(each.required))
+        for each in prompt.arguments or ()
+    ]
+    description = storable(prompt.description or prompt.title or "")[:_LONGEST_DESCRIPTION]
+    return ServerPrompt(server, storable(prompt.name), description, arguments)
 
 
 def describe(server: str, tools: list[types.Tool]) -> list[ListedTool]:

@@ -9,7 +9,9 @@ begin
   perform kernel.record_decision(turn, turn.ask_id, verdict, kernel.actor(), reason);
   perform kernel.decline_call(
     turn, asked.call_block_id, concat_ws(': ', kernel.name_of(kernel.actor()) || ' ' || deed, reason)
-  );
+  )
+  -- A server's question is declined to the server, and the call goes on.
+  where not asked.options ? 'during';
   return kernel.resume_turn(turn);
 end $$;
 

@@ -13,7 +13,7 @@ begin
   from jsonb_to_recordset(configured) c (name text, transport text, digest text, disabled boolean)
   on conflict (name) do update
   set transport = excluded.transport, digest = excluded.digest, state = excluded.state, error = null,
-    changed_at = excluded.changed_at
+    changed_at = excluded.changed_at, is_legacy = false
   where is_news and s.digest <> excluded.digest;
   delete from kernel.server_tool t using kernel.server s where s.name = t.server and s.state = 'disabled';
 end $$;

@@ -4,7 +4,9 @@ language plpgsql security definer set search_path = ''
 as $$
 begin
   perform kernel.actor();
-  update kernel.server s set restarts = restarts + 1, state = 'starting', error = null, changed_at = kernel.now()
+  -- It may have been upgraded, so it is asked for the newest protocol again.
+  update kernel.server s
+  set restarts = restarts + 1, state = 'starting', error = null, is_legacy = false, changed_at = kernel.now()
   where s.name = server and s.state <> 'disabled' and s.transport <> 'peer';
   if not found then
     raise 'no server named % is enabled', to_json(server) using errcode = 'KJB01', hint = 'see `kj server list`';

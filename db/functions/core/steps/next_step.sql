@@ -13,6 +13,9 @@ begin
   if job.process is not null then
     update kernel.job j set process = null where j.id = job.id;
   end if;
+  if turn.ask_id is not null then
+    turn := kernel.withdraw_question(turn);
+  end if;
   if turn.ended_at is not null then
     perform kernel.release_job(job);
     return null;

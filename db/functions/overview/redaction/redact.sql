@@ -25,6 +25,7 @@ begin
   perform kernel.drop_passages(held.block_id, held.body_id)
   from (select distinct v.block_id, v.body_id from kernel.revision v where v.block_id = any (blocks)) held;
   delete from kernel.question;
+  delete from kernel.prompt_request p where p.reply is not null or strpos(p.arguments::text, secret) > 0;
   if blocks <> '{}' then
     alter table kernel.body disable trigger user;
     perform kernel.mask_fragments(l.block_id, l.content, secret) from kernel.leaks(secret) l;
