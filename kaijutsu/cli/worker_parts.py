@@ -3,7 +3,7 @@
 from kaijutsu.tools.commands import ShellWrapper
 from kaijutsu.worker import chores
 from kaijutsu.worker.chore_runner import Chore
-from kaijutsu.workflows.chores import attempts, loops, lost_logs, notices
+from kaijutsu.workflows.chores import attempts, loops, lost_logs, notices, schedules
 from kaijutsu.workflows.commands import launch, log
 
 # By the name that the log and `kj doctor` give each.
@@ -13,6 +13,7 @@ CHORES: dict[str, Chore] = {
     "loops": loops.rounds,
     "lost_logs": lost_logs.rounds,
     "notices": notices.rounds,
+    "schedules": schedules.rounds,
 }
 
 

@@ -15,8 +15,9 @@ from kaijutsu.types.text import visible
 from kaijutsu.verbs import ledger as ledger_verbs
 from kaijutsu.verbs.ledger import families
 
-_SCOPES: dict[str, Scope] = {"s": "session", "p": "project", "a": "always"}
-_WORDS = {word: word[0] for word in ("yes", "no", "later", "family", *_SCOPES.values())}
+_SCOPES: dict[str, Scope] = {"s": "session", "p": "project", "a": "always", "sc": "schedule"}
+_KEYS = {scope: key for key, scope in _SCOPES.items()}
+_WORDS = {word: word[0] for word in ("yes", "no", "later", "family")} | {str(s): key for s, key in _KEYS.items()}
 
 
 class Choice(Struct, frozen=True):
@@ -36,7 +37,7 @@ async def choose(keyboard: Keyboard, ask: Ask) -> Choice:
     if ask.offers:
         print(styled(visible(f"  {offer}:"), YELLOW, sys.stderr), file=sys.stderr)
     for rule in ask.offers:
-        keys, words = rule.remember[0] + ("f" if rule.family else " "), rule.words.replace("\n", "\\n")
+        keys, words = _KEYS[rule.remember] + ("f" if rule.family else " "), rule.words.replace("\n", "\\n")
         print(styled(visible(f"    {keys} {words}"), DIM, sys.stderr), file=sys.stderr)
     question = styled("Run it? [y]es, [n]o [and why], [l]ater: ", YELLOW, sys.stderr)
     while line := await keyboard.read_on(question):
@@ -96,6 +97,8 @@ def read_choice(line: str) -> Choice | None:
         # "a family" is more likely to be English than to mean "always, the family".
         case ["s" | "p" | "a" | "f" | "sf" | "pf" | "af"] | ["s" | "p" | "a", "f"] if line.lower() != "a family":
             return Choice("allow", _SCOPES.get(words[0][0], "session"), words[-1].endswith("f"))
+        case ["sc" | "scf"] | ["sc", "f"]:
+            return Choice("allow", "schedule", words[-1].endswith("f"))
     # In "no need for that" the first word is part of the reason.
     is_marked = words == ["n"] or first.lower() in ("n", "n,", "n:", "no,", "no:")
     return Choice("deny", reason=(rest if is_marked else line).strip() or None)

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 SECRETS = "KJ_SECRETS"
 
 # Where a learned rule holds.
-Scope = Literal["session", "project", "always"]
+Scope = Literal["session", "schedule", "project", "always"]
 Consequence = Literal["read", "write", "destroy", "unknown"]
 Waiver = Literal["read", "edit", "teamwork", "trusted", "child_folder"]
 Verdict = Literal["allow", "ask", "deny"]

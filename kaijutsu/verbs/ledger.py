@@ -169,7 +169,8 @@ async def allow(
     ask: AskRef,
     *,
     remember: Annotated[
-        Literal["session", "project", "always"] | None, Arg("allow it again in this context, this folder, or anywhere")
+        Literal["session", "schedule", "project", "always"] | None,
+        Arg("allow it again in this context, its schedule's runs, this folder, or anywhere"),
     ] = None,
     family: Annotated[bool, Arg("remember the family that `kj ledger show` names, not the exact command")] = False,
     prefix: Annotated[str | None, Arg("remember these first words as the family", "WORDS")] = None,

@@ -24,7 +24,8 @@ _FIRST_STEPS = {
 
 # A noun that is under none of these is listed under _OTHER.
 _TOPICS = {
-    "Work": "tour run chat start drive wait interrupt ps tail turn job loop try attempt task suggest widget notify",
+    "Work": "tour run chat start drive wait interrupt ps tail turn job loop try attempt schedule task suggest widget "
+    "notify",
     "Contexts": "context fork say block stage edit unsaved draft drift handoff",
     "Files": "diff undo rewind blame worktree workspace",
     "Approval": "trust ledger gate hook binding",

@@ -9,13 +9,14 @@ from typing import Annotated
 import msgspec
 
 from kaijutsu.client.races import first_of
-from kaijutsu.kernel import feed, ledger, turns
+from kaijutsu.kernel import feed, ledger, schedules, turns
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.calls import Table
+from kaijutsu.types.calls import Display, Table
 from kaijutsu.types.errors import Exit, KjError
 from kaijutsu.types.records import Ask, Turn, TurnChanges
+from kaijutsu.types.schedules import Summary
 from kaijutsu.types.text import one_line
-from kaijutsu.verbs import stakes
+from kaijutsu.verbs import overnight, stakes
 from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import (
@@ -33,6 +34,7 @@ from kaijutsu.verbs.declare import (
 from kaijutsu.verbs.display import table
 from kaijutsu.verbs.first_run import offer_keys
 from kaijutsu.verbs.ledger import consequences
+from kaijutsu.verbs.reading import read_moment
 from kaijutsu.verbs.waiting import warn_if_idle
 
 
@@ -97,11 +99,33 @@ def _table(found: list[Turn]) -> Table:
     return table(["context", "state", "since", "note"], rows, "Nothing is running, waiting, failed or unread.")
 
 
-@verb("ps", Effect.READ, show=_table)
-async def ps(caller: Caller) -> list[Turn]:
+def turns_in(found: list[Turn] | Summary) -> list[Turn]:
+    """Of what `ps` returns."""
+    return found.waiting if isinstance(found, Summary) else found
+
+
+def _show_ps(found: list[Turn] | Summary) -> Display:
+    return overnight.show(found, _table(found.waiting)) if isinstance(found, Summary) else _table(found)
+
+
+@verb("ps", Effect.READ, show=_show_ps)
+async def ps(
+    caller: Caller,
+    *,
+    since: Annotated[str | None, Arg("also sum up what has run since a date, or a span such as 12h", "WHEN")] = None,
+    no_schedules: Annotated[bool, Arg("leave out paused schedules, and the changes of scheduled runs")] = False,
+) -> list[Turn] | Summary:
     """List the contexts that are waiting, failed, finished but unread, or running. `kj wait` reads one."""
     await warn_of_bands(caller)
-    return await turns.needing_attention(await caller.db())
+    db = await caller.db()
+    if moment := read_moment(since):
+        return await schedules.summary(db, moment)
+    if no_schedules:
+        return await turns.needing_attention(db)
+    for schedule in await schedules.paused(db):
+        if schedule.failures >= schedule.max_failures:
+            caller.notify(f"The schedule {overnight.pause_note(schedule)}")
+    return await schedules.needing_attention(db)
 
 
 @verb("drive", Effect.WRITE, show=show_turn, teamwork=Teamwork(on="context"))

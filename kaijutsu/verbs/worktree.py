@@ -7,7 +7,7 @@ from msgspec import Struct
 from kaijutsu.checkpoints import applying, discarding, fork_work, manifest, outcome, restore
 from kaijutsu.checkpoints.history import relative
 from kaijutsu.host.worktrees import UNSAVED_HINT, Place, Worktree, fingerprint, place_at
-from kaijutsu.kernel import checkpoints, contexts
+from kaijutsu.kernel import checkpoints, contexts, schedules
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.calls import Display, Verbatim
 from kaijutsu.types.checkpoints import IGNORED, Change
@@ -253,11 +253,12 @@ async def remove(
         else:
             await _require_nothing_lost(caller, place, at_stake, private)
         if isinstance(place, Worktree):
-            return Removed(
-                str(place.folder), None if await asyncio.to_thread(place.remove, True) else place.branch, caveats
-            )
-        await asyncio.to_thread(place.delete)
-        return Removed(str(place.folder), None, caveats)
+            branch = None if await asyncio.to_thread(place.remove, True) else place.branch
+        else:
+            branch = None
+            await asyncio.to_thread(place.delete)
+    await schedules.forget_folder(await caller.db(), found.id)
+    return Removed(str(place.folder), branch, caveats)
 
 
 async def _require_nothing_lost(

@@ -18,6 +18,8 @@ FATES = {
     # Rows with no text, to which others refer.
     **dict.fromkeys(["context", "head", "block", "checkpoint", "indexed", "guest_context", "handed_call"], KEPT),
     **dict.fromkeys(["drift", "summary", "assignment", "scoring"], KEPT),
+    # A schedule must be removed first. A run keeps the row for its due time, without its text.
+    **dict.fromkeys(["schedule", "schedule_run"], KEPT),
     # Spending.
     **dict.fromkeys(["turn", "conversation", "model_call", "hold"], KEPT),
     # The ledger.

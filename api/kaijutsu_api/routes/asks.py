@@ -15,7 +15,7 @@ AskState = Literal["pending", "allowed", "denied", "cancelled", "void", "undecid
 
 
 class Approval(Struct, forbid_unknown_fields=True):
-    remember: Literal["session", "project", "always"] | None = None
+    remember: Literal["session", "schedule", "project", "always"] | None = None
     family: bool = False
     prefix: list[str] | None = None
     resume: bool = True

@@ -254,7 +254,11 @@ class Session(AsyncExitStack):
         await self.refresh()
         pending = await self._client.call(ledger_verbs.list_asks, context=self.info.id)
         # That of its turn may be a child's.
-        turns = await self._client.call(turn_verbs.ps) if self.info.turn_state == "waiting" else []
+        turns = (
+            turn_verbs.turns_in(await self._client.call(turn_verbs.ps, no_schedules=True))
+            if self.info.turn_state == "waiting"
+            else []
+        )
         behind = {turn.ask_id for turn in turns if turn.context_id == self.info.id and turn.ask_id}
         for id in behind | {ask.id for ask in (*pending, self._ask) if ask}:
             await self._asked(id)

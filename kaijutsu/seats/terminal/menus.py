@@ -19,7 +19,12 @@ from kaijutsu.verbs import stakes
 from kaijutsu.verbs.ledger import families, passed_on
 
 _NEEDS = {"asks": ("◆ asks", URGENT), "failed": ("✗ failed", BAD), "finished": ("✓ finished", GOOD)}
-_SCOPES = {"session": "in this context", "project": "in this folder", "always": "everywhere"}
+_SCOPES = {
+    "session": "in this context",
+    "schedule": "in this schedule",
+    "project": "in this folder",
+    "always": "everywhere",
+}
 
 
 @dataclass

@@ -94,7 +94,7 @@ class Overview:
             near = {context.id for context in self._ring() if context.type != "musician"}
             self._ended = {
                 turn.context_id: turn
-                for turn in await self._client.call(turn_verbs.ps)
+                for turn in turn_verbs.turns_in(await self._client.call(turn_verbs.ps, no_schedules=True))
                 if turn.ended_at
                 and turn.requester == self._me
                 and turn.context_id in near

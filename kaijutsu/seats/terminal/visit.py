@@ -97,7 +97,14 @@ class Visit:
     async def _load(self, snapshot: Snapshot) -> None:
         self.outdated |= {"tasks", "jobs"}
         self.scroll.load(snapshot, await contexts.endings(self._client, self.id, snapshot))
-        turn = next((t for t in await self._client.call(turn_verbs.ps) if t.context_id == self.id), None)
+        turn = next(
+            (
+                t
+                for t in turn_verbs.turns_in(await self._client.call(turn_verbs.ps, no_schedules=True))
+                if t.context_id == self.id
+            ),
+            None,
+        )
         if self.ask and self.ask.id != (turn and turn.ask_id):
             await self._asked(self.ask.id, "answered")
         if turn is None or turn.state not in LIVE_STATES:

@@ -22,5 +22,5 @@ begin
 end $$;
 
 comment on function kj.allow is
-  'Approve a pending ask; its action starts at most once. `remember` (session, project or always) learns the exact '
+  'Approve a pending ask; its action starts at most once. `remember` (session, schedule, project or always) learns the exact '
   'command, or with `family` or a `prefix`, all that begin alike. Without `resume`, the turn ends after the action.';

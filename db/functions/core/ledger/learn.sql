@@ -4,10 +4,11 @@ language plpgsql
 as $$
 declare
   asked kernel.ask := (select a from kernel.ask a where a.id = turn.ask_id);
+  holder bigint := case scope when 'session' then turn.context_id when 'schedule' then kernel.schedule_over(turn.context_id) end;
 begin
-  if scope not in ('session', 'project', 'always') then
+  if holder is null and scope not in ('project', 'always') then
     raise 'an approval cannot be remembered for %', to_json(scope)
-      using errcode = 'KJ610', hint = 'use session, project or always';
+      using errcode = 'KJ610', hint = 'use session, project or always, or in a scheduled run, schedule';
   elsif scope <> 'session' then
     -- Such a rule would reach contexts that a delegate does not review.
     perform kernel.require_self_or_default_reviewer(null, 'remember an approval beyond one session');
@@ -24,7 +25,7 @@ begin
   end if;
 
   insert into kernel.rule (ask_id, scope, context_id, cwd, tool, source, prefix, reach, created_at)
-  select asked.id, scope, case scope when 'session' then turn.context_id end,
+  select asked.id, scope, holder,
     case scope when 'project' then asked.cwd end, asked.tool, case when not is_family then asked.source end, r.words,
     kernel.reach_of(asked.statements, r.words), kernel.now()
   from (

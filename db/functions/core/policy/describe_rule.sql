@@ -20,12 +20,14 @@ as $$
       else format('any `%s` of %s', prefix[1], prefix[2])
     end,
     case scope when 'session' then format('in the context %s', context)
+      when 'schedule' then format('in every run of %s', context)
       when 'project' then format('in every context that works in %s or a worktree of it', cwd)
       else 'in every context' end,
     case
       when prefix is null or tool = 'fetch' or reach = 'host' or kernel.opens_repository(prefix) then ''
       when tool <> 'shell' and prefix[1] <> 'mcp' and prefix[2] is not null then ''
       when scope = 'always' then ', on any path'
+      when scope = 'schedule' then ', if the paths that it is given are in the run''s folder'
       when scope = 'session' then ', if the paths that it is given are in that context''s folder'
       else ', if the paths that it is given are in that folder'
     end,

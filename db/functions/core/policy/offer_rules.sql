@@ -7,6 +7,9 @@ declare
   label text := (
     select c.label from kernel.turn t join kernel.context c on c.id = t.context_id where t.id = asked.turn_id
   );
+  schedule text := (
+    select c.label from kernel.turn t join kernel.context c on c.id = kernel.schedule_over(t.context_id) where t.id = asked.turn_id
+  );
   reviewer integer := coalesce(
     (select f.reviewer_id from kernel.referral f where f.ask_id = ask order by f.id desc limit 1), asked.reviewer_id
   );
@@ -15,7 +18,8 @@ begin
   from (
     select n, scope as remember, r.prefix is not null as family,
       string_agg(kernel.describe_rule(
-        scope, label, asked.cwd, asked.tool, r.prefix, kernel.reach_of(asked.statements, r.prefix)
+        scope, case scope when 'schedule' then schedule else label end, asked.cwd, asked.tool, r.prefix,
+        kernel.reach_of(asked.statements, r.prefix)
       ), ' ' order by r.prefix) as allows,
       min((
         select format('This call would still ask, since it reaches %s.', min(beyond))
@@ -24,11 +28,11 @@ begin
           and (r.prefix is null or kernel.begins_with(s -> 'words', r.prefix))
         having count(*) > 0
       )) as caveat
-    from unnest('{session,project,always}'::text[]) with ordinality scopes (scope, n), (
+    from unnest('{session,schedule,project,always}'::text[]) with ordinality scopes (scope, n), (
       select null::text[] where chosen is null and asked.variables = '{}'
       union all select f.prefix from kernel.families(asked.statements, chosen) f
     ) r (prefix)
-    where scope = 'session' or reviewer = kernel.default_reviewer()
+    where (scope = 'session' or reviewer = kernel.default_reviewer()) and (scope <> 'schedule' or schedule is not null)
     group by n, scope, r.prefix is not null
   ) offer;
 end $$;

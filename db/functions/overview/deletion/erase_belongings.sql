@@ -37,6 +37,12 @@ begin
   delete from kernel.notice_post p using kernel.notice n
   where n.id = p.notice_id and (n.context_id = any (deleted) or n.loop_id = any (deleted));
   delete from kernel.notice where context_id = any (deleted) or loop_id = any (deleted);
+  -- The row stays, as the record of its due time.
+  update kernel.schedule_run set context_id = null, job_id = null, turn_id = null, body = null, note = null, changed = null
+  where context_id = any (deleted);
+  update kernel.schedule_run r set note = null, turn_id = null
+  from kernel.turn t where t.id = r.turn_id and t.context_id = any (deleted);
+  update kernel.schedule_run set job_id = null where job_id = any (deleted);
   delete from kernel.pass where loop_id = any (deleted);
   delete from kernel.loop_task where loop_id = any (deleted);
   update kernel.loop set earlier_id = null where earlier_id = any (deleted);

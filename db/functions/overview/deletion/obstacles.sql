@@ -57,6 +57,12 @@ as $$
     )), 'has attempts that are neither kept nor dropped', 'use `kj attempt keep` or `kj attempt drop`'
     from kernel.try t join kernel.attempt a on a.try_id = t.context_id where a.fate is null
     union all
+    select 6, s.context_id, 'holds the schedule ' || s.name, 'remove that first, with `kj schedule remove`'
+    from kernel.schedule s
+    union all
+    select 6, below.id, 'is part of a scheduled run that is under way', 'try again when `kj schedule runs` shows its end'
+    from kernel.schedule_run r, kernel.descendants(r.context_id) below where r.ended_at is null
+    union all
     select 7, e.context_id, 'is still recording ' || e.name, 'end that first; `kj evidence list` shows it'
     from kernel.evidence e where e.ended_at is null
     union all

@@ -25,6 +25,7 @@ begin
   update kernel.assignment set owes_report = false where owes_report;
   done.stopped_tracks := kernel.halt_music(cause);
   perform kernel.halt_loops(cause), kernel.halt_tries(cause);
+  perform kernel.halt_schedules(cause, keep_tokens);
   perform kernel.halt_notices(), kernel.halt_peers();
 
   done.dropped_jobs := 0;

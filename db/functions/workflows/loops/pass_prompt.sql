@@ -34,6 +34,7 @@ begin
     )),
     'If a person has to decide something, call them with kj notify "A short sentence." --sound attention. The next '
     'pass starts with no memory, so end with a brief handoff note: what you did, what you learned and what is left.',
+    l.briefing,
     e'Handoff notes from the latest passes:\n\n' || notes,
     case when latest.outcome = 'failed' then
       e'The last try at this task failed the check, and its changes are still in the folder. The check said:\n\n'

@@ -3,7 +3,8 @@ create or replace function kj.start_loop(
   patience integer default 3, money numeric default null, tokens bigint default null, model text default null,
   type text default 'coder', sandbox boolean default null, commits boolean default false,
   check_seconds integer default 600, environment jsonb default '{}', afresh boolean default false,
-  workspace text default null, rejoin boolean default false, originals jsonb default null
+  workspace text default null, rejoin boolean default false, originals jsonb default null,
+  briefing text default null
 )
 returns kj.loops
 language plpgsql security definer set search_path = ''
@@ -50,7 +51,8 @@ begin
       using errcode = 'KJW04', hint = 'end it with `kj loop stop`, or use another checkout';
   end if;
   insert into kernel.originals select board.id, originals where originals <> 'null';
-  update kernel.loop l set protects = array(select jsonb_array_elements_text(originals -> 'globs'))
+  update kernel.loop l set protects = array(select jsonb_array_elements_text(originals -> 'globs')),
+    briefing = start_loop.briefing
   where l.context_id = board.id;
 
   for task in
@@ -80,4 +82,5 @@ comment on function kj.start_loop is
   'Have the workers go through some tasks in a folder, each until `check_command` passes. Unless `afresh`, what the '
   'last loop on the same `plan` there finished stays done. A `workspace` keeps the passes and checks on its host. '
   'With `rejoin`, a loop that is running there on the same `plan` and check is returned as it is. A null '
-  '`sandbox` is as the folder''s trust says. `originals` describes the stored files that are put back before each check.';
+  '`sandbox` is as the folder''s trust says. `originals` describes the stored files that are put back before each check. '
+  'Every pass is told the `briefing`.';

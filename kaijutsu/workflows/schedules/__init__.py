@@ -1,0 +1,1 @@
+"""What the verbs and the chore of `kj schedule` are made of."""
