@@ -177,7 +177,14 @@ class Session(AsyncExitStack):
         ask = self._ask
         if not (ask and ask.is_question and self._is_dismissed):
             return None
-        turn = next((each for each in await self._client.call(turn_verbs.ps) if each.context_id == self.info.id), None)
+        turn = next(
+            (
+                each
+                for each in turn_verbs.turns_in(await self._client.call(turn_verbs.ps, no_schedules=True))
+                if each.context_id == self.info.id
+            ),
+            None,
+        )
         with ignoring(Code.ALREADY_ANSWERED):
             await decide(self._client, ask, Choice("reply", reason=text))
             return turn

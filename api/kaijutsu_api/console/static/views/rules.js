@@ -10,7 +10,7 @@ import { notYetRead } from "../parts/unknown.js";
 /**
  * @typedef {object} Rule
  * @property {number} id
- * @property {"session" | "project" | "always"} scope
+ * @property {"session" | "schedule" | "project" | "always"} scope
  * @property {string | null} context
  * @property {string | null} cwd
  * @property {string | null} source
@@ -19,7 +19,7 @@ import { notYetRead } from "../parts/unknown.js";
  * @property {string} created_at
  */
 
-const SCOPES = { session: "In one context", project: "In one folder", always: "Everywhere" };
+const SCOPES = { session: "In one context", schedule: "In one schedule", project: "In one folder", always: "Everywhere" };
 
 /**
  * @param {HTMLElement} root
