@@ -52,6 +52,11 @@ def bare(patch: str) -> str:
     return wrapped[2].strip() if (wrapped := _HEREDOC.fullmatch(patch)) else patch
 
 
+def is_command(command: str) -> bool:
+    """Whether a shell command is only `apply_patch` with a here-document, which Codex takes as a call of the tool."""
+    return command.lstrip().startswith("apply_patch ") and bare(command).startswith(BEGIN)
+
+
 def parse(patch: str) -> list[Section]:
     """Raises ValueError, which names the line at fault."""
     lines = bare(patch).split("\n")

@@ -58,6 +58,13 @@ class _Options(Struct):
     paths: dict[str, str]
 
 
+def meant_by_shell(arguments: dict[str, Any]) -> dict[str, Any] | None:
+    """This tool's arguments, for a shell call that would only run it as a program in the project's folder."""
+    command = arguments.get("command")
+    is_meant = isinstance(command, str) and patch.is_command(command) and arguments.get("workdir") in (None, ".")
+    return {"input": command} if is_meant else None
+
+
 def _intent(arguments: dict[str, Any], site: Site) -> Intent:
     text = patch.bare(msgspec.convert(arguments, _Arguments).input)
     touches: list[_Touch] = []

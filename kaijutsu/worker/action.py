@@ -13,7 +13,7 @@ from kaijutsu.conversation.arguments import read_arguments
 from kaijutsu.host.planner import load_policy
 from kaijutsu.kernel import telemetry
 from kaijutsu.kernel.work import Holder, is_beyond_us
-from kaijutsu.tools import commands, preview, registry
+from kaijutsu.tools import apply_patch, commands, preview, registry
 from kaijutsu.tools.external import unwrap
 from kaijutsu.tools.tool import LEFT_OPEN, Intent, Result, Show, Site, Tool
 from kaijutsu.types.calls import Call
@@ -64,6 +64,8 @@ async def understand(stage: Stage, setting: Setting, step: ReviewStep) -> Unders
             arguments = await read(partial(tool.understand, arguments))
         if stand_in := commands.standing_in(name, arguments, stage.shell_wrappers):
             name, tool = stand_in.definition.name, stand_in
+        elif name == "shell" and not step.shell_folder and (meant := apply_patch.meant_by_shell(arguments)):
+            name, tool, arguments = "apply_patch", apply_patch.TOOL, meant
         if step.cwd is None or tool is None:
             raise Declined(f"this context has no tool named {name!r}")
         site = _site(stage, desk, setting, step.cwd, step.sandbox, step.folders, step.shell_folder)

@@ -33,6 +33,7 @@ def test_openais_models_are_offered_it_in_place_of_edit(kj, anthropic):
 
     kj.json("context", "set", "main", "--model", "fake/gpt-5.6")
     assert offered() == {"apply_patch"} and len(json.dumps(anthropic.requests[0])) < 6_500
+    assert "use edit" not in json.dumps(anthropic.requests[0]["tools"])
     kj.json("binding", "remove", "main", "write")
     assert offered() == {"edit"}
 
@@ -69,3 +70,13 @@ def test_each_file_meets_the_policy_and_the_hooks_of_write_and_edit(kj, use, hom
     assert "denied" in use("apply_patch", input=patch("*** Add File: b\n+b", "*** Add File: .env\n+x"))
     anthropic.will(stream(uses("apply_patch", input=patch("*** Add File: b\n+b", "*** Add File: ../out\n+x"))))
     assert kj.turn("go").failed_with("outside the workspace", code=3) and not (project / "b").exists()
+
+
+def test_a_patch_sent_to_the_shell_is_applied_and_judged_as_one(use, home, project):
+    command = f"apply_patch <<'EOF'\n{patch(UPDATE)}\nEOF\n"
+    home.policy.write_text(f'deny = ["edit {project}/a.py"]')
+    assert "denied" in use("shell", command=command)
+    home.policy.write_text("")
+    (project / "sub").mkdir()
+    assert "not found" in use("shell", asks=True, command=command, workdir="sub")
+    assert "+ONE" in use("shell", command=command) and tree(project)["a.py"] == "ONE\ntwo\n"
