@@ -67,7 +67,7 @@ async def expand(
     if command := named.get(called.name.lower()):
         places = {"CLAUDE_PROJECT_DIR": str(Project.around(folder).top)} if folder else {}
         return await asyncio.to_thread(command_text.expand, command, called.arguments, places)
-    prompts = await server_prompts.discover(caller, commands, problems) if server_prompts.may_name(called) else {}
+    prompts = await server_prompts.for_call(caller, called, commands, problems)
     for command, prompt in prompts.items():
         if server_prompts.is_named(command, prompt, called):
             return await server_prompts.expand(caller, command, prompt, called.arguments, folder)

@@ -3,15 +3,18 @@
 import asyncio
 import re
 import time
+from contextlib import suppress
 
 from kaijutsu.cluster import servers as server_file
 from kaijutsu.kernel import servers, turns
+from kaijutsu.kernel.database import Database
 from kaijutsu.types.commands import Command, Expansion, Invocation
 from kaijutsu.types.errors import KjError, Unreachable, UsageError
 from kaijutsu.types.servers import ServerConfig, ServerPrompt
 from kaijutsu.verbs.caller import Caller
 
 _WORD = re.compile(r"""(?:(?P<name>[^\s="']+)=)?(?:"(?P<a>[^"]*)"(?!\S)|'(?P<b>[^']*)'(?!\S)|(?P<c>\S+))""")
+_SERVER = re.compile(r"mcp__(.+?)__|(?:mcp:)*([^:]+):")
 _POLL_SECONDS = 0.05
 _SPARE_SECONDS = 15
 _USUAL_SECONDS = 180
@@ -37,8 +40,27 @@ async def discover(caller: Caller, others: list[Command], problems: list[str]) -
     return found
 
 
-def may_name(called: Invocation) -> bool:
-    return ":" in called.name or called.name.startswith("mcp__")
+async def for_call(
+    caller: Caller, called: Invocation, others: list[Command], problems: list[str]
+) -> dict[Command, ServerPrompt]:
+    """As `discover`, once the server that is named has answered: `kj run` may only just have started it."""
+    if not (spelt := _SERVER.match(called.name)):
+        return {}
+    for config in _configured(caller):
+        if config.name.lower() == (spelt[1] or spelt[2]).lower() and not config.disabled:
+            with suppress(Unreachable):
+                problems += await _until_listed(await caller.db(), config)
+    return await discover(caller, others, problems)
+
+
+async def _until_listed(db: Database, config: ServerConfig) -> list[str]:
+    deadline = time.monotonic() + config.startup_seconds + _SPARE_SECONDS
+    while time.monotonic() < deadline and await turns.workers(db):
+        known = next((server for server in await servers.every(db) if server.name == config.name), None)
+        if known and known.state != "starting":
+            return [f"The server {known.name} is failing: {known.error}"] if known.error else []
+        await asyncio.sleep(_POLL_SECONDS)
+    return [f"The server {config.name} has not started. See `kj server list`."]
 
 
 def is_named(command: Command, prompt: ServerPrompt, called: Invocation) -> bool:

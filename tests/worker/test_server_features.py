@@ -93,12 +93,13 @@ def test_prompts_are_commands(kj, kernel, home, anthropic, configure):
     def expanded(typed):
         return kj.json("command", "expand", typed)["prompt"]
 
-    configure(trips={"command": sys.executable, "args": [asking_server.__file__]})
-    eventually(lambda: kernel.rows("select from kj.server_prompts"))
+    configure(trips={"command": sys.executable, "args": [asking_server.__file__]}, down={"command": "false"})
+    # The server has yet to start.
+    assert expanded("/trips:plan Oslo") == "Plan a trip to Oslo, with anything."
+    assert "The server down is failing: it exited" in kj("command", "expand", "/down:plan").err
     [listed] = [each for each in kj.json("command", "list") if each["source"] == "mcp"]
     assert (listed["name"], listed["hint"], listed["description"]) == ("trips:plan", "<city> [wishes]", "Plan a trip")
 
-    assert expanded("/trips:plan Oslo") == "Plan a trip to Oslo, with anything."
     assert expanded("/trips:plan 'New York' Ann's  view") == "Plan a trip to New York, with Ann's  view."
     assert expanded('/mcp__trips__plan wishes="a=b c" Oslo') == "Plan a trip to Oslo, with a=b c."
     assert kj("command", "expand", "/trips:plan").failed_with("needs city", 2)
