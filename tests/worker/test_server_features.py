@@ -115,3 +115,9 @@ def test_prompts_are_commands(kj, kernel, home, anthropic, configure):
     mine.write_text("Stay at home.")
     assert expanded("/trips:plan") == "Stay at home."
     assert expanded("/mcp:trips:plan Oslo").startswith("Plan a trip")
+
+
+def test_a_prompt_is_called_through_the_api(api, configure):
+    configure(trips={"command": sys.executable, "args": [asking_server.__file__]})
+    argv = ["command", "expand", "--context", "main", "/trips:plan Oslo"]
+    assert api.http(timeout=120).post("/v1/kj", json={"argv": argv}).json()["prompt"].startswith("Plan a trip to Oslo")
