@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Struct
 
-from kaijutsu.cli import launch, login
+from kaijutsu.cli import as_service, launch, login
 from kaijutsu.cluster import control
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.control import Settings
@@ -85,6 +85,10 @@ async def up(
     tls_key: launch.TlsKey = None,
     proxy: launch.Proxy = None,
     proxy_from: launch.ProxyFrom = (),
+    service: Annotated[
+        bool, Arg("install it as your systemd or launchd service, so that it outlives a reboot")
+    ] = False,
+    managed: Annotated[bool, Arg("for a service manager: print no link, and fail if the kernel dies")] = False,
 ) -> Status | Stopped:
     """Start the kernel: Postgres, the schema, the workers and the API. Prints a link to the console.
 
@@ -94,6 +98,8 @@ async def up(
     address = launch.address_of(listen, name, tls_cert, tls_key, proxy, proxy_from)
     if no_api and (port is not None or address != Address()):
         raise UsageError("--no-api leaves nothing to listen", "leave it out, or the flags that place the API")
+    if managed and (detach or service):
+        raise UsageError("--managed stays in the foreground", "leave out --detach and --service")
     asked: dict[str, object] = {k: v for k, v in (("workers", workers), ("lease", lease)) if v is not None}
     if no_api or port is not None:
         asked |= {"port": port, "any_port": port == 0}
@@ -101,7 +107,13 @@ async def up(
         # A proxy or a bookmark elsewhere would not follow it to another port.
         asked |= {"address": address, "any_port": False}
     settings: Settings | None = msgspec.structs.replace(launch.DEFAULTS, **asked) if asked else None
-    if not await launch.bring_up(caller, settings):
+    if service:
+        await as_service.install(caller, settings)
+    elif managed:
+        await launch.bring_up(caller, settings)
+        await as_service.stand_by(caller.home)
+        return Stopped(True)
+    elif not await launch.bring_up(caller, settings):
         caller.notify("The kernel is already up." + (" To change its settings, `kj down` first." if asked else ""))
     elif not detach:
         await _show_log(caller)
@@ -120,9 +132,14 @@ async def _with_link(caller: Caller) -> Status:
 
 
 @verb("down", Effect.WRITE, side=Side.CALLER, show=lambda s: "stopped" if s.was_running else "nothing was running")
-async def down(caller: Caller) -> Stopped:
+async def down(
+    caller: Caller, *, service: Annotated[bool, Arg("also remove the service that `kj up --service` installed")] = False
+) -> Stopped:
     """Stop the workers and the embedded Postgres. Turns and asks carry on after the next `kj up`."""
-    return Stopped(await launch.bring_down(caller.home))
+    was_running = control.supervisor_pid(caller.home) is not None
+    if service:
+        as_service.remove(caller)
+    return Stopped(await launch.bring_down(caller.home) or was_running)
 
 
 @verb("status", Effect.READ, side=Side.CALLER, show=_show)

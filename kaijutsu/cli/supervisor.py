@@ -213,6 +213,7 @@ def _main(settings: str, listener: str | None = None) -> None:
         # Whoever waits for the lock takes the port next, and this process may be slow to exit.
         if listener is not None:
             os.close(int(listener))
+        lock.truncate(0)
 
 
 if __name__ == "__main__":

@@ -74,3 +74,8 @@ def supervisor_pid(home: Home) -> int | None:
     except FileNotFoundError:
         pass
     return None
+
+
+def has_died(home: Home) -> bool:
+    """For a supervisor that has gone. One that stops in good order takes its pid out of the lock's file."""
+    return bool(lock_path(home).read_text())

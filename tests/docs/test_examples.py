@@ -32,6 +32,8 @@ NOT_RUN = {
     r"kj share|(KJ_\w+=.* )?kj audio node|kj worker|kj api": "runs until it is stopped",
     r"kj audio (route|join|keep|admit)": "needs an audio node with MIDI ports, or its role",
     r"kj evidence desktop": "needs a display and a browser; `make desktop-check` has them",
+    r"kj (up|down) .*--service": "would change the reader's service manager",
+    r"kj notify (on --service|off \w)": "names a hosted service",
     r"kj up --(listen|proxy)": "serves other machines",
     r"export KJ_DATABASE_URL=|export KJ_URL=https|psql -c": "needs a server of the reader's own",
     r"kj server add tracker": "needs a hosted MCP server",
