@@ -36,16 +36,7 @@ begin
   join kj.loops v on v.id = c.uid
   where k.state <> 'stopped' and not exists (select from kernel.notice n where n.loop_id = k.context_id);
 
-  -- Each is booked to go again, so it is not lost with a worker that dies while posting.
-  return query
-  update kernel.notice_post p
-  set attempts = p.attempts + 1,
-    due_at = case when p.attempts < 4 then moment + interval '20 seconds' * 3 ^ p.attempts end
-  from kernel.listener l, kj.notices n
-  where p.due_at <= moment and l.character_id = p.listener_id and n.id = p.notice_id
-  returning jsonb_build_object(
-    'listener', p.listener_id, 'url', l.webhook, 'notice', n.id, 'body', to_jsonb(n) - 'webhooks'
-  );
+  return query select kernel.take_posts();
 end $$;
 
 comment on function kj_worker.announce is

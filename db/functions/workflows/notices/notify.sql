@@ -9,4 +9,4 @@ begin
 end $$;
 
 comment on function kj.notify is
-  'Have the audio nodes play a sound and say one to three sentences, and tell the webhooks.';
+  'Have the audio nodes play a sound and say one to three sentences, and tell the webhooks and services.';

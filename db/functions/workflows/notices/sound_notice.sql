@@ -1,5 +1,6 @@
 create or replace function kernel.sound_notice(
-  sound text, parts jsonb, context bigint, who integer, ask uuid default null, ended_loop bigint default null
+  sound text, parts jsonb, context bigint, who integer, ask uuid default null, ended_loop bigint default null,
+  is_personal boolean default false
 )
 returns bigint
 language plpgsql
@@ -17,9 +18,10 @@ begin
   perform kernel.emit_cue(
     null, 'application/vnd.kaijutsu.speech+json', jsonb_build_object('text', said, 'parts', '[0.8]' || parts)
   );
-  insert into kernel.notice_post (notice_id, listener_id, due_at)
-  select added, l.character_id, kernel.now() from kernel.listener l join kernel.character c on c.id = l.character_id
-  where l.webhook is not null and c.retired_at is null and (c.id = who or (ask is null and ended_loop is null));
+  insert into kernel.notice_post (notice_id, listener_id, service, due_at)
+  select added, d.listener_id, d.service, kernel.now()
+  from kernel.destinations d join kernel.character c on c.id = d.listener_id
+  where c.retired_at is null and (c.id = who or not (is_personal or ask is not null or ended_loop is not null));
   return added;
 end $$;
 

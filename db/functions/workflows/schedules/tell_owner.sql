@@ -3,7 +3,8 @@ returns void
 language sql
 as $$
   select kernel.sound_notice(
-    sound, jsonb_build_array(format('The schedule %s %s', kernel.in_words(s.name), words)), context, s.owner_id
+    sound, jsonb_build_array(format('The schedule %s %s', kernel.in_words(s.name), words)), context, s.owner_id,
+    is_personal => true
   )
   from kernel.listener l where l.character_id = s.owner_id
 $$;

@@ -1,0 +1,1 @@
+"""Carries notices to webhooks and services."""
