@@ -101,6 +101,8 @@ class Duty(Struct, frozen=True):
     steps: list[Step] = []
     # The cron of each schedule that was added in SQL, by its name.
     unread: dict[str, str] = {}
+    # For how long there is nothing to do, unless the doorbell rings.
+    idle_seconds: float = 0
 
 
 class Prepared(Struct, frozen=True):

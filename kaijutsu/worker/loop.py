@@ -111,6 +111,7 @@ class _Worker:
             doorbell.hearing("", self._wake.set),
             doorbell.hearing("revoked", self._beat_now),
             doorbell.hearing("chores", self._stage.chores_due.set),
+            doorbell.hearing("schedules", self._stage.schedules_due.set),
             doorbell.hearing("prompts", self._stage.broker.prompts_due.set),
         ):
             running = [self._tend(pulse), self._ringer.run(), self._stage.deltas.run(), stop.wait()]

@@ -30,6 +30,7 @@ class Stage(Struct, frozen=True):
     trackers: Trackers = field(default_factory=Trackers)
     # Set when the kernel has something for a chore that should not wait for the next poll.
     chores_due: asyncio.Event = field(default_factory=asyncio.Event)
+    schedules_due: asyncio.Event = field(default_factory=asyncio.Event)
 
     def detach(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self.detached.add(task := asyncio.create_task(work))

@@ -97,6 +97,19 @@ def test_two_workers_at_once_give_a_due_time_one_row(kernel):
     assert tend(rival, workers[1]) == [] and [run.state for run in runs(kernel)] == ["starting"]
 
 
+def test_an_idle_worker_rests_until_the_next_due_time_or_a_ring(kernel):
+    def rest():
+        return kernel.value("select kj_worker.tend_schedules(%s)", new_worker(kernel)).get("idle_seconds")
+
+    stop_clock_at(kernel, START)
+    assert rest() == 10
+    kernel.run("listen kj_work")
+    add(kernel, every="4 seconds")
+    assert "schedules" in [ring.payload for ring in kernel.connection.notifies(timeout=0)] and rest() == 4
+    kernel.run("select kj.run_schedule('nightly')")
+    assert rest() is None
+
+
 def test_a_gap_too_long_for_one_round_still_starts_one_run(kernel):
     stop_clock_at(kernel, START)
     add(kernel, every="1 second")

@@ -127,3 +127,17 @@ def test_a_worker_reads_a_cron_that_was_given_in_sql(kj, kernel, worker):
     assert "/project is not a folder" in ended(kj, "lost")["reason"] and "lost is paused" in kj("ps").err
     bad, good, _ = kj.json("schedule", "list")
     assert "Bad hour" in bad["reason"] and [time[4:13] for time in good["next_times"]] == ["-02-29T03"] * 3
+
+
+@pytest.mark.slow
+def test_a_models_schedule_is_made_once_a_person_allows_it(kj, kernel, worker, tmp_path):
+    command = "schedule add mine --every 1d --prompt Look --model m/script"
+    call = f"{{ tool = 'kj', input = {{ command = '{command}' }} }}"
+    (tmp_path / "m").write_text(f"[[reply]]\ncalls = [{call}]\n[[reply]]\ntext = '{{{{results}}}}'")
+    kj.json("backend", "set", "m", "--kind", "scripted", "--script", tmp_path / "m")
+    turn = kj.json("start", "Go.", "--model=m/script", "--no-sandbox")
+    [ask] = eventually(lambda: kj.json("ledger", "list"))
+    assert kj.json("schedule", "list") == []
+    kj.json("ledger", "allow", ask["id"])
+    assert "mine runs every 1d" in kj.json("wait", turn["context"])["reply"]
+    assert kj.json("schedule", "list")[0]["owner"] == "hajime"

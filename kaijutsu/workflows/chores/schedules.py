@@ -10,7 +10,7 @@ from pathlib import Path
 from kaijutsu.checkpoints import fork_work
 from kaijutsu.host.worktrees import Place, place_at
 from kaijutsu.kernel import contexts, schedules
-from kaijutsu.kernel.doorbell import next_poll
+from kaijutsu.kernel.doorbell import next_poll, pause
 from kaijutsu.types.errors import KjError, Unreachable
 from kaijutsu.types.schedules import Prepared, Step
 from kaijutsu.verbs import confinement, own_folder, worktree
@@ -40,6 +40,8 @@ async def rounds(stage: Stage) -> AsyncGenerator[None]:
                 problem = error.in_one_line
             await schedules.read_cron(stage.db, name, cron, calendar, problem)
         yield
+        if duty.idle_seconds:
+            await pause(stage.schedules_due, duty.idle_seconds)
 
 
 async def _see_through(stage: Stage, step: Step) -> None:

@@ -66,6 +66,7 @@ begin
     own_files is true and s.kind <> 'try', board.environment, money, tokens, daily_money, daily_tokens, max_failures,
     s.next_at, s.created_at
   );
+  perform pg_notify('kj_work', 'schedules');
   return kj.schedule(name);
 end $$;
 

@@ -21,7 +21,7 @@ begin
     s.context_id, cause, due_at, case when obstacle is null then 'starting' else 'skipped' end, obstacle, delivery,
     case when obstacle is null then nullif(body, '') end, moment, case when obstacle is not null then moment end
   ) returning id into added;
-  perform kernel.give_run_context(s, added) where obstacle is null;
+  perform kernel.give_run_context(s, added), pg_notify('kj_work', 'schedules') where obstacle is null;
   return added;
 end $$;
 

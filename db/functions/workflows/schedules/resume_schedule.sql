@@ -9,6 +9,7 @@ begin
   s := kernel.lock_schedule(name);
   update kernel.schedule k set paused_because = null, resumed_at = kernel.now(), failures = 0
   where k.context_id = s.context_id and k.paused_because is not null;
+  perform pg_notify('kj_work', 'schedules');
   return kj.schedule(name);
 end $$;
 

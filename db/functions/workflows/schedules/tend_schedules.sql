@@ -16,7 +16,9 @@ begin
     union all select r.schedule_id from kernel.schedule_run r where r.ended_at is null
   );
   if busy = '{}' then
-    return '{}';
+    return jsonb_build_object('idle_seconds', least(10, (
+      select extract(epoch from min(k.next_at) - moment) from kernel.schedule k where k.paused_because is null
+    )));
   end if;
   alive := array(select w.id from kernel.worker w where w.alive_until > (select kernel.waking_time()));
   for s in select * from kernel.schedule k where k.context_id = any (busy) and worker = any (alive) for no key update skip locked loop
@@ -56,4 +58,4 @@ end $$;
 
 comment on function kj_worker.tend_schedules is
   'End the runs whose work is over, and record the due times that have come. Returns the runs that this worker is to '
-  'prepare or tidy, and any cron that nobody has read yet.';
+  'prepare or tidy, and any cron that nobody has read yet; or else how long it may wait before it looks again.';
