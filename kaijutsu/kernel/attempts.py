@@ -6,7 +6,7 @@ from decimal import Decimal
 import msgspec
 
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.attempts import Attempt, Duty, Step, Work
+from kaijutsu.types.attempts import Attempt, Duty, Step, Try, Work
 from kaijutsu.types.checks import Originals
 from kaijutsu.types.work import ProcessGroup
 
@@ -54,6 +54,10 @@ async def latest_try(db: Database, cwd: str | None) -> str | None:
     sql = """select try_id::text from kj.attempts
         order by starts_with($1 || '/', cwd || '/') is not true, created_at desc limit 1"""
     return next(iter(await db.values(sql, cwd)), None)
+
+
+async def tries_of(db: Database, ref: str) -> list[Try]:
+    return await db.rows(Try, "select * from kj.tries_of($1)", ref)
 
 
 async def recent(db: Database) -> list[Attempt]:

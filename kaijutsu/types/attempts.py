@@ -50,6 +50,12 @@ class Attempt(Struct, frozen=True, kw_only=True):
     comparisons: list["Comparison"] = []
 
 
+class Try(Struct, frozen=True):
+    id: str
+    label: str
+    state: Literal["running", "judging", "done"]
+
+
 class Comparison(Struct, frozen=True):
     a: str
     b: str

@@ -1,11 +1,13 @@
-"""Times the console on a context of 10,000 blocks, in the system's Chromium with no GPU."""
+"""Times the console on a context of 10,000 blocks and a project of 100,000 files, in Chromium with no GPU."""
 
 import asyncio
 import statistics
+import time
 
 from tests.bench.harness import fresh_kernel, report
 from tests.support.api import Api
 from tests.support.browser import CHROMIUM, DESKTOP, chromium
+from tests.support.nowhere import NOWHERE
 
 _BLOCKS = 10_000
 _REPLY = """The cache **expires** entries by the `monotonic` clock, so a step in the wall clock loses nothing.
@@ -47,6 +49,67 @@ _SCROLL = """async (pixels) => {
   return [gaps, blank];
 }"""
 
+_FILES, _CONTEXTS, _WRITES = 100_000, 8, 1000
+# One command's worth of writes for each context, spread over the last hour.
+_WRITE = """with made as (
+    insert into kernel.checkpoint (cause, folders, context_id, created_at, closed_at)
+    select 'call', array[c.cwd], c.id, now(), now() - $2::int * interval '5 minutes' from kernel.context c
+    where c.label = $1 returning id
+  )
+  insert into kernel.file_change (checkpoint_id, path, after_mode, after_hash, is_unsure)
+  select made.id, path, 33188, md5(path), false from made, unnest($3::text[]) path returning 1"""
+_DRAWN = """async () => {
+  const [start, frame] = [performance.now(), () => new Promise(requestAnimationFrame)];
+  location.hash = "/landscape/worker-0";
+  while (!document.querySelector(".flag")) await frame();
+  await frame();
+  return performance.now() - start;
+}"""
+# The pointer crosses the map for 600 frames, while the lights are read and painted again and again.
+_SWEEP = """async () => {
+  const [lights, gaps] = [document.querySelector(".lights"), []];
+  const { left, top, width, height } = lights.getBoundingClientRect();
+  for (let n = 0, last = await new Promise(requestAnimationFrame); n < 600; n++) {
+    const at = { clientX: left + (width * n) / 600, clientY: top + (height * (n % 100)) / 100 };
+    lights.dispatchEvent(new PointerEvent("pointermove", { ...at, pointerType: "mouse", bubbles: true }));
+    const now = await new Promise(requestAnimationFrame);
+    gaps.push(now - last);
+    last = now;
+  }
+  return gaps;
+}"""
+
+
+def _plant(top):
+    """The paths of a tree of some 5,000 folders, of very unequal sizes."""
+    paths = [
+        top / f"part{n % 97 % 13}/unit{n % 41}/leaf{n % 1009 % (1 + n % 97 % 23)}/file{n}.py" for n in range(_FILES)
+    ]
+    for folder in {path.parent for path in paths}:
+        folder.mkdir(parents=True)
+    for path in paths:
+        path.touch()
+    return sorted(map(str, paths))
+
+
+def _landscape(api, page):
+    page.goto(f"{api.url}/#/well")
+    drawn = page.evaluate(_DRAWN)
+    held = [report("Landscape of 100,000 files: listed and drawn", f"{drawn:.0f} ms", drawn, 5000)]
+    client, times = api.http(), []
+    for _ in range(7):
+        began = time.perf_counter()
+        assert len(client.get("/v1/console/landscape/worker-0/touches").json()) == _CONTEXTS * _WRITES
+        times.append((time.perf_counter() - began) * 1000)
+    heard = statistics.median(times)
+    held.append(report("Read 8,000 lit files", f"{heard:.0f} ms", heard, 500))
+    # With a turn waiting for a worker, the page reads the lights every two seconds.
+    client.post("/v1/kj", json={"argv": ["drive", "worker-0", "--prompt=go"]}).raise_for_status()
+    gaps = page.evaluate(_SWEEP)
+    late = sum(gap > 25 for gap in gaps) / len(gaps) * 100
+    figure = f"{statistics.median(gaps):.1f} ms / {late:.1f}% / {max(gaps):.0f} ms"
+    return [*held, report("Point across it as it is relit: median / late / longest", figure, late, 5)]
+
 
 def _browse(home):
     with Api(home) as api, chromium() as browser:
@@ -85,7 +148,7 @@ def _browse(home):
                 report(f"Scroll {pixels} px a frame: median / late / the page's thread", figure, late, most_late)
             )
         held.append(report("Frames that showed a gap", str(blanks), blanks, 0))
-        return all(held)
+        return all([*held, *_landscape(api, page)])
 
 
 async def measure():
@@ -95,4 +158,10 @@ async def measure():
         await db.values("select kj.create_context('long')")
         for start in range(0, _BLOCKS, 100):
             await db.values(_FILL, _REPLY, start)
+        project = home.path.parent / "project"
+        paths = await asyncio.to_thread(_plant, project)
+        await db.values("select kj.set_backend('idle', 'anthropic', $1)", NOWHERE)
+        for n in range(_CONTEXTS):
+            await db.values("select kj.create_context($1, model => 'idle/any', cwd => $2)", f"worker-{n}", str(project))
+            await db.values(_WRITE, f"worker-{n}", n, paths[n * 11_000 :: 9][:_WRITES])
         return await asyncio.to_thread(_browse, home)

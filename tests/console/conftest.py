@@ -1,4 +1,5 @@
 import pytest
+import tomlkit
 from playwright.sync_api import expect
 
 from tests.console.writes import WRITES, kind_of
@@ -50,5 +51,47 @@ def verb(api):
         reply = client.post("/v1/kj", json={"argv": list(map(str, argv))})
         assert reply.status_code == 200, reply.text
         return reply.json()
+
+    return run
+
+
+@pytest.fixture
+def script(kernel, tmp_path):
+    """Makes a model that gives these replies in turn. Each is a text, or a list of calls as (tool, input)."""
+
+    def make(name, *replies):
+        def reply(given):
+            if isinstance(given, str):
+                return {"text": given}
+            return {"calls": [{"tool": tool, "input": arguments} for tool, arguments in given]}
+
+        path = tmp_path / f"{name}.toml"
+        path.write_text(tomlkit.dumps({"reply": list(map(reply, replies))}))
+        kernel.run("select kj.set_backend(%s, 'scripted', script => %s)", name, str(path))
+        return f"{name}/script"
+
+    return make
+
+
+@pytest.fixture
+def coder(worker, verb, script, project):
+    """Makes a coder in the project, played by a script."""
+
+    def make(label, *replies, flags=()):
+        model = script(label, *replies)
+        return verb("context", "create", label, "--type=coder", f"--model={model}", f"--cwd={project}", *flags)
+
+    return make
+
+
+@pytest.fixture
+def finish(verb):
+    """Runs a turn to its end, and allows whatever it asks."""
+
+    def run(label, prompt="go"):
+        verb("drive", label, "--prompt", prompt)
+        while not (outcome := verb("wait", label, "--timeout", 20))["ended_at"]:
+            if outcome["ask"]:
+                verb("ledger", "allow", outcome["ask"]["id"])
 
     return run

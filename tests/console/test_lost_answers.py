@@ -12,7 +12,7 @@ import kaijutsu_api.console
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Effect, Side
 from kaijutsu.verbs.parse import verbs_of
-from tests.console.writes import ROUTES, VERBS
+from tests.console.writes import ROUTES, VERBS, WORKED
 from tests.support import loops
 from tests.support.waiting import eventually
 
@@ -22,6 +22,7 @@ EVERYTHING = """select md5(string_agg(
     query_to_xml(format('select t::text from kernel.%I t order by 1', tablename), false, false, '')::text, ''
     order by tablename)) from pg_tables
     where schemaname = 'kernel' and tablename not in ('keyed_request', 'attachment', 'token')"""
+PATCH = "diff --git a/a b/a\n@@ -1 +1 @@\n-x\n+y\n"
 RUN = """async (argv) => {
   const { kj } = await import("/console/kernel/api.js");
   return kj(...argv).then(() => "done", (error) => error.message);
@@ -51,7 +52,9 @@ def test_every_write_in_the_source_is_among_those_whose_answer_is_lost():
             is_named = any(all(f'"{word}"' in call for word in verb.name.split()[1:]) for call in calls)
             if may_write and is_named and verb.side is Side.KERNEL and not verb.stands_for:
                 found.add(verb.name)
-    assert found == set(VERBS) - {"say", "context rename"}
+    assert found == {*VERBS, *WORKED} - {"say", "context rename"}
+    for name, test in WORKED.items():
+        assert f'press_twice(page, "{name}"' in Path(__file__).with_name(test).read_text()
 
     routes = {
         (name, path) for name, text in sources.items() for path in re.findall(r"\b(?:post|put)\(\s*([^,)]+)", text)
@@ -77,7 +80,8 @@ def test_no_write_is_done_twice_when_its_answer_is_lost(kernel, api, visit, verb
         "prompt": kernel.id_of("first"),
         "task": kernel.value("select id from kj.add_task('main', 'tidy')"),
         "asks": [kernel.asking(f"touch {n}", context=kernel.create(f"asks{n}")) for n in range(3)],
-        "review": verb("review", "patch", "--no-model", "diff --git a/a b/a\n@@ -1 +1 @@\n-x\n+y\n")["context"],
+        "patch": api.http().post("/v1/objects", content=PATCH).json()["hash"],
+        "review": verb("review", "patch", "--no-model", PATCH)["context"],
     }
     loops.start(kernel, "Parse it")
     kernel.run("select kj.set_default_model('fake/model'); select kj.create_track('band')")

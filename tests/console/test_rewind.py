@@ -58,7 +58,7 @@ def test_the_line_is_live_survives_a_reload_and_opens_its_diff(prompts, play, vi
     page.reload()
     expect(page.locator(".changed")).to_have_text(lines)
     button(page, lines[1]).click()
-    expect(page.locator("dialog .diff .added span")).to_have_text(["+2"])
+    expect(page.locator(".changes .diff .added span")).to_have_text(["+2"])
 
 
 @pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -76,7 +76,7 @@ def test_a_rewind_is_previewed_done_once_and_followed(prompts, visit, kernel, pr
         page.reload()
     assert (project / "b.py").read_text() == "two\n" and kernel.value("select count(*) from kj.contexts") == 2
     button(page, "Changed a.py.").click()
-    expect(page.locator("dialog .diff .added span")).to_have_text(["+1"])
+    expect(page.locator(".changes .diff .added span")).to_have_text(["+1"])
 
 
 def test_a_change_after_the_preview_fails_in_place_and_force_is_its_own_step(prompts, visit, project):

@@ -28,3 +28,26 @@ def test_a_parents_page_leads_to_each_childs_ask(kernel, worker, verb, visit, pr
         page.go_back()
     expect(page.get_by_text("main is done.")).to_be_visible()
     expect(page.get_by_text("waits for an approval.")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_child_works_asks_and_reports_inside_its_parents_conversation(coder, script, verb, visit, project):
+    model = script(
+        "helper", [("shell", {"command": "touch one"})], "First done.", [("glob", {"pattern": "*"})], "Again."
+    )
+    first, again = {"prompt": "make <b>one", "name": "helper", "model": model}, {"prompt": "look", "name": "helper"}
+    coder("main", [("delegate", first)], [("delegate", again)], "All done.")
+    page = visit("context/main")
+    verb("drive", "main", "--prompt", "go")
+    jobs = page.get_by_role("region", name="Child helper")
+    expect(jobs.locator(".job")).to_have_text("make <b>one")
+    jobs.get_by_role("button", name="Allow").click()
+    expect(page.get_by_text("All done.")).to_be_visible()
+    assert (project / "one").exists()
+    expect(jobs.locator("> .output")).to_contain_text(["First done.", "Again."])
+
+    page.reload()
+    expect(jobs).to_have_count(2)
+    for job, tool in ((jobs.first, "shell"), (jobs.last, "glob")):
+        job.get_by_role("button", name="its work").press("Enter")
+        expect(job.locator(".call .legend")).to_have_text([tool])

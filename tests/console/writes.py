@@ -14,6 +14,9 @@ VERBS = {
     "context demote": "fresh",
     "context archive": "fresh --confirm",
     "context hydrate": "main",
+    "context set": "main --model=fake/other",
+    "context plan": "main",
+    "review patch": "--no-model --object={patch}",
     "trust": "--decline {folder}",
     "fork": "main",
     "block edit": "main {prompt} --content=changed",
@@ -59,7 +62,15 @@ ROUTES = {
     "POST /v1/objects": "test_a_draft_keeps_its_files",
     "POST /v1/logout": "test_no_write_is_done_twice_when_its_answer_is_lost",
 }
-WRITES = VERBS | ROUTES
+# These need a worker, so their answers are lost in the tests of their own screens.
+WORKED = {
+    "attempt start": "test_attempts.py",
+    "attempt drop": "test_attempts.py",
+    "attempt keep": "test_attempts.py",
+    "ledger answer": "test_questions.py",
+}
+WRITES = VERBS | ROUTES | WORKED
+_VERB_ROUTES = re.compile("/v1/kj(/display)?$")
 _READS = ("/v1/console/highlight", "/v1/console/staves")
 
 
@@ -70,3 +81,25 @@ def kind_of(request):
         verb = kj_verb(request.post_data_json["argv"])
         return verb.name if verb and verb.effect != "read" else None
     return None if path in _READS else f"{request.method} {re.sub('[0-9a-f-]{36}', '*', path)}"
+
+
+def press_twice(page, name, press):
+    """The verb's first answer is lost, so `press` is done again. The second must be a replay of the first."""
+    lost = []
+
+    def is_it(request):
+        return request.method == "POST" and kind_of(request) == name
+
+    def lose(route):
+        if lost or not is_it(route.request):
+            return route.continue_()
+        lost.append(route.fetch())
+        return route.abort()
+
+    page.route(_VERB_ROUTES, lose)
+    press()
+    page.get_by_text("the kernel did not answer").first.wait_for()
+    with page.expect_response(lambda response: is_it(response.request)) as again:
+        press()
+    assert "idempotent-replayed" in again.value.headers
+    page.unroute(_VERB_ROUTES, lose)

@@ -3,6 +3,7 @@
 import { h } from "../page/dom.js";
 import { oneLine, plural } from "../page/format.js";
 import { linkTo } from "../page/route.js";
+import { askCard } from "../parts/ask.js";
 import { clipped, content } from "./content.js";
 import { media } from "./media.js";
 import { toolCall, toolResult } from "./tool.js";
@@ -50,6 +51,8 @@ function instruction({ block }, view) {
 }
 
 function notification({ block }, view) {
+  // A server's question, put in the middle of a call.
+  if (view.card) return askCard(view.card.ask, { answer: view.card.answer });
   const isFact = block.detail?.fact;
   return isFact ? fold("fact", oneLine(block.content, 160), block, view) : h(".notification", content(block));
 }

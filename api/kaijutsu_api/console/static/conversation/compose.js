@@ -7,8 +7,10 @@ import { h, patch } from "../page/dom.js";
 import { dismissFailures, notify } from "../page/notices.js";
 import { oneAtATime } from "../page/pace.js";
 import { Attachments } from "./attachments.js";
+import { builtinIn, SlashMenu } from "./slash.js";
 
-export function composer(contextId, { onsend, interrupt, signal }) {
+/** `scene` gives what the console's own commands act on. */
+export function composer(contextId, { onsend, interrupt, scene, signal }) {
   let isSending = false;
   // The newest version of the context that has been seen.
   let version = 0;
@@ -32,7 +34,8 @@ export function composer(contextId, { onsend, interrupt, signal }) {
   );
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: pick });
   const buttons = h(".buttons");
-  const node = h(".compose", attachments.node, box, buttons, picker);
+  const menu = new SlashMenu(contextId, box, { write, send: () => send(true) });
+  const node = h(".compose", menu.node, attachments.node, box, buttons, picker);
 
   // While the kernel is away the text waits in this browser, and is saved on its return.
   const sync = oneAtATime(() => draft.sync().then(showDraft, unlessPassing), 600);
@@ -40,6 +43,7 @@ export function composer(contextId, { onsend, interrupt, signal }) {
   function showDraft() {
     if (box.value !== draft.text) box.value = draft.text;
     attachments.show();
+    menu.show();
   }
 
   function write(text) {
@@ -59,6 +63,7 @@ export function composer(contextId, { onsend, interrupt, signal }) {
       const words = typed.trim() ? typed : names && `Attached: ${names}`;
       const content = drive && typed.startsWith("/") ? await expand(typed) : words;
       if (content) await draft.send({ typed, content, drive, after: version });
+      else if (typed && draft.text === typed) return write("");
     } finally {
       node.ariaBusy = isSending = false;
     }
@@ -66,13 +71,24 @@ export function composer(contextId, { onsend, interrupt, signal }) {
     onsend();
   }
 
+  /** The prompt that a command stands for. One of the console's own is carried out, and may stand for none. */
   async function expand(text) {
+    const builtin = builtinIn(text);
+    if (builtin) return (await builtin(scene()))?.prompt;
     const { prompt, caveats } = await kj("command", "expand", `--context=${contextId}`, "--", text);
     for (const caveat of caveats) notify(caveat);
     return prompt;
   }
 
+  function append(text) {
+    write([draft.text.trimEnd(), text].filter(Boolean).join("\n\n"));
+    // On a phone the keyboard would cover the lines that are being commented on.
+    if (!matchMedia("(pointer: coarse)").matches) box.focus();
+    box.scrollTop = box.scrollHeight;
+  }
+
   function onkeydown(event) {
+    if (menu.takes(event)) return;
     if (event.key === "Escape") node.closest(".view").querySelector(".scroller").focus();
     // A touch keyboard has no Shift+Enter, so there Enter is a new line.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
@@ -116,7 +132,7 @@ export function composer(contextId, { onsend, interrupt, signal }) {
     link = kernel.link;
   }, signal);
   addEventListener("focus", sync, { signal });
-  return { node, show, focus: () => box.focus(), hasText: () => Boolean(box.value.trim()) };
+  return { node, show, append, focus: () => box.focus(), hasText: () => Boolean(box.value.trim()) };
 }
 
 const unlessPassing = (error) => error.isPassing || Promise.reject(error);

@@ -15,13 +15,14 @@ const MOST_TASKS = 100;
 const MOST_FORKS = 12;
 
 export function readout(contextId, signal) {
-  const [meters, live, settings] = [h("section"), h(".contents"), h("section")];
+  const [meters, live, tries, settings] = [h("section"), h(".contents"), h(".contents"), h("section")];
   const load = reload(async () => {
     const info = await kj("context", "info", contextId);
     patch(meters, h("h2.legend", "Readout"), usage(info), budgetButtons(info, load));
     const shelve = h("button.key.small.archive", { onclick: () => archive(info) }, "Archive");
     patch(settings, h("h2.legend", "Setting"), setting(info), info.state !== "archived" && shelve);
     learn([info]);
+    patch(tries, triesOf(await get(`/v1/console/tries/${contextId}`)));
     await lookUp({ parent: contextId, limit: MOST_FORKS });
     if (info.parent_id && !kernel.contexts.has(info.parent_id)) learn([await get(`/v1/contexts/${info.parent_id}`)]);
   }, signal);
@@ -45,7 +46,7 @@ export function readout(contextId, signal) {
       family(context),
     );
   }
-  return { node: h("aside.side", meters, live, settings), show };
+  return { node: h("aside.side", meters, tries, live, settings), show };
 }
 
 /** Each task, followed by its subtasks. */
@@ -87,6 +88,13 @@ const gauge = (name, share, reading, state) =>
     h(".bars", { "data-state": state, style: { "--share": share } }),
   );
 
+function triesOf(tries) {
+  const line = ({ id, label, state }) =>
+    h("a.line", { href: linkTo("attempts", id) }, h("bdi.grows", label), h("small", state));
+  const more = tries.length > MOST_FORKS && h("a.more", { href: linkTo("attempts") }, "earlier tries");
+  return tries.length > 0 && h("section", h("h2.legend", "Attempts"), tries.slice(0, MOST_FORKS).map(line), more);
+}
+
 function family(context) {
   const parent = kernel.contexts.get(context.parent_id);
   const forks = [...kernel.contexts.values()]
@@ -103,11 +111,14 @@ function family(context) {
   );
 }
 
-function setting({ performer, reviewer, cwd, sandbox, planning }) {
+function setting({ id, performer, reviewer, cwd, sandbox, planning }) {
   const lines = {
     performer: voice(performer),
     reviewer: reviewer && voice(reviewer),
-    folder: cwd && h("span", { title: cwd }, cwd.split("/").at(-1) || cwd),
+    folder: cwd && [
+      h("span", { title: cwd }, cwd.split("/").at(-1) || cwd),
+      h("a.more", { href: linkTo("landscape", id) }, "its landscape"),
+    ],
     mode: [sandbox && "sandbox", planning && "plan"].filter(Boolean).join(", "),
   };
   return h(

@@ -1,6 +1,7 @@
 // Going back to before a prompt, and following a rewind to its fork.
 
-import { kj, post, put, Refusal } from "../kernel/api.js";
+import { runAloud } from "../kernel/aloud.js";
+import { kj, put, Refusal } from "../kernel/api.js";
 import { openSheet } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
 import { oneLine, visible } from "../page/format.js";
@@ -69,9 +70,10 @@ export async function followTo(fork, prompt, signal) {
  * @param {string} contextId
  * @param {{ id: number, content: string }} prompt
  * @param {AbortSignal} signal
+ * @param {Way} way The one that is chosen at first.
  */
-export function openRewind(contextId, prompt, signal) {
-  let [way, isForced, isWorking, previews] = [WAYS[0], false, false, 0];
+export function openRewind(contextId, prompt, signal, way = WAYS[0]) {
+  let [isForced, isWorking, previews] = [false, false, 0];
   /** @type {Plan | null} */
   let plan = null;
   /** @type {unknown} */
@@ -170,6 +172,18 @@ export function openRewind(contextId, prompt, signal) {
   preview(way, false);
 }
 
+/** @type {(name: string) => typeof openRewind} */
+const startingAt = (name) => (contextId, prompt, signal) =>
+  openRewind(
+    contextId,
+    prompt,
+    signal,
+    WAYS.find((way) => way.name === name),
+  );
+
+export const openFork = startingAt("Fork from here");
+export const openUndo = startingAt("Rewind the files only");
+
 /** @param {Plan} plan */
 function drawPlan({ restored, removed, conflicts, caveats }) {
   /**
@@ -185,17 +199,6 @@ function drawPlan({ restored, removed, conflicts, caveats }) {
     h("ul", listed("restore", restored), listed("remove", removed)),
     caveats.map((caveat) => h("p.dim", visible(caveat))),
   ];
-}
-
-/**
- * As `kj`, but the verb's notices are shown, such as which files a fork has left out.
- * @param {string[]} argv
- */
-async function runAloud(argv) {
-  const { display, notices, failure } = await post("/v1/kj/display", { argv: ["--json", ...argv] });
-  if (notices.length) notify(notices.join(" "), { stays: true });
-  if (failure) throw new Refusal({ ...failure, detail: failure.message });
-  return JSON.parse(display.text);
 }
 
 /** @param {string} contextId */

@@ -1,6 +1,5 @@
 // From blocks to the rows of a conversation. A tool's result shares its call's row.
 
-import { body } from "../blocks/kinds.js";
 import { h } from "../page/dom.js";
 import { clock, hueOf, moment, voice } from "../page/format.js";
 
@@ -25,8 +24,8 @@ export const guessHeight = ({ block, result, leads }) =>
   (leads ? 48 : 30) +
   (block.kind === "text" ? Math.min(600, Math.floor(block.content.length / 90) * 23) : result ? 90 : 0);
 
-/** `actions` are [key, label, action] for the row, and `ending` is what its turn ends with, if it ends there. */
-export function drawRow(row, { isChosen, choose, actions, ending, unapplied, ...view }) {
+/** `body` draws its inside. `actions` are [key, any label for a button, action], and `ending` is what its turn ends with, if it ends there. */
+export function drawRow(row, { body, isChosen, choose, actions, ending, unapplied, ...view }) {
   const { block, author, leads } = row;
   const button = ([key, label, action]) =>
     h("button.key.small", { onclick: () => action(row) }, label, h("kbd", { "aria-hidden": true }, key));
@@ -40,7 +39,7 @@ export function drawRow(row, { isChosen, choose, actions, ending, unapplied, ...
       "data-type": block.content_type,
       "data-role": block.role,
       "data-status": block.status,
-      onclick: (event) => event.target.closest("a, button") || choose(),
+      onclick: (event) => event.target.closest("a, button, input") || choose(),
     },
     h(
       ".gutter",
@@ -57,6 +56,6 @@ export function drawRow(row, { isChosen, choose, actions, ending, unapplied, ...
       block.excluded && !unapplied && h("span.legend", "excluded"),
     ),
     h(".body", body(row, view), unapplied && h("p.unapplied", unapplied), ending),
-    h(".actions", actions.map(button)),
+    h(".actions", actions.filter(([, label]) => label).map(button)),
   );
 }

@@ -8,6 +8,7 @@ import { ago, dollars, plural, visible, voice } from "../page/format.js";
 import { notify } from "../page/notices.js";
 import { linkTo } from "../page/route.js";
 import { quote } from "../shell/words.js";
+import { decline, hostsBody, isQuestion, questionBody, wantsOnlyHosts } from "./question.js";
 import { body, destruction, headline } from "./stakes.js";
 
 // Twice, so that words typed with the focus in the wrong place approve nothing.
@@ -16,12 +17,12 @@ const ALLOW_KEYS = "y y";
 /** Each answer as [key, label, action]. Anyone but the reviewer may only try to take the ask back, or withdraw it. */
 function answersTo(ask) {
   const { name, is_default_reviewer } = kernel.me;
-  const asReviewer = [
+  const toApprove = [
     [ALLOW_KEYS, "Allow", allow],
     ask.offers.length > 0 && ["a", "Always", always],
     ["d", "Deny", deny],
-    ["s", "Escalate", escalate],
   ];
+  const asReviewer = [...(isQuestion(ask) ? [["d", "Decline", decline]] : toApprove), ["s", "Escalate", escalate]];
   const asOther = [
     is_default_reviewer && [null, "Reclaim", () => kj("ledger", "reclaim", ask.id)],
     [ask.requester, ask.performer].includes(name) && [null, "Withdraw", () => kj("ledger", "cancel", ask.id)],
@@ -40,7 +41,11 @@ export function answerKeys(chosen) {
   return Object.entries(meanings).map(([key, meaning]) => [[key], meaning, () => answer(key), subject]);
 }
 
-/** With an `answer`, that lies over the buttons, so the card keeps its size. */
+/**
+ * With an `answer`, that lies over the buttons, so the card keeps its size.
+ * @param {any} ask
+ * @param {{ isChosen?: boolean, answer?: import("./cards.js").Answer }} [how]
+ */
 export function askCard(ask, { isChosen = true, answer } = {}) {
   const button = ([key, label, action]) =>
     h(
@@ -54,7 +59,13 @@ export function askCard(ask, { isChosen = true, answer } = {}) {
       label,
       key && h("kbd", { "aria-hidden": true }, key),
     );
-  const effect = ask.previews.some((preview) => preview.is_destructive) ? "destroy" : ask.effect;
+  const effect = effectOf(ask);
+  const how = {
+    isMine: ask.reviewer === kernel.me.name,
+    isDisabled: Boolean(answer) || !kernel.areAsksSteady,
+    given: answer?.state === "allowed" ? answer.reason : null,
+    once: (action) => once(ask, action),
+  };
   return h(
     "article.ask",
     {
@@ -68,21 +79,27 @@ export function askCard(ask, { isChosen = true, answer } = {}) {
       h("a.grows", { href: linkTo("context", ask.context_id, { block: ask.call_block_id }) }, h("bdi", ask.context)),
       h("small", `${ask.id.slice(0, 8)} · ${ago(ask.created_at)}`),
     ),
-    particulars(ask),
+    isQuestion(ask) ? questionBody(ask, how) : [hostsBody(ask), particulars(ask)],
     h(
       ".buttons",
       ask.reviewer !== kernel.me.name && h("span.dim.grows", "Waiting for ", voice(ask.reviewer)),
       answersTo(ask).map(button),
-      answer && verdict(answer),
+      answer && verdict(answer, isQuestion(ask) ? { allowed: "answered", denied: "declined" } : {}),
     ),
   );
 }
 
-function verdict({ state, decided_by, reason }) {
+function effectOf(ask) {
+  if (isQuestion(ask)) return "question";
+  if (ask.effect === "destroy" || ask.previews.some((preview) => preview.is_destructive)) return "destroy";
+  return wantsOnlyHosts(ask) ? "network" : ask.effect;
+}
+
+function verdict({ state, decided_by, reason }, words) {
   return h(
     "p.answer",
     { role: "status" },
-    h("span.verdict.legend", { "data-verdict": state }, state),
+    h("span.verdict.legend", { "data-verdict": state }, words[state] ?? state),
     h("span.grows", { title: reason }, decided_by && ["by ", voice(decided_by)], reason && [": ", visible(reason)]),
   );
 }
@@ -159,7 +176,7 @@ function always(ask) {
       // A sentence with an "a" in it opens this form, and the Enter that ends it must not allow.
       onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
     },
-    choiceField("What", "family", [...kinds]),
+    choiceField("What", "family", [...kinds], wantsOnlyHosts(ask) ? "yes" : ""),
     choiceField("Where", "remember", [...places], "project"),
   );
   describe();

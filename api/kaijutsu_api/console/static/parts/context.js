@@ -59,16 +59,19 @@ export function contextKeys(chosen) {
   return actions.map(([key, meaning, action]) => [[key], meaning, () => chosen() && action(chosen())]);
 }
 
-export async function createContext() {
+export const createContext = () => createLike({});
+
+/** The form starts with the settings of `like`. */
+export async function createLike(like) {
   const types = (await kj("cast", "list")).map((cast) => cast.role);
   openForm({
     title: "New context",
     fields: [
       textField("Label", "label", { required: true, maxlength: 100 }),
-      choiceField("Type", "type", types, "default"),
-      textField("Model", "model", { placeholder: "BACKEND/MODEL, or empty for the cast's" }),
-      textField("Folder", "cwd", { placeholder: "where its commands run, on the kernel's machine" }),
-      choiceField("Sandbox", "sandbox", SANDBOX, ""),
+      choiceField("Type", "type", types, like.type ?? "default"),
+      textField("Model", "model", { value: like.model, placeholder: "BACKEND/MODEL, or empty for the cast's" }),
+      textField("Folder", "cwd", { value: like.cwd, placeholder: "where its commands run, on the kernel's machine" }),
+      choiceField("Sandbox", "sandbox", SANDBOX, like.sandbox ? "--sandbox" : ""),
     ],
     verb: "Create",
     submit: async ({ label, sandbox, ...rest }) => {

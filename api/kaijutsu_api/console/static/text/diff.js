@@ -9,7 +9,7 @@ const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 export const isDiff = (text) => /^(diff --git .*\n|--- .*\n\+\+\+ .*\n@@ )/.test(text);
 
 /** Each line as { kind, text, before, after }. Within a hunk the counts decide, since "--- x" may be a removed line. */
-function readDiff(text) {
+export function readDiff(text) {
   const hasHunks = /^@@ -\d/m.test(text);
   let [before, after, owed] = [null, null, 0];
   return text

@@ -1,12 +1,13 @@
 // One context as a conversation: live, or wound back to a version.
 
-import { changedLine } from "../conversation/changes.js";
+import { changedLine, Changes } from "../conversation/changes.js";
+import { childOrBody } from "../conversation/children.js";
 import { composer } from "../conversation/compose.js";
 import { edit } from "../conversation/edit.js";
 import { markMatches } from "../conversation/match.js";
 import { readout } from "../conversation/readout.js";
 import { forkAfter, toggleExcluded } from "../conversation/revise.js";
-import { followTo, openRewind } from "../conversation/rewind.js";
+import { followTo, openFork, openRewind } from "../conversation/rewind.js";
 import { drawRow, guessHeight, rowsOf } from "../conversation/rows.js";
 import { Scroller } from "../conversation/scroller.js";
 import { timeline } from "../conversation/timeline.js";
@@ -25,6 +26,7 @@ import { linkTo } from "../page/route.js";
 import { answerKeys } from "../parts/ask.js";
 import { Cards } from "../parts/cards.js";
 import { forkAt, forkContext, lamp, modelOf, statusOf } from "../parts/context.js";
+import { isQuestion } from "../parts/question.js";
 
 export async function mount(root, { id, options, signal }) {
   const labelled = [...kernel.contexts.values()].find(({ label, state }) => label === id && state !== "archived");
@@ -51,7 +53,7 @@ class Conversation {
   #past = null;
   #readAt = null;
 
-  constructor(root, context, { at, block, find, write }, signal) {
+  constructor(root, context, { at, block, find, write, changes, file }, signal) {
     this.root = root;
     this.signal = signal;
     this.known = context;
@@ -89,7 +91,13 @@ class Conversation {
       ({ target }) => target.closest(".ask button") && this.scroller.pause(),
     );
     this.timeline = timeline((version) => this.#wind(version));
-    this.composer = composer(context.id, { onsend: () => this.#toEnd(), interrupt: () => this.#interrupt(), signal });
+    this.composer = composer(context.id, {
+      onsend: () => this.#toEnd(),
+      interrupt: () => this.#interrupt(),
+      scene: () => ({ context: this.#context, blocks: this.follower.blocks, changes: this.changes, signal }),
+      signal,
+    });
+    this.changes = new Changes(context.id, { onremark: this.composer.append, ontoggle: this.redraw, signal });
     this.readout = readout(context.id, signal);
     [this.head, this.speaker, this.banner] = [h("header.title"), h(".speaker", { "aria-hidden": true }), h(".banner")];
     const latest = h("button.key.latest", { onclick: () => this.#toEnd() }, "Latest ↓");
@@ -98,9 +106,11 @@ class Conversation {
       h(".stream", this.scroller.node, this.speaker, latest),
       h("footer", this.timeline.node, this.banner, this.composer.node),
       this.readout.node,
+      this.changes.node,
     );
     (write ? this.composer : this.scroller.node).focus();
     if (Number(at) > 0) this.#wind(Number(at));
+    if (changes) this.changes.open(Number(changes) || null, file);
     watch(this.redraw, signal);
     bind("Conversation", this.#keys(), signal);
   }
@@ -150,6 +160,9 @@ class Conversation {
     this.timeline.show(this.#at, this.follower.version);
     this.composer.show(this.#context, this.#isWritable, this.follower);
     this.readout.show(this.#context, blocks, this.#setTask());
+    this.root.classList.toggle("comparing", this.changes.isOpen);
+    const stamp = [this.follower.blocks.length, this.follower.blocks.at(-1)?.status, this.#context.turn_state];
+    this.changes.show(stamp.join(), this.#isWritable);
     this.scroller.show(this.#rows);
     this.#markRead();
     if (this.sought) this.#seek(this.sought);
@@ -188,9 +201,16 @@ class Conversation {
       lamp(context),
       h("h1", h("bdi", context.label)),
       h("p.dim.grows", `${statusOf(context)} · ${context.type} · ${modelOf(context)}`),
+      context.cwd &&
+        h("button.key.small", { onclick: () => this.changes.toggle(), "aria-pressed": this.changes.isOpen }, "Changes"),
       h("button.key.small", { onclick: () => this.#fork() }, "Fork"),
-      h("button.key.small.details", { onclick: () => this.root.classList.toggle("detailed") }, "Details"),
+      h("button.key.small.details", { onclick: () => this.#toggleDetails() }, "Details"),
     ];
+  }
+
+  #toggleDetails() {
+    this.root.classList.toggle("detailed", this.changes.isOpen || undefined);
+    this.changes.close();
   }
 
   #banner() {
@@ -212,7 +232,8 @@ class Conversation {
     const ask = kernel.asks.find(({ context_id }) => this.#isAbove(context_id));
     const href = ask && linkTo("context", ask.context_id, { block: ask.call_block_id });
     if (!ask) return this.unapplied.banner();
-    return [h("p.grows", h("bdi", ask.context), " waits for an approval."), h("a.key", { href }, "Open")];
+    const wants = isQuestion(ask) ? " has a question." : " waits for an approval.";
+    return [h("p.grows", h("bdi", ask.context), wants), h("a.key", { href }, "Open")];
   }
 
   #isAbove(id) {
@@ -241,7 +262,8 @@ class Conversation {
   #drawRow(row) {
     const ending = this.#endingOf(row);
     return drawRow(row, {
-      ending: ending && changedLine(this.known.id, ending),
+      body: childOrBody,
+      ending: ending && changedLine(ending, this.changes),
       unapplied: this.#unappliedOf(row),
       card: this.#cardOf(row),
       isChosen: row.id === this.chosenId,
@@ -259,14 +281,20 @@ class Conversation {
   #actions({ id, block }) {
     const isSettled = this.#isWritable && ["done", "error"].includes(block.status);
     const isPrompt = block.role === "user" && block.kind === "text";
+    const beginsTurn = isPrompt && Boolean(block.detail?.turn);
     // A row outlives the list it was drawn from, so its place is looked up when it is used.
     const current = () => this.#rows.find((row) => row.id === id);
     return [
       block.kind !== "tool_call" && block.content && ["c", "Copy", () => copy(current().block.content)],
       isSettled && ["e", "Edit", () => edit(this.#context, current().block)],
       isSettled && ["x", block.excluded ? "Include" : "Exclude", () => toggleExcluded(this.#context, block)],
-      this.follower.isWhole && ["f", "Fork here", () => forkAfter(this.#context, current(), this.#shown.version)],
+      this.follower.isWhole && [
+        "f",
+        !beginsTurn && "Fork here",
+        () => forkAfter(this.#context, current(), this.#shown.version),
+      ],
       isSettled && isPrompt && ["R", "Rewind", () => openRewind(this.known.id, current().block, this.signal)],
+      beginsTurn && ["F", "Fork from here", () => openFork(this.known.id, current().block, this.signal)],
     ].filter(Boolean);
   }
 
@@ -335,7 +363,7 @@ class Conversation {
 
   /** Keys answer an ask only while its card is on the screen. */
   #visibleAsk() {
-    const [card, screen] = [this.root.querySelector(".ask.chosen"), this.scroller.node].map((node) =>
+    const [card, screen] = [this.root.querySelector(".body > .ask.chosen"), this.scroller.node].map((node) =>
       node?.getBoundingClientRect(),
     );
     return card && card.top < screen.bottom && card.bottom > screen.top ? this.#ask : undefined;
@@ -355,6 +383,8 @@ class Conversation {
       [["x"], "Exclude or include it", onChosen],
       [["f"], "Fork from it, or from the end", (key) => (this.#chosen ? onChosen(key) : this.#fork())],
       [["R"], "Rewind to before the prompt", onChosen],
+      [["F"], "Fork from before the prompt", onChosen],
+      [["D"], "Show or hide the changes", () => this.changes.toggle()],
       [["["], "Wind back", () => this.#windByBlock(-1)],
       [["]"], "Wind forward", () => this.#windByBlock(1)],
       [["Ctrl+."], "Interrupt the turn", () => this.#interrupt()],

@@ -13,5 +13,7 @@ export const VIEWS = [
   { name: "patch", key: "p" },
   { name: "context" },
   { name: "review", key: "v", hasTab: false },
+  { name: "landscape", key: "m", hasTab: false },
+  { name: "attempts", key: "a", hasTab: false },
   { name: "rules", key: "r", hasTab: false },
 ];

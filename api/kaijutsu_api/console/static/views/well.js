@@ -201,6 +201,8 @@ const elsewhere = () =>
   h(
     "nav.buttons",
     { key: "elsewhere", "aria-label": "Other views" },
+    h("a.key.small", { href: linkTo("landscape") }, "Landscape"),
+    h("a.key.small", { href: linkTo("attempts") }, "Attempts"),
     h("a.key.small", { href: linkTo("review") }, "Reviews"),
     h("a.key.small", { href: linkTo("rules") }, "Remembered rules"),
   );

@@ -1,0 +1,57 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.writes import press_twice
+from tests.support.trees import put
+
+pytestmark = pytest.mark.slow
+
+
+def test_attempts_are_started_compared_dropped_and_kept(coder, script, visit, kernel, project):
+    put(project, {"a b.txt": "old\n"})
+    coder("main")
+    models = [script(word, [("shell", {"command": f"echo {word} > 'a b.txt'"})], "Done.") for word in ("bad", "good")]
+    page = visit("context/main")
+    page.get_by_label("Message").fill("/try mend it")
+    page.get_by_label("Message").press("Enter")
+    sheet = page.get_by_role("dialog")
+    sheet.get_by_label("Check", exact=True).fill("cat a*; grep -q good a*")
+    sheet.get_by_label("Models", exact=True).fill(" ".join(models))
+    sheet.get_by_label("Sandbox").select_option("--no-sandbox")
+
+    def press(name):
+        return lambda: sheet.get_by_role("button", name=name).press("Enter")
+
+    press_twice(page, "attempt start", press("Start"))
+    expect(page.locator("h1")).to_have_text("mend it")
+    bad, good = (page.locator(".attempt", has_text=model) for model in models)
+    for column, outcome, word in ((bad, "failed (1)", "bad"), (good, "passed", "good")):
+        expect(column.get_by_role("button", name="Allow")).to_be_enabled()
+        column.get_by_role("button", name="Allow").press("Enter")
+        expect(column.locator(".outcome")).to_have_text(outcome)
+        expect(column.locator(".checked")).to_contain_text(word)
+        expect(column.locator('[data-path="a b.txt"] .added span')).to_have_text(f"+{word}")
+        expect(column.locator(".figures")).to_contain_text("+1 \N{MINUS SIGN}1")
+    expect(good.locator("header").first).to_contain_text("best")
+    assert bad.bounding_box()["y"] == good.bounding_box()["y"]
+
+    bad.get_by_role("button", name="Drop").press("Enter")
+    press_twice(page, "attempt drop", press("Drop it"))
+    expect(bad.locator("header").first).to_contain_text("dropped")
+
+    put(project, {"a b.txt": "mine\n"})
+    good.get_by_role("button", name="Keep").press("Enter")
+    press("Keep it")()
+    expect(sheet.get_by_role("button", name="Keep it with conflict markers")).to_be_visible()
+    assert (project / "a b.txt").read_text() == "mine\n"
+    press_twice(page, "attempt keep", press("Keep it with conflict markers"))
+    expect(page.locator("h1")).to_contain_text("-kept")
+    assert {"mine", "good"} <= set((project / "a b.txt").read_text().split())
+    assert kernel.column("select fate from kj.attempts order by number") == ["dropped", "kept"]
+
+    page.evaluate("location.hash = '/context/main'")
+    page.locator(".side a[href^='#/attempts/']").press("Enter")
+    expect(page.locator(".trial")).to_contain_text("1 of 2 passed, one kept")
+    expect(page.get_by_role("button", name="Keep")).to_have_count(0)
+    page.keyboard.type("ga")
+    expect(page.locator(".tries .line")).to_contain_text(["mend it"])
