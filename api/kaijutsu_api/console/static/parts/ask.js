@@ -160,7 +160,12 @@ const allow = (ask) => kj("ledger", "allow", ask.id);
 function always(ask) {
   const families = ask.statements.filter(({ family, verdict }) => family && verdict === "ask");
   const family = [...new Set(families.map((statement) => `${statement.family.map(quote).join(" ")} …`))].join(", ");
-  const scopes = { session: "In this context", project: "In this folder", always: "Everywhere" };
+  const scopes = {
+    session: "In this context",
+    schedule: "In every run of this schedule",
+    project: "In this folder",
+    always: "Everywhere",
+  };
   const kinds = new Map(ask.offers.map((offer) => (offer.family ? ["yes", family] : ["", "Exactly this"])));
   const places = new Map(ask.offers.map(({ remember }) => [remember, scopes[remember]]));
   const words = h("p.rule", { role: "status" });
