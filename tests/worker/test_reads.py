@@ -133,6 +133,18 @@ def test_an_interrupt_ends_every_read(kj, kernel, reply, pipes):
     assert kernel.column("select outcome from kj.asks") == ["unknown", "unknown"]
 
 
+def test_a_result_is_recorded_though_the_next_call_must_wait_for_its_budget(kj, kernel, reply, pipes):
+    kj.json("budget", "set", "main", "--tokens", "1000000")
+    reply("cat a")
+    eventually(lambda: results(kernel))
+    other = kernel.another()
+    with other.connection.transaction():
+        other.run("select from kernel.budget for no key update")
+        pipes[0].write_text("kept")
+        eventually(lambda: results(kernel) == [("done", "kept")])
+    assert kj.wait().code == 0
+
+
 def test_kj_run_shows_each_read_just_above_its_output(kj, anthropic, project, monkeypatch):
     monkeypatch.setattr("kaijutsu.cli.launch.bring_up", AsyncMock())
     anthropic.will(stream(*(calls(json.dumps({"command": f"echo {n}"}), f"toolu_{n}") for n in range(3))))
