@@ -22,6 +22,12 @@ declare
       ) m order by strength desc, block_id desc limit $7
     )
   $query$;
+  -- A filter throws away much of what the walk finds, so the walk goes on until it has as many as one with no filter.
+  passing constant text := $query$
+    select e.* from (%s order by distance limit 1600) e,
+      lateral (select from kernel.sifted($1, $2, $3, $4, $5) p where p.wording_id = e.wording_id limit 1) p
+    limit $8
+  $query$;
   is_filtered constant boolean := num_nonnulls(s.blocks, s.author_id, s.since, s.until) > 0 or 'text' <> all (s.kinds);
   matches kernel.match[];
 begin
@@ -30,10 +36,12 @@ begin
       select from kernel.sifted(s.blocks, s.kinds, s.author_id, s.since, s.until) offset few
     ))
   then
-    execute format(best, wordings) into matches
-    using s.blocks, s.kinds, s.author_id, s.since, s.until, embedding, most,
-      -- A filter throws away much of what the walk finds, so the walk goes further.
-      set_config('hnsw.ef_search', case when is_filtered then '800' else '400' end, true)::integer;
+    perform set_config('hnsw.ef_search', case when is_filtered then '800' else '400' end, true);
+    -- An older pgvector stops at ef_search.
+    perform set_config('hnsw.iterative_scan', 'relaxed_order', true) from pg_catalog.pg_extension
+    where is_filtered and extname = 'vector' and extversion !~ '^0\.7\.';
+    execute format(best, case when is_filtered then format(passing, wordings) else wordings end) into matches
+    using s.blocks, s.kinds, s.author_id, s.since, s.until, embedding, most, 400;
   end if;
 
   -- The graph knows nothing of filters. Where one is narrow, or left too little of what the graph found, every
