@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 from tests.faults.clients import TYPE, Replay
@@ -23,6 +24,7 @@ BUDGETS = "budgets hold nothing back and miss no call"
 PHRASES = "each phrase is cued once"
 ATTEMPTS = "each try has one set of attempts, and each of those one true result"
 CHILDREN = "each delegated job has at most one child, whose end its parent hears of once"
+SCHEDULES = "each due time has one row, and each run one turn, which overlaps no other"
 CALM = "no process or client met a surprise"
 
 _WRITTEN = re.compile(r"(note|prompt|edit)-\d+")
@@ -50,6 +52,7 @@ def check(kernel, journal, started, written):
     yield from _turns(kernel, journal)
     yield from _children(kernel)
     yield from _attempts(kernel, journal)
+    yield from _schedules(kernel)
     yield from _budgets(kernel)
     yield from _phrases(kernel)
 
@@ -179,6 +182,28 @@ def _turns(kernel, journal):
         TYPE,
     ):
         yield FENCED, f"turn {turn.id} of {turn.context} has {turn.replies} replies to {turn.calls} calls"
+
+
+def _schedules(kernel):
+    for schedule in kernel.rows("select * from kernel.schedule"):
+        runs = kernel.rows("select * from kj.schedule_runs where schedule = %s order by due_at", schedule.name)
+        due = [
+            schedule.starts_at + n * schedule.every
+            for n in range((schedule.next_at - schedule.starts_at) // schedule.every)
+        ]
+        if [run.due_at for run in runs] != due:
+            yield SCHEDULES, f"{schedule.name} has {len(runs)} rows for {len(due)} due times"
+        started = [run for run in runs if run.state != "skipped"]
+        for run in started:
+            turns = kernel.column("select state from kj.turns where context_id = %s", run.context_id)
+            if (run.state, run.is_quiet, turns) != ("completed", True, ["completed"]):
+                yield SCHEDULES, f"{run.context} is {run.state} ({run.reason}), with the turns {turns}"
+        for earlier, later in pairwise(started):
+            if not earlier.ended_at or later.created_at < earlier.ended_at:
+                yield SCHEDULES, f"{later.context} overlaps {earlier.context}"
+        yield from (
+            (SCHEDULES, f"{left} is left") for left in Path(schedule.cwd).glob(f".kj/worktrees/{schedule.name}-*")
+        )
 
 
 def _children(kernel):

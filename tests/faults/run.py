@@ -49,7 +49,8 @@ action = "ask"
 _TOOLS = "select kj.bind('.', tool) from unnest(array['shell', 'mcp', 'delegate']) tool;"
 # A parent keeps its job while it waits for a child whose ask is left pending.
 _BUSY = """select 1 from kj.jobs where context_id not in (select context_id from kj.turns where ask_id is not null)
-    union all select 1 from kj.attempts where state = 'checking' or (start_digest is null and ended_at is null)"""
+    union all select 1 from kj.attempts where state = 'checking' or (start_digest is null and ended_at is null)
+    union all select 1 from kj.schedule_runs where ended_at is null"""
 _WORK = {
     "approved actions": "select count(*) from kj.asks where state = 'allowed' and tool ~ '^shell|^mcp'",
     "of which through an MCP server": "select count(*) from kj.asks where state = 'allowed' and tool like 'mcp%'",
@@ -68,6 +69,8 @@ _WORK = {
     "of which forks": "select count(*) from kj.contexts where label like 'fork-%'",
     "of which children with a job": "select count(*) from kernel.assignment",
     "attempts checked": "select count(*) from kj.attempts where state in ('passed', 'failed')",
+    "scheduled runs": "select count(*) from kj.schedule_runs where state = 'completed'",
+    "due times skipped": "select count(*) from kj.schedule_runs where state = 'skipped'",
     "model calls abandoned": "select count(*) from kj.model_calls where state = 'abandoned'",
     "phrases played": "select count(*) from kj.cells",
 }
@@ -152,9 +155,21 @@ class _Run:
             kernel.run("select kj.create_track('jam', 120, '4/4', 2)")
             kernel.run("select kj.attach_player('jam', 'bass', model => 'band/model')")
             kernel.run("select kj.play_track('jam')")
+            self._add_schedules(kernel)
             if self._options.without:
                 sabotage.remove(kernel, self._options.without)
             return kernel.value("select token from kj.add_key('hajime')")
+
+    def _add_schedules(self, kernel):
+        """The one with files of its own takes longer than its interval, so some of its due times are skipped."""
+        script, folder = self._folder / "quiet.toml", self._folder.resolve() / "scheduled"
+        script.write_text('repeat = true\n[[reply]]\ntext = "Nothing to report."')
+        folder.mkdir()
+        (folder / "seed").touch()
+        kernel.run("select kj.set_backend('quiet', 'scripted', script => %s)", str(script))
+        sql = "select kj.add_schedule(%s, %s, 'Look.', every => %s, own_files => %s, model => 'quiet/model')"
+        kernel.run(sql, "in-place", str(folder), "5 seconds", False)
+        kernel.run(sql, "copied", str(folder), "1 second", True)
 
     def _start_services(self, stack):
         def start(name, program, *arguments):
@@ -209,6 +224,7 @@ class _Run:
             with suppress(Unreachable):
                 if is_playing:
                     await self._db.values("select (kj.stop_track(name)).name from kj.tracks where state = 'playing'")
+                    await self._db.values("select (kj.pause_schedule(name)).name from kj.schedules")
                     is_playing = False
                 sql = "select json_object_agg(id, version) from kj.contexts where state <> 'archived'"
                 is_told = self._onlooker.versions == await self._db.value(dict, sql)

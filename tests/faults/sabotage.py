@@ -21,6 +21,18 @@ GUARDS = {
             ("kernel.abandon_step", "r on r.ask_id = a.id", "r on false"),
         ],
     ),
+    # A due time that comes while the last run is under way leaves no row.
+    "due-times": (
+        [],
+        [
+            (
+                "kernel.record_due",
+                "latest) where starts;",
+                "latest) where starts and not exists (select from kernel.schedule_run r"
+                " where r.schedule_id = s.context_id and r.ended_at is null);",
+            )
+        ],
+    ),
     # A call's rows are lost without a word, for one file in five.
     "file-changes": (
         [],

@@ -26,6 +26,7 @@ def test_every_kind_of_fault_breaks_no_promise(tmp_path):
     report = fault_run("--faults=30", "--approvals=200", temporary=tmp_path)
     assert report["violations"] == {}
     assert report["faults"].keys() == {"all", *WEIGHTS}
+    assert report["work"]["scheduled runs"] > 0 and report["work"]["due times skipped"] > 0
     assert report["work"]["approved actions"] >= 200 and report["work"]["of which outcome unknown"] > 0
     assert report["work"]["of which through an MCP server"] > 0 and report["work"]["phrases played"] > 0
     assert report["work"]["of which children with a job"] > 0
@@ -52,6 +53,7 @@ def test_nor_do_failovers_under_load(tmp_path):
         ("fence", "worker frozen at replied", checker.FENCED),
         ("redemption-key", "worker killed at ran", checker.TWICE),
         ("file-changes", "worker killed at ran", checker.FILES),
+        ("due-times", "worker killed at ran", checker.SCHEDULES),
     ],
 )
 def test_the_checker_fails_once_a_guard_is_removed(tmp_path, guard, fault, promise):
