@@ -13,7 +13,7 @@ from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Effect, Side
 from kaijutsu.verbs.parse import verbs_of
 from tests.console.writes import ROUTES, VERBS, WORKED
-from tests.support import loops
+from tests.support import loops, schedules
 from tests.support.waiting import eventually
 
 STATIC = Path(kaijutsu_api.console.__file__).with_name("static")
@@ -84,6 +84,7 @@ def test_no_write_is_done_twice_when_its_answer_is_lost(kernel, api, visit, verb
         "review": verb("review", "patch", "--no-model", PATCH)["context"],
     }
     loops.start(kernel, "Parse it")
+    schedules.add(kernel, cron="0 3 * * *")
     kernel.run("select kj.set_default_model('fake/model'); select kj.create_track('band')")
     verb("track", "seat", "band", "--players=bass")
     session = kernel.value("select kj.node_join('den', 'host', 1)")

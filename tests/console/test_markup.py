@@ -176,7 +176,7 @@ def test_markdown_reads_as_markdown_it_does_and_never_stalls(browser, visit):
 
 def test_no_file_makes_markup_from_a_string_or_names_a_colour_outside_the_theme():
     for path in Path(kaijutsu_api.console.__file__).with_name("static").rglob("*.*"):
-        source = path.read_text()
+        source = path.read_text(errors="replace")
         assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|DOMParser|\beval\(", source), path
         if path.suffix == ".css" and path.name != "theme.css":
             assert not re.search(r"#[0-9a-f]{3,8}\b(?![^{}]*\{)|rgb\(|oklch\(|url\(|@import", source), path

@@ -10,7 +10,14 @@ from kaijutsu_api.problems import Rejection
 
 _FOLDER = Path(__file__).with_name("static")
 # Named here because a system's own table may call a script text/plain, which a browser then refuses to run.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".webmanifest": "application/manifest+json",
+}
 # Only these are ever opened, so no path from a request reaches the file system.
 _FILES = {path.relative_to(_FOLDER).as_posix(): path for path in sorted(_FOLDER.rglob("*")) if path.suffix in _TYPES}
 
@@ -21,13 +28,14 @@ _POLICY = "; ".join(
         "style-src 'self'",
         "img-src 'self'",
         "media-src 'self'",
+        "manifest-src 'self'",
         "connect-src 'self'",
         "base-uri 'none'",
         "form-action 'none'",
         "frame-ancestors 'none'",
-        # With no policy allowed, the browser refuses innerHTML and its like, whatever the code tries.
+        # The one policy, in shell/alerts.js, makes no HTML. So the browser refuses innerHTML, whatever the code tries.
         "require-trusted-types-for 'script'",
-        "trusted-types 'none'",
+        "trusted-types alerts",
     ]
 )
 

@@ -3,7 +3,8 @@
 from litestar import get
 from litestar.params import FromPath
 
-from kaijutsu.kernel import standing
+from kaijutsu.kernel import notices, standing
+from kaijutsu.types.notices import Listener
 from kaijutsu.types.records import Ask, Character
 from kaijutsu.types.standing import Unapplied, Unattended
 from kaijutsu_api.parameters import PAGE, Limit, Ref
@@ -28,3 +29,8 @@ async def possible_reviewers(db: Db, ask: FromPath[str]) -> list[Character]:
 @get("/v1/console/history-without-reads", include_in_schema=False)
 async def history_without_reads(db: Db, limit: Limit = PAGE) -> list[Ask]:
     return await standing.history_without_reads(db, limit)
+
+
+@get("/v1/console/listeners", include_in_schema=False)
+async def listeners(db: Db) -> list[Listener]:
+    return await notices.listeners(db)

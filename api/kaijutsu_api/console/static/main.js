@@ -6,11 +6,14 @@ import { problem } from "./page/notices.js";
 import { keepPlace } from "./page/place.js";
 import { here } from "./page/route.js";
 import { guardTaps } from "./page/taps.js";
+import { mountAlerts } from "./shell/alerts.js";
 import { mountFaceplate } from "./shell/faceplate.js";
+import { resumeWanted, signIn } from "./shell/signin.js";
 import { VIEWS } from "./views/index.js";
 
 const stage = document.getElementById("stage");
 let shown = new AbortController();
+let hasEnded = false;
 
 async function show() {
   shown.abort();
@@ -31,20 +34,20 @@ async function show() {
 }
 
 function showEnded() {
+  // Drawing it again would empty its field.
+  if (hasEnded) return;
+  hasEnded = true;
   shown.abort();
   removeEventListener("hashchange", show);
-  const title = location.search === "?login=failed" ? "That link is used or out of date" : "You are not signed in";
-  const login = [
-    h("h1", title),
-    h("p", "Run ", h("code", "kj login"), " for a fresh link, and open it in this browser."),
-  ];
   const upgrade = [h("h1", "The kernel runs another release now"), h("a.key", { href: "." }, "Load the console again")];
-  stage.replaceChildren(h(".empty", kernel.link === "outdated" ? upgrade : login));
+  stage.replaceChildren(h(".empty", kernel.link === "outdated" ? upgrade : signIn()));
 }
 
 guardTaps();
 mountFaceplate(document.getElementById("faceplate"));
 watch(() => ["signed out", "outdated"].includes(kernel.link) && showEnded());
 await connect();
+resumeWanted();
+mountAlerts();
 addEventListener("hashchange", show);
 show();

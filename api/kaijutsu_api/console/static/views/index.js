@@ -11,9 +11,11 @@ export const VIEWS = [
   { name: "casts", key: "c" },
   { name: "tracker", key: "t" },
   { name: "patch", key: "p" },
+  { name: "ask" },
   { name: "context" },
   { name: "review", key: "v", hasTab: false },
   { name: "landscape", key: "m", hasTab: false },
   { name: "attempts", key: "a", hasTab: false },
+  { name: "schedules", key: "h", hasTab: false },
   { name: "rules", key: "r", hasTab: false },
 ];

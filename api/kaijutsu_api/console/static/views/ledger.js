@@ -8,6 +8,7 @@ import { bind, step } from "../page/keys.js";
 import { linkTo } from "../page/route.js";
 import { answerKeys, askCard, particulars } from "../parts/ask.js";
 import { Cards } from "../parts/cards.js";
+import { Reach } from "../parts/reach.js";
 import { destruction, headline } from "../parts/stakes.js";
 import { notYetRead } from "../parts/unknown.js";
 
@@ -20,6 +21,7 @@ export function mount(root, { signal }) {
   let [history, limit, hidesReads] = [null, PAGE, Boolean(localStorage.hidesReads)];
   let [chosenId, openId] = [null, null];
   const cards = new Cards(draw);
+  const reach = new Reach(draw, signal);
   const chosen = () => kernel.asks.find((ask) => ask.id === chosenId);
 
   const load = reload(async () => {
@@ -71,6 +73,7 @@ export function mount(root, { signal }) {
         cards.all.map(({ ask, answer }) => askCard(ask, { isChosen: ask.id === chosenId, answer })),
         !kernel.asks.length && h("p.quiet", "No ask is waiting."),
         cards.all.some((card) => card.answer) && h("button.key", { onclick: clearAnswered }, "Clear answered"),
+        reach.panel(),
       ),
       h(
         "section.history",

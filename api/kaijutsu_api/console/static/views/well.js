@@ -203,6 +203,7 @@ const elsewhere = () =>
     { key: "elsewhere", "aria-label": "Other views" },
     h("a.key.small", { href: linkTo("landscape") }, "Landscape"),
     h("a.key.small", { href: linkTo("attempts") }, "Attempts"),
+    h("a.key.small", { href: linkTo("schedules") }, "Schedules"),
     h("a.key.small", { href: linkTo("review") }, "Reviews"),
     h("a.key.small", { href: linkTo("rules") }, "Remembered rules"),
   );
