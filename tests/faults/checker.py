@@ -17,6 +17,7 @@ TWICE = "no action started twice"
 APPROVED = "no action started without approval"
 LEDGER = "the ledger says what happened"
 FILES = "each finished call's changes were recorded"
+READS = "each read saw the change before it"
 TURNS = "every turn reached an end or a pending ask"
 FENCED = "a worker that lost its lease wrote nothing"
 REQUESTS = "no request was invalid"
@@ -27,6 +28,10 @@ CHILDREN = "each delegated job has at most one child, whose end its parent hears
 SCHEDULES = "each due time has one row, and each run one turn, which overlaps no other"
 CALM = "no process or client met a surprise"
 
+_IS_ASKING = """with recursive family (id) as (
+      select %s::uuid union all select c.id from family join kj.contexts c on c.parent_id = family.id
+    )
+    select exists (select from kj.asks a join family on family.id = a.context_id where a.state = 'pending')"""
 _WRITTEN = re.compile(r"(note|prompt|edit)-\d+")
 
 
@@ -49,6 +54,7 @@ def check(kernel, journal, started, written):
             journal.meant_to_stop.add(str(child.id))
     yield from _ledger(kernel, journal, Counter(started))
     yield from _files(kernel, written)
+    yield from _reads(kernel)
     yield from _turns(kernel, journal)
     yield from _children(kernel)
     yield from _attempts(kernel, journal)
@@ -105,7 +111,7 @@ def _ledger(kernel, journal, started):
 
     approved = set()
     for id, ask in asks.items():
-        if ask.tool in ("result", "delegate"):
+        if ask.tool in ("result", "delegate", "read"):
             continue
         action = ACTION.search(ask.source)[0]
         if ask.state == "allowed" and id in journal.meant_to_allow:
@@ -146,6 +152,21 @@ def _files(kernel, written):
         for row in rows[str(file)]:
             if row.ask_id != ask.id and not row.is_unsure:
                 yield FILES, f"{file.name} in {ask.context} is also recorded as {row.cause} in {row.context}"
+
+
+def _reads(kernel):
+    """Each follows, in one reply, the call that writes its file."""
+    commands = kernel.column("select source from kj.asks where tool = 'shell' and outcome = 'succeeded'")
+    written = {ACTION.search(command)[0] for command in commands}
+    for read in kernel.rows(
+        """select a.source, a.outcome, a.context, b.content from kj.asks a
+        join kernel.redemption r on r.ask_id = a.id, kj.blocks(a.context_id::text) b
+        where a.tool = 'read' and b.id = r.result_block_id and a.outcome is distinct from 'unknown'"""
+    ):
+        action = ACTION.search(read.source)[0]
+        was_right = read.content.startswith("[Nothing ran") or (read.outcome == "succeeded" and action in read.content)
+        if action in written and not was_right:
+            yield READS, f"a read of {action} in {read.context} is {read.outcome}: {read.content}"
 
 
 def _turns(kernel, journal):
@@ -226,6 +247,9 @@ def _attempts(kernel, journal):
         results = kernel.value(sql, str(attempt.try_id), f"Attempt {attempt.number} ")
         checked = "passed" if attempt.number == 2 else "failed"
         due = {"completed": checked, "failed": "unchecked"}.get(attempt.turn_state, "asking")
+        # Its first turn may have left a child at work, whose report starts another. It is checked after all of them.
+        if kernel.value(_IS_ASKING, attempt.id):
+            due = "asking"
         if (attempt.state, results) != (due, int(due != "asking")):
             yield ATTEMPTS, f"{attempt.label} is {attempt.state}, with {results} results: {attempt.output}"
         # Its tool calls write files, and a copy that was made again after one of them would have lost it.

@@ -1,7 +1,7 @@
 """A stand-in for Anthropic's API. It holds each request to the provider's rules, and sometimes fails as one does.
 
 Each reply has a number and names the last reply that it was shown. Each tool call has an id of its own, which it
-appends to one file and leaves as another in its folder.
+appends to one file and leaves as another in its folder. Some calls are followed by several reads of that file.
 """
 
 import asyncio
@@ -94,7 +94,10 @@ class Model:
         # The server is not in the context's folder, and is given it once a command has said which that is.
         folder = _FOLDER.search(json.dumps(messages))
         for _ in range(rng.randint(1, 8) if not has_results or rng.random() < 0.3 else 0):
-            yield self._call(f"action-{next(self._numbers)}", has_server, folder and folder[1])
+            action = f"action-{next(self._numbers)}"
+            yield self._call(action, has_server, folder and folder[1])
+            for _ in range(rng.randint(2, 4) if rng.random() < 0.15 else 0):
+                yield calls(json.dumps({"path": action}), f"read-{next(self._numbers)}", "read")
         may_delegate = any(tool["name"] == "delegate" for tool in request.get("tools", ()))
         for _ in range(rng.randint(1, 2) if may_delegate and not has_results and rng.random() < 0.2 else 0):
             job = f"job-{next(self._numbers)}"

@@ -37,16 +37,19 @@ LEASE_SECONDS = 2
 # These only turn a hang into a violation.
 _PATIENCE_SECONDS = 180
 _KEYS = {"FIRST_KEY": "first", "SECOND_KEY": "second"}
+# Reads that a hook applies to would not run together.
 _HOOKS = """
 [before.script]
+tool = ["shell", "mcp__*", "delegate"]
 source = 'action-[0-9]*00 '
 run = "true"
 
 [after.held]
+tool = ["shell", "mcp__*", "delegate"]
 output = 'secret'
 action = "ask"
 """
-_TOOLS = "select kj.bind('.', tool) from unnest(array['shell', 'mcp', 'delegate']) tool;"
+_TOOLS = "select kj.bind('.', tool) from unnest(array['shell', 'mcp', 'delegate', 'read']) tool;"
 # A parent keeps its job while it waits for a child whose ask is left pending.
 _BUSY = """select 1 from kj.jobs where context_id not in (select context_id from kj.turns where ask_id is not null)
     union all select 1 from kj.attempts where state = 'checking' or (start_digest is null and ended_at is null)
@@ -55,6 +58,10 @@ _WORK = {
     "approved actions": "select count(*) from kj.asks where state = 'allowed' and tool ~ '^shell|^mcp'",
     "of which through an MCP server": "select count(*) from kj.asks where state = 'allowed' and tool like 'mcp%'",
     "of which outcome unknown": "select count(*) from kj.asks where outcome = 'unknown'",
+    # One transaction allows them all.
+    "reads that ran together": """select coalesce(sum(reads), 0)::bigint from (
+          select count(*) as reads from kernel.ask where tool = 'read' group by turn_id, xmin::text having count(*) > 1
+        ) together""",
     "file changes recorded": "select count(*) from kj.file_changes",
     "of which by an MCP server": """select count(*) from kj.file_changes f
         join kj.asks a on a.id = f.ask_id and a.tool like 'mcp%' and strpos(a.source, f.path || '"') > 0""",

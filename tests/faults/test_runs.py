@@ -31,7 +31,7 @@ def test_every_kind_of_fault_breaks_no_promise(tmp_path):
     assert report["work"]["of which through an MCP server"] > 0 and report["work"]["phrases played"] > 0
     assert report["work"]["of which children with a job"] > 0
     assert report["work"]["of which with a sure author"] > 0 and report["work"]["checkpoints that failed"] == 0
-    assert report["work"]["attempts checked"] > 0
+    assert report["work"]["attempts checked"] > 0 and report["work"]["reads that ran together"] > 0
 
 
 @pytest.mark.skipif(not (PGBOUNCER and DEBIAN_POSTGRES.exists()), reason="needs Debian's pgbouncer and postgresql-15")
