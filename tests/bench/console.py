@@ -65,7 +65,7 @@ _DRAWN = """async () => {
   await frame();
   return performance.now() - start;
 }"""
-# The pointer crosses the map for 600 frames, while the lights are read and painted again and again.
+# The pointer crosses the map for 600 frames, while the lights are read again and again.
 _SWEEP = """async () => {
   const [lights, gaps] = [document.querySelector(".lights"), []];
   const { left, top, width, height } = lights.getBoundingClientRect();
@@ -81,7 +81,7 @@ _SWEEP = """async () => {
 
 
 def _plant(top):
-    """The paths of a tree of some 5,000 folders, of very unequal sizes."""
+    """The paths of a tree of thousands of folders, of very unequal sizes."""
     paths = [
         top / f"part{n % 97 % 13}/unit{n % 41}/leaf{n % 1009 % (1 + n % 97 % 23)}/file{n}.py" for n in range(_FILES)
     ]
@@ -92,7 +92,7 @@ def _plant(top):
     return sorted(map(str, paths))
 
 
-def _landscape(api, page):
+def _landscape(api, page, thread_seconds):
     page.goto(f"{api.url}/#/well")
     drawn = page.evaluate(_DRAWN)
     held = [report("Landscape of 100,000 files: listed and drawn", f"{drawn:.0f} ms", drawn, 5000)]
@@ -105,10 +105,12 @@ def _landscape(api, page):
     held.append(report("Read 8,000 lit files", f"{heard:.0f} ms", heard, 500))
     # With a turn waiting for a worker, the page reads the lights every two seconds.
     client.post("/v1/kj", json={"argv": ["drive", "worker-0", "--prompt=go"]}).raise_for_status()
+    began = thread_seconds()
     gaps = page.evaluate(_SWEEP)
+    own = (thread_seconds() - began) / len(gaps) * 1000
     late = sum(gap > 25 for gap in gaps) / len(gaps) * 100
-    figure = f"{statistics.median(gaps):.1f} ms / {late:.1f}% / {max(gaps):.0f} ms"
-    return [*held, report("Point across it as it is relit: median / late / longest", figure, late, 5)]
+    figure = f"{statistics.median(gaps):.1f} ms / {late:.1f}% / {own:.1f} ms"
+    return [*held, report("Point as it is relit: median / late / the page's thread", figure, late, 5)]
 
 
 def _browse(home):
@@ -148,20 +150,21 @@ def _browse(home):
                 report(f"Scroll {pixels} px a frame: median / late / the page's thread", figure, late, most_late)
             )
         held.append(report("Frames that showed a gap", str(blanks), blanks, 0))
-        return all([*held, *_landscape(api, page)])
+        return all([*held, *_landscape(api, page, thread_seconds)])
 
 
 async def measure():
     if not CHROMIUM:
         return report("The console needs Debian's chromium", "not run", 1, 0)
     async with fresh_kernel() as (home, db):
-        await db.values("select kj.create_context('long')")
-        for start in range(0, _BLOCKS, 100):
-            await db.values(_FILL, _REPLY, start)
         project = home.path.parent / "project"
         paths = await asyncio.to_thread(_plant, project)
         await db.values("select kj.set_backend('idle', 'anthropic', $1)", NOWHERE)
         for n in range(_CONTEXTS):
             await db.values("select kj.create_context($1, model => 'idle/any', cwd => $2)", f"worker-{n}", str(project))
             await db.values(_WRITE, f"worker-{n}", n, paths[n * 11_000 :: 9][:_WRITES])
+        # Last, so that it is the one that the well previews.
+        await db.values("select kj.create_context('long')")
+        for start in range(0, _BLOCKS, 100):
+            await db.values(_FILL, _REPLY, start)
         return await asyncio.to_thread(_browse, home)

@@ -15,6 +15,8 @@ import { isLive, kernel } from "../kernel/state.js";
 /** @typedef {{ path: string, touches: Touch[] }} Collision */
 
 const HALF_LIFE_SECONDS = 600;
+// In this time a light fades by less than 2%.
+const UNSEEN_SECONDS = 15;
 const COLLIDES_WITHIN_SECONDS = 600;
 // Far apart, and clear of the lamps' amber and vermilion.
 const HUES = [200, 320, 140, 265, 105, 170, 350, 235, 293];
@@ -24,6 +26,26 @@ export const warmth = (seconds) => (seconds === null ? 0 : 0.5 ** (seconds / HAL
 
 /** @param {Touch} touch */
 export const ageOf = (touch) => Math.min(touch.since_read ?? Infinity, touch.since_write ?? Infinity);
+
+/**
+ * Whether they are the same touches, so little older that painting them again would show nothing new.
+ * @param {Touch[]} before
+ * @param {Touch[]} now
+ */
+export function looksAlike(before, now) {
+  /** @type {(was: number | null, is: number | null) => boolean} */
+  const hasOnlyAged = (was, is) => (was === null || is === null ? was === is : is >= was && is - was < UNSEEN_SECONDS);
+  return (
+    before.length === now.length &&
+    before.every(
+      (was, n) =>
+        was.path === now[n].path &&
+        was.context_id === now[n].context_id &&
+        hasOnlyAged(was.since_read, now[n].since_read) &&
+        hasOnlyAged(was.since_write, now[n].since_write),
+    )
+  );
+}
 
 /** A context keeps its hue while it is lit, and shares it only when there are more contexts than hues. */
 export class Hues {

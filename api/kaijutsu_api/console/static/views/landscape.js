@@ -2,7 +2,7 @@
 
 import { get, kj } from "../kernel/api.js";
 import { isLive, kernel, reload, watch } from "../kernel/state.js";
-import { ageOf, collisionsIn, Hues } from "../landscape/heat.js";
+import { ageOf, collisionsIn, Hues, looksAlike } from "../landscape/heat.js";
 import { Land, middleOf } from "../landscape/land.js";
 import { fileCard, flags, ring, rings, roll } from "../landscape/marks.js";
 import { paintLand, paintLights } from "../landscape/paint.js";
@@ -59,6 +59,8 @@ class Landscape {
   #heard = [];
   /** @type {Touch[]} Those that are of files. */
   #touches = [];
+  /** @type {{ path: string, x: number, y: number }[]} Where each light was last painted. */
+  #spots = [];
   #hues = new Hues();
   /** @type {{ path: string, change?: import("../landscape/marks.js").Change | null } | null} */
   #chosen = null;
@@ -104,7 +106,9 @@ class Landscape {
     signal.addEventListener("abort", () => [resizes, themes].forEach((observer) => observer.disconnect()));
 
     const listen = reload(async () => {
-      this.#heard = await get(`${this.route}/touches`);
+      const heard = await get(`${this.route}/touches`);
+      if (looksAlike(this.#heard, heard)) return;
+      this.#heard = heard;
       this.#light();
     }, signal);
     every(BUSY_MS, () => [...kernel.contexts.values()].some(isLive) && listen(), signal);
@@ -161,7 +165,10 @@ class Landscape {
       land.arrange(this.map.clientWidth, this.map.clientHeight);
       paintLand(this.ground, land);
     }
-    if (this.#stale.land || this.#stale.lights) paintLights(this.lights, land, touches, hues);
+    if (this.#stale.land || this.#stale.lights) {
+      paintLights(this.lights, land, touches, hues);
+      this.#spots = touches.map(({ path }) => ({ path, ...middleOf(land.cellOf(path)) }));
+    }
     this.#stale = { land: false, lights: false };
     patch(this.marks, rings(land, collisions), flags(land, latest, hues), this.#card(land));
     this.root.ariaBusy = "false";
@@ -213,10 +220,9 @@ class Landscape {
     const { left, top } = this.map.getBoundingClientRect();
     const [x, y] = [clientX - left, clientY - top];
     let [found, nearest] = [land.fileAt(x, y), pointerType === "touch" ? NEAR_FOR_A_FINGER : NEAR];
-    for (const { path } of this.#touches) {
-      const middle = middleOf(land.cellOf(path));
-      const distance = Math.hypot(middle.x - x, middle.y - y);
-      if (distance < nearest) [found, nearest] = [path, distance];
+    for (const spot of this.#spots) {
+      const distance = Math.sqrt((spot.x - x) ** 2 + (spot.y - y) ** 2);
+      if (distance < nearest) [found, nearest] = [spot.path, distance];
     }
     return found;
   }
