@@ -18,7 +18,7 @@ OURS = "mcp__kaijutsu"
 CALLS = [
     (OURS, "look", {"command": "context list"}),
     (OURS, "say", {"context": "room", "text": "Codex was here."}),
-    (None, "exec_command", {"cmd": "echo no; exit 3", "login": False}),
+    (None, "exec_command", {"cmd": "test -w /tmp && echo yes || echo no; exit 3", "login": False}),
 ]
 
 
@@ -69,6 +69,9 @@ def test_codex_calls_our_tools_and_is_mirrored_once(model, installed, project, t
         # No test is timed. `make bench` holds the handshake to half of the second that Codex usually waits.
         mcp_optional_startup_grace_ms = 60000
         analytics.enabled = false
+        # Its sandbox makes an empty .git in each folder that it may write, and leaves that there if it is killed.
+        # One in /tmp would put every later test's folder inside a repository.
+        sandbox_workspace_write = {{ exclude_slash_tmp = true, exclude_tmpdir_env_var = true }}
         [model_providers.mock]
         name = "mock"
         base_url = "http://127.0.0.1:{model.server_port}/v1"
