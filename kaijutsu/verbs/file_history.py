@@ -12,7 +12,7 @@ from kaijutsu.checkpoints import authors, disk, history, outcome, reversal, sett
 from kaijutsu.checkpoints.ignores import repository_of
 from kaijutsu.cluster.home import expanded
 from kaijutsu.host.workspace import is_fit, within
-from kaijutsu.kernel import contexts
+from kaijutsu.kernel import characters, contexts
 from kaijutsu.types.calls import Display, Table, Verbatim
 from kaijutsu.types.checkpoints import FileDiff
 from kaijutsu.types.errors import KjError, UsageError
@@ -132,12 +132,15 @@ async def blame(caller: Caller, path: Annotated[str, Arg("a text file", "PATH")]
 
 
 async def _file_in_reach(caller: Caller, path: str) -> str:
-    """It shows the file's text, so a model gets only its own folder, and a visitor only the folders of contexts."""
+    """It shows the file's text, so a model gets only its own folder, and a visitor only the folders of contexts.
+
+    An outside agent is a visitor, even where `kj mcp` runs its verbs on the kernel's own machine.
+    """
     if "\0" in path:
         raise UsageError("a path cannot hold a NUL", "name a text file")
     given = path if caller.is_visiting else str(expanded(path))
     real = os.path.realpath(given if given.startswith("/") else f"{caller.folder()}/{given}")
-    if caller.acting or caller.is_visiting:
+    if caller.acting or caller.is_visiting or (await characters.whoami(await caller.db())).kind == "model":
         owners = [caller.acting] if caller.acting else await contexts.every(await caller.db(), with_archived=True)
         is_inside = any(own.cwd and within(real, own.cwd) and is_fit(own.cwd, os.environ) for own in owners)
         if not is_inside or any(within(real, private) for private in caller.home.private):

@@ -152,6 +152,29 @@ def test_look_only_reads_and_a_new_home_has_no_error(kernel, worker):
     assert kernel.column("select label from kj.contexts where type <> 'mcp'") == []
 
 
+@pytest.mark.slow
+def test_look_reads_no_file_past_the_gate(kernel, worker, home, project, tmp_path):
+    home.create()
+    (project / "notes").write_text("ours")
+    (command := tmp_path / "other/.claude/commands/mend.md").parent.mkdir(parents=True)
+    for path in (command, home.credentials / "token"):
+        path.write_text("private")
+
+    async def play():
+        async with over_stdio() as agent:
+            assert "ours" in (await use(agent, "look", command="blame notes"))["text"]
+            for tool, line, words in [
+                ("look", f"blame {home.credentials}/token", "outside the folders"),
+                ("kj", f"blame {command}", "outside the folders"),
+                ("look", f"command expand /mend --cwd {tmp_path}/other", "for people"),
+                ("kj", f"command list --cwd {tmp_path}/other", "for people"),
+            ]:
+                told = await use(agent, tool, command=line)
+                assert told["is_error"] and words in told["text"], told
+
+    asyncio.run(play())
+
+
 def test_the_token_is_renewed_while_its_process_lives_and_never_once_it_is_revoked(kj, kernel, monkeypatch):
     monkeypatch.setattr(entry, "_LEASE_SECONDS", 1)
     notices = []

@@ -121,3 +121,17 @@ def test_a_prompt_is_called_through_the_api(api, configure):
     configure(trips={"command": sys.executable, "args": [asking_server.__file__]})
     argv = ["command", "expand", "--context", "main", "/trips:plan Oslo"]
     assert api.http(timeout=120).post("/v1/kj", json={"argv": argv}).json()["prompt"].startswith("Plan a trip to Oslo")
+
+
+def test_a_prompt_is_not_called_by_a_model_or_after_a_restore(kj, kernel):
+    kernel.run("""
+        insert into kernel.server (name, transport, digest, state, changed_at, prompts)
+        values ('trips', 'stdio', '', 'ready', now(), '[{"name": "plan", "description": "", "arguments": []}]')
+    """)
+    kernel.run("select kj.create_context('room')")
+    request = "select kj.request_prompt('trips', 'plan', '{}', '/')"
+    with pytest.raises(Exception, match="cannot call a server's prompt"), kernel.acting("room"):
+        kernel.run(request)
+    kernel.run(request)
+    kernel.run("select kj.settle_restored()")
+    assert kernel.rows("select from kj_worker.claim_prompts('{trips}')") == []

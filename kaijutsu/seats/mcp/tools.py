@@ -131,6 +131,9 @@ async def _verb(guest: Guest, words: list[str], again: bool = False) -> Told:
 
 async def _read(guest: Guest, words: list[str]) -> Told:
     """The gate holds back no verb that only reads, so those take no turn and leave nothing in the agent's context."""
+    # These read files in any folder and call servers, and the gate would see neither.
+    if (planned := kj_verb(words)) and planned.name.startswith("command "):
+        raise KjError("commands are for people to call", "read the command's file instead")
     try:
         async with asyncio.timeout(seat.WAIT_SECONDS):
             result = told(await guest.client.answer(words))

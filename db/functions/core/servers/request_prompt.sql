@@ -6,6 +6,8 @@ declare
   requester integer := kernel.actor();
   request uuid;
 begin
+  -- It reaches a server past the loadout and the gate, and may start one in the folder.
+  perform kernel.require_operator('call a server''s prompt');
   if not exists (select from kj.server_prompts p where p.server = request_prompt.server and p.name = prompt) then
     raise 'the server % has no prompt %', to_json(server), to_json(prompt)
       using errcode = 'KJB03', hint = 'see `kj command list`';

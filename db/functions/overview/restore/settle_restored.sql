@@ -27,6 +27,7 @@ begin
   perform kernel.halt_loops(cause), kernel.halt_tries(cause);
   perform kernel.halt_schedules(cause, keep_tokens);
   perform kernel.halt_notices(), kernel.halt_peers();
+  delete from kernel.prompt_request;
 
   done.dropped_jobs := 0;
   for job in delete from kernel.job returning * loop
