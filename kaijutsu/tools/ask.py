@@ -29,10 +29,10 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
     return worded(given.question.strip(), given.choices or [])
 
 
-def worded(question: str, offered: list[str]) -> Intent:
+def worded(question: str, offered: list[str], takes_number: bool = False) -> Intent:
     choices = list(dict.fromkeys(" ".join(choice.split()) for choice in offered))
     # Among the choices 2, 4 and 8, the answer "2" must not mean the second.
-    is_numbered = not any(choice[0].isdigit() for choice in choices)
+    is_numbered = not (takes_number or any(choice[0].isdigit() for choice in choices))
     lines = [f"{number}. {choice}" if is_numbered else f"- {choice}" for number, choice in enumerate(choices, 1)]
     return Intent("\n".join([question, *lines]), {"question": question, "choices": choices, "is_numbered": is_numbered})
 

@@ -30,7 +30,8 @@ async def _no_turn(_ask: str, _job: Assignment) -> None:
 
 
 # Puts a question and its choices to the person during a call, and gives the decided ask. None if nobody would answer.
-Question = Callable[[str, list[str]], Awaitable[Ask | None]]
+# The flag says that the answer may be a number, which must then not be taken for a choice's.
+Question = Callable[[str, list[str], bool], Awaitable[Ask | None]]
 
 
 class Site(Struct, frozen=True):

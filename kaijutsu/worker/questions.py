@@ -13,8 +13,10 @@ from kaijutsu.types.records import Ask
 _POLL_SECONDS = 0.3
 
 
-async def put(db: Database, holder: Holder, during: str, question: str, choices: list[str]) -> Ask | None:
-    intent = worded(question, choices)
+async def put(
+    db: Database, holder: Holder, during: str, question: str, choices: list[str], takes_number: bool
+) -> Ask | None:
+    intent = worded(question, choices, takes_number)
     async with holder.questioning:
         try:
             raised = await holder.put_question(during, intent.source, intent.options)

@@ -75,10 +75,30 @@ def test_each_kind_of_field_from_an_older_server(coder, start, answer, result, r
     }
     schema = {"type": "object", "properties": fields, "required": ["sure"]}
     start(method="elicitation/create", message="Your order?", requestedSchema=schema)
-    for said in ("n", "2", "milk, Ice", "1", "1", "1"):
+    for said in ("n", "2", "milk, Ice", "Keep 1.5", "1", "1"):
         answer(said)
     content = {"sure": False, "size": "l", "with": ["milk", "ice"], "tip": 1.5}
     assert json.loads(result()) == {"action": "accept", "content": content} and len(received()) == 1
+
+
+def test_a_number_is_never_taken_for_a_choice(coder, start, answer, result):
+    fields = {
+        "guests": {"type": "integer", "default": 4},
+        "pets": {"type": "integer"},
+        "sign": {"type": "string", "default": "a  b"},
+    }
+    start(method="elicitation/create", message="Who?", requestedSchema={"type": "object", "properties": fields})
+    assert answer("2").endswith("guests\n- Keep 4\n- Leave it out")
+    for said in ("leave it out", "1", "1"):
+        answer(said)
+    assert json.loads(result())["content"] == {"guests": 2, "sign": "a  b"}
+
+
+def test_a_note_on_a_question_does_not_double_the_result(coder, kernel, configure, start, use):
+    configure(trips={"command": sys.executable, "args": [asking_server.__file__]})
+    eventually(lambda: kernel.rows("select name, state from kj.servers") == [("trips", "ready")])
+    kernel.run("update kernel.context set works_alone = true")
+    assert use("mcp__trips__book") == "cancel\n[The server asked: Where to? No person is here to answer.]"
 
 
 def test_declining_and_addresses(kj, coder, start, answer, result):

@@ -162,8 +162,7 @@ class Connection:
             self._used_at = time.monotonic()
         # A call that changes the list should be followed by a request that has the new one.
         await self._list_if_stale(client)
-        answer.content += [types.TextContent(type="text", text=note) for note in call.notes]
-        return await render(answer, store)
+        return await render(answer, store, call.notes)
 
     async def prompt(self, name: str, arguments: dict[str, str], folder: str | None) -> PromptReply:
         client = await self.until_ready()

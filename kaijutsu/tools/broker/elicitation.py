@@ -70,14 +70,18 @@ class Interview:
             about.append(f"Give any of these, with commas between: {', '.join(options)}")
         choices: dict[str, Any] = {} if kind == "array" else dict(options)
         if (default := field.get("default")) not in (None, "") and default not in choices.values():
-            choices[f"Keep {json.dumps(default, ensure_ascii=False)}"] = default
+            # As it will be shown and answered, with no runs of spaces.
+            choices[" ".join(["Keep", *json.dumps(default, ensure_ascii=False).split()])] = default
         if not is_required:
             choices[_SKIP] = None
+        takes_number = kind in ("integer", "number") and not options
         complaint: list[str] = []
         while True:
-            said = await self._ask("\n".join([opening, *about, *complaint]), list(choices))
+            said = await self._ask("\n".join([opening, *about, *complaint]), list(choices), takes_number)
             if said in choices:
                 return choices[said]
+            if not is_required and said.casefold() == _SKIP.casefold():
+                return None
             try:
                 value = _read(said, kind, options)
                 await _check(name, value, field)
@@ -98,8 +102,9 @@ class Interview:
             except ValueError as problem:
                 complaint = f"\nThat answer will not do: {problem}"
 
-    async def _ask(self, question: str, choices: list[str]) -> str:
-        ask = await self._question(self._mask(question), list(map(self._mask, choices))) if self._question else None
+    async def _ask(self, question: str, choices: list[str], takes_number: bool = False) -> str:
+        masked = list(map(self._mask, choices))
+        ask = await self._question(self._mask(question), masked, takes_number) if self._question else None
         if ask is None:
             raise _Unanswered("cancel", "No person is here to answer.")
         if ask.state == "denied":

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Sequence
 
 from mcp import types
 
@@ -19,7 +20,7 @@ _MEDIA_TYPE = re.compile(r"[a-z0-9.+-]+/[a-z0-9.+-]+")
 _Words = types.TextContent | types.TextResourceContents | types.ResourceLink
 
 
-async def render(answer: types.CallToolResult, store: Store) -> Result:
+async def render(answer: types.CallToolResult, store: Store, notes: Sequence[str] = ()) -> Result:
     lines: list[str] = []
     detail: dict[str, str] = {}
     stored = 0
@@ -36,6 +37,7 @@ async def render(answer: types.CallToolResult, store: Store) -> Result:
                 lines.append(await _file(content.data, content.mime_type, store, detail))
     if answer.structured_content is not None and not _is_repeated(answer):
         lines.append(json.dumps(answer.structured_content, ensure_ascii=False))
+    lines += notes
 
     # The store keeps only what some block names.
     remark = f"; the image is /v/cas/{detail['image']}" if detail else ""
