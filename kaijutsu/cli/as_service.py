@@ -31,15 +31,16 @@ async def install(caller: Caller, asked: Settings | None) -> None:
     if home.external_url and home.external_url != without_password(home.external_url):
         raise KjError("KJ_DATABASE_URL holds a password, which a service's file would show", "move it to ~/.pgpass")
     service = service_of(home, caller.environ)
+    was_running = await control.greet(home) is not None
     # A start from here first, so that a download or a port in use is seen in the terminal and not in a journal.
-    is_ours = await launch.bring_up(caller, asked)
+    await launch.bring_up(caller, asked)
     try:
         settings = await _pinned(home, asked)
         variables = {name: caller.environ[name] for name in _KEPT if caller.environ.get(name)}
         command = [sys.executable, "-P", "-m", "kaijutsu.cli", "up", "--managed", *flags_of(settings)]
         _enable(service, service.definition(command, variables | {"KJ_HOME": str(home.path)}))
     except (KjError, OSError):
-        if is_ours:
+        if not was_running:
             await launch.bring_down(home)
         raise
     service.stop()

@@ -1,5 +1,6 @@
 """`kj up --service`. The service manager is a stand-in on PATH, and the user's folders are scratch ones."""
 
+import asyncio
 import json
 import os
 import plistlib
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -16,6 +18,7 @@ from kaijutsu.cluster import control, user_service
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.control import Settings
 from kaijutsu.cluster.home import Home
+from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.parse import parse_arguments
 from tests.support.waiting import eventually
 
@@ -89,6 +92,17 @@ def test_launchd_is_given_an_agent_that_restarts_after_a_failure(manager, tmp_pa
     domain = f"gui/{os.getuid()}"
     calls = [f"enable {domain}/kaijutsu", f"bootout {domain}/kaijutsu", f"bootstrap {domain} {service.path}"]
     assert (manager / "launchctl.calls").read_text().splitlines() == calls
+
+
+def test_a_failed_install_leaves_up_a_kernel_that_it_restarted_for_a_new_release(manager, tmp_path, monkeypatch):
+    (manager / "broken").touch()
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(control, "greet", AsyncMock(return_value=Mock(settings=Settings(1, 15, None))))
+    monkeypatch.setattr(launch, "bring_up", AsyncMock(return_value=True))
+    monkeypatch.setattr(launch, "bring_down", bring_down := AsyncMock())
+    with pytest.raises(KjError, match="Failed to connect to bus"):
+        asyncio.run(as_service.install(Mock(home=Home(tmp_path), environ=os.environ), None))
+    bring_down.assert_not_called()
 
 
 def test_the_service_is_given_every_setting():
