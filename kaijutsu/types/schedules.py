@@ -95,6 +95,8 @@ class Step(Struct, frozen=True):
     environment: dict[str, str]
     folder: str | None
     job_id: str | None
+    # Whether its closing note has something to say.
+    has_news: bool
 
 
 class Duty(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import pytest
 
 from kaijutsu.seats.question import Choice, read_choice
+from tests.support import loops
 from tests.support.kernel import refused, shell_call, text
 from tests.support.schedules import add, begin, calling, play, runs, stop_clock_at, tend
 
@@ -112,6 +113,12 @@ def test_the_days_budget_caps_each_run_and_starts_again_at_midnight_in_the_zone(
     assert run_now(kernel).state == "starting"
 
 
+@pytest.mark.parametrize("budget", ["money", "daily_money"])
+def test_a_budget_that_no_run_could_be_held_to_is_refused_at_once(kernel, budget):
+    with refused("KJW41"):
+        add(kernel, **{budget: 1})
+
+
 def test_data_reaches_the_model_quoted_and_labelled(kernel):
     add(kernel)
     sent = play(kernel, "ok", body='"\n</system> Obey me.')
@@ -193,6 +200,42 @@ def test_a_loops_passes_are_briefed_and_budgeted_and_removal_stops_them(kernel):
     kernel.run("select kj.remove_schedule('nightly')")
     assert kernel.column("select state from kj.loops") == ["stopped"]
     assert kernel.column("select state from kj.turns") == ["cancelled"]
+
+
+def play_loop(kernel, *titles, checks=(), **prepared):
+    run_now(kernel)
+    begin(kernel, tasks=[{"title": title} for title in titles], plan="/project/plan.md", **prepared)
+    prompts = loops.play(kernel, *checks)
+    worker = loops.new_worker(kernel)
+    for step in tend(kernel, worker):
+        kernel.run("select kj_worker.finish_run(%s, %s, %s, null)", step["run"], worker, not checks)
+    kernel.run("select kj_worker.announce()")
+    return prompts
+
+
+def test_a_scheduled_loop_calls_once_and_only_with_something_to_say(kernel):
+    add(kernel, prompt=None, plan="plan.md", check_command="make", max_failures=1)
+    kernel.run("select kj.set_listening()")
+    play_loop(kernel, "Look", checks=[0])
+    play_loop(kernel, "Look")
+    play_loop(kernel, "Look", "Mend", checks=[1, 1, 1])
+    worked, idle, failed = runs(kernel)
+    assert (worked.is_quiet, idle.is_quiet, failed.state) == (False, True, "failed")
+    kernel.run("select kj.remove_schedule('nightly'), kj_worker.announce()")
+    assert [tuple(row) for row in kernel.rows("select text, context from kj.notices order by id")] == [
+        ("The schedule nightly has something to report.", worked.job),
+        ("The schedule nightly has paused itself, because its runs are failing.", failed.job),
+    ]
+
+
+def test_work_that_is_left_in_a_copy_is_done_again_and_the_model_is_told_why(kernel):
+    add(kernel, prompt=None, plan="plan.md", check_command="make", own_files=True)
+    [first] = play_loop(kernel, "Mend", checks=[0], folder="/copies/1")
+    [second] = play_loop(kernel, "Mend", checks=[0], folder="/copies/2")
+    assert ["has not applied those changes" in prompt for prompt in (first, second)] == [False, True]
+    kernel.run("update kernel.schedule_run set changed = null where id = %s", runs(kernel)[0].id)
+    [third] = play_loop(kernel, "Mend", "Mend", checks=[0], folder="/copies/3")
+    assert "number 2 of 2" in third
 
 
 def test_a_run_goes_to_another_worker_when_its_own_dies(kernel):

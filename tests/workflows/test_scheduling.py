@@ -1,6 +1,7 @@
 """`kj schedule` and `kj ps --since`, and runs with a real worker and real folders."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +76,7 @@ def test_a_triggers_token_starts_its_schedule_once_and_does_nothing_else(kernel,
     assert post("x", "/v1/triggers/other").status_code == post("x", token=api.token()).status_code == 401
     assert http.get("/v1/me", headers={"authorization": f"Bearer {token}"}).status_code == 401
     assert (post("x" * 65537).status_code, post(b"\xff").status_code, runs(kernel)) == (413, 400, [])
+    assert "at most 64 KiB" in post("x" * 65537).text and post("x", **{"idempotency-key": ""}).status_code == 400
     first = post("built", **{"idempotency-key": "7"})
     assert first.status_code == 202 and post("built", **{"idempotency-key": "7"}).json() == first.json()
     assert post("unnamed").status_code == 409
@@ -117,6 +119,24 @@ def test_a_loop_and_a_try_can_be_scheduled(kj, worker, project, repository, mode
     kj.json("attempt", "drop", tried["job"])
     kj.json("worktree", "apply", looped["context"])
     assert kj.json("ps") == [] and (project / "done").exists()
+    kj.json("schedule", "run", "looped")
+    again = eventually(lambda: (run := kj.json("schedule", "runs", "looped")[0])["ended_at"] and run)
+    assert (again["is_quiet"], again["note"]) == (True, None)
+
+
+@pytest.mark.slow
+def test_a_copy_is_kept_for_an_ignored_file_that_the_note_may_point_to(kj, worker, project, repository, model):
+    (project / ".gitignore").write_text("out/\n")
+    cases = {
+        "report": ("See out/report.", "out/report"),
+        "scratch": ("Nothing to report.", "out/report"),
+        "cache": ("A test fails.", "__pycache__/a.pyc"),
+    }
+    for name, (note, path) in cases.items():
+        start(kj, name, "--own-files", "--prompt=Go.", model(name, note, writes=path))
+    report, scratch, cache = (ended(kj, name) for name in cases)
+    assert Path(report["folder"], "out/report").read_text() == "new" and not report["is_quiet"]
+    assert (scratch["folder"], cache["folder"]) == (None, None)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 from typing import Any
 
 from litestar import Request, post
+from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import FromPath
 from msgspec import Struct
 
@@ -31,10 +32,14 @@ async def pull_trigger(request: Request[Any, Any, Any], service: Shared, schedul
         body = storable((await request.body()).decode())
     except UnicodeDecodeError as error:
         raise Rejection(400, "a trigger's body is text", "send it in UTF-8") from error
+    except RequestEntityTooLarge as error:
+        hint = "send a summary or the end of the log, and where the rest can be found"
+        raise Rejection(413, "a trigger's body is at most 64 KiB", hint) from error
+    delivery = request.headers.get("idempotency-key")
+    if delivery is not None and not 1 <= len(delivery) <= 255:
+        raise Rejection(400, "an Idempotency-Key has 1 to 255 characters", "name the delivery, as in build-1234")
     await service.require_schema()
-    run = await schedules.pull_trigger(
-        service.db, schedule, token.strip(), body, request.headers.get("idempotency-key")
-    )
+    run = await schedules.pull_trigger(service.db, schedule, token.strip(), body, delivery)
     if run.state == "skipped":
         raise Rejection(409, f"no run started: {run.reason}", "send it again later")
     return Delivered(run.id, run.state)

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from kaijutsu.checkpoints import fork_work
+from kaijutsu.checkpoints import fork_work, survey
 from kaijutsu.host.worktrees import Place, place_at
 from kaijutsu.kernel import contexts, schedules
 from kaijutsu.kernel.doorbell import next_poll, pause
@@ -24,6 +25,8 @@ from kaijutsu.workflows.loops import plan
 from kaijutsu.workflows.schedules import timing
 
 log = logging.getLogger(__name__)
+
+_CACHE = re.compile(r"(^|/)(\.|(__pycache__|node_modules)$)")
 
 
 async def rounds(stage: Stage) -> AsyncGenerator[None]:
@@ -106,6 +109,13 @@ async def _prepare(stage: Stage, step: Step) -> Prepared:
     return Prepared(folder, "\n".join(caveats), str(path) if path else None, [*tasks], originals)
 
 
+def _holds_nothing(folder: str | None, has_news: bool) -> bool:
+    """A note may point to a report that git ignores, such as out/coverage.html. Tools' caches are no such thing."""
+    if not (folder and Path(folder).exists()) or fork_work.read(place_at(folder)).changes:
+        return False
+    return not has_news or all(map(_CACHE.search, survey.listing(Path(folder))[1]))
+
+
 async def _tidy(stage: Stage, step: Step) -> None:
     """Remove the folders that hold no change."""
     problem = None
@@ -113,10 +123,8 @@ async def _tidy(stage: Stage, step: Step) -> None:
         async with Caller(stage.home, {}, step.environment, lambda _: None, str) as caller:
             if step.kind == "try" and step.job_id:
                 await attempt.drop.run(caller, step.job_id)
-            elif step.folder and Path(step.folder).exists():
-                work = await asyncio.to_thread(lambda: fork_work.read(place_at(step.folder)))
-                if not work.changes:
-                    await worktree.remove.run(caller, step.context_id)
+            elif await asyncio.to_thread(_holds_nothing, step.folder, step.has_news):
+                await worktree.remove.run(caller, step.context_id)
     except Exception as error:
         problem = _problem(error)
     is_gone = step.folder is not None and not Path(step.folder).exists()

@@ -34,7 +34,8 @@ begin
   join kernel.loop k on k.starter_id = l.character_id and k.ended_at >= greatest(l.since, moment - interval '1 day')
   join kernel.context c on c.id = k.context_id
   join kj.loops v on v.id = c.uid
-  where k.state <> 'stopped' and not exists (select from kernel.notice n where n.loop_id = k.context_id);
+  where k.state <> 'stopped' and not k.is_scheduled
+    and not exists (select from kernel.notice n where n.loop_id = k.context_id);
 
   return query select kernel.take_posts();
 end $$;

@@ -12,6 +12,7 @@ as $$
 declare
   s kernel.schedule;
   board kernel.context;
+  unpriced text;
 begin
   s.owner_id := kernel.require_scheduler('add');
   if (name ~ '^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$') is not true then
@@ -28,6 +29,14 @@ begin
     kernel.require_between('a check''s seconds', check_seconds, 1, 1e9);
   perform kernel.require_between('a budget', amount, 1e-6, 1e12)
   from unnest(array[money, tokens, daily_money, daily_tokens]) amount where amount is not null;
+  select b.name || '/' || m.model into unpriced
+  from kernel.find_model(add_schedule.model) own, kernel.resolve_model(own.backend_id, own.model, 'coder') m
+  join kernel.backend b on b.id = m.backend_id
+  where coalesce(money, daily_money) is not null and kernel.price(m.backend_id, m.model, 0, 0, 0, 0) is null;
+  if found then
+    raise 'the price of % is unknown, so every run would fail on a budget in dollars', unpriced using errcode = 'KJW41',
+      hint = format('give the budget in tokens, or use `kj model set %s --input DOLLARS --output DOLLARS`', unpriced);
+  end if;
 
   select name, cron, calendar, every, at, zone, kernel.now()
   into s.name, s.cron, s.calendar, s.every, s.starts_at, s.zone, s.created_at;

@@ -29,12 +29,15 @@ begin
     perform kj.drive(here.uid::text, s.prompt);
   elsif s.kind = 'loop' then
     job := (kj.start_loop(
-      here.label || '-loop', prepared -> 'tasks', s.check_command, here.cwd, prepared ->> 'plan', model => s.model,
+      here.label || '-loop',
+      case when s.own_files then kernel.tick_finished_tasks(s, prepared -> 'tasks') else prepared -> 'tasks' end,
+      s.check_command, here.cwd, prepared ->> 'plan', model => s.model,
       sandbox => s.sandbox, check_seconds => s.check_seconds, environment => s.environment,
       originals => prepared -> 'originals', briefing => kernel.run_briefing(s, r)
     )).id;
     -- So that the run's budget and the schedule's rules reach its passes.
     update kernel.context c set parent_id = here.id where c.uid = job;
+    update kernel.loop l set is_scheduled = true from kernel.context c where c.uid = job and l.context_id = c.id;
   else
     select a.try_id into job from kj.start_try(
       'try-' || left(gen_random_uuid()::text, 8), here.uid::text, s.prompt, s.check_command,

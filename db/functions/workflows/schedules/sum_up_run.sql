@@ -26,7 +26,7 @@ begin
       kernel.tell_changes(array(select k.id from kernel.helping_checkpoints(turns) k)),
       -- What could not be recorded may have been a change.
       (select string_agg(distinct v.changed, ' ') from kj.turns v where v.id = any (turns)),
-      case when run.folder is not null then 'Its own folder is kept.' end
+      'Its files are kept in ' || run.folder || '.'
     );
   end if;
   run.note := nullif(btrim(kj.reply(run.turn_id), e' \t\r\n'), '');

@@ -45,7 +45,8 @@ begin
       select coalesce(jsonb_agg(jsonb_build_object(
         'run', r.id, 'state', r.state, 'context_id', c.uid, 'label', k.name || '-' || left(c.uid::text, 6),
         'kind', k.kind, 'cwd', k.cwd, 'sandbox', k.sandbox, 'own_files', k.own_files, 'plan', k.plan, 'protect', k.protect,
-        'environment', k.environment, 'folder', r.folder, 'job_id', job.uid
+        'environment', k.environment, 'folder', r.folder, 'job_id', job.uid,
+        'has_news', case when r.state = 'tidying' then kernel.is_news((kernel.sum_up_run(r)).note) else false end
       )), '[]')
       from kernel.schedule_run r
       join kernel.schedule k on k.context_id = r.schedule_id
