@@ -23,7 +23,7 @@ def test_candidates_come_from_the_declarations_and_the_kernel(kj, kernel):
     assert offered(kj, "kj --json ledger deleg") == ["delegation"]
     assert offered(kj, "kj ledger delegation ") == ["grant", "revoke"]
     assert offered(kj, "kj ledger allow ") == [ask[:8]]
-    assert offered(kj, "kj ledger allow 1 --remember ") == ["always", "project", "session"]
+    assert offered(kj, "kj ledger allow 1 --remember ") == ["always", "project", "schedule", "session"]
     assert offered(kj, "kj ledger allow 1 --remember=p") == ["--remember=project"]
     assert offered(kj, "kj drive --prompt 'a b' m") == offered(kj, "kj run --context ") == ["main"]
     assert offered(kj, "kj context create x --as haj") == ["hajime"]

@@ -22,7 +22,7 @@ from tests.support.command import KJ
         ("context list --nope", "has no flag --nope"),
         ("approve 1", "did you mean `kj ledger allow`?"),
         ("ls", "did you mean `kj context list`?"),
-        ("context delete main", "did you mean `kj context archive`?"),
+        ("context remove main", "did you mean `kj context archive`?"),
         ("track play jam", "did you mean `kj transport play`?"),
         ("'fix the tests'", "kj run 'fix the tests'"),
         ("--model x run", "flags go after the verb"),

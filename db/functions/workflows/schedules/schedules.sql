@@ -1,10 +1,10 @@
 create or replace view kj.schedules as
 select s.name,
   case when s.paused_because is not null then 'paused'
-    when s.next_at is null and s.starts_at is not null and s.cron is null and s.digest is null then 'done'
+    when s.next_at is null and s.starts_at is not null and s.cron is null and not s.has_trigger then 'done'
     else 'active' end as state,
   s.paused_because as reason, s.cron, extract(epoch from s.every)::float as every_seconds, s.starts_at, s.zone,
-  kernel.next_times(s.context_id) as next_times, s.digest is not null as has_trigger, s.kind, s.prompt, s.plan,
+  kernel.next_times(s.context_id) as next_times, s.has_trigger, s.kind, s.prompt, s.plan,
   s.check_command, case s.kind when 'try' then s.attempts end as attempts, s.cwd, s.model, s.sandbox, s.own_files,
   s.money, s.tokens, s.daily_money, s.daily_tokens, s.failures, s.max_failures, owner.name as owner, c.label as context,
   latest.state as last_state, latest.created_at as last_run_at, s.created_at
