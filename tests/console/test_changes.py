@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, PHONE
 from tests.support.trees import put
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -43,3 +44,23 @@ def test_changes_by_turn_or_in_all_and_comments_that_become_the_prompt(coder, fi
     page.get_by_role("dialog").get_by_role("button", name="Fork from here").press("Enter")
     expect(page.locator("h1")).to_contain_text("main-")
     expect(box).to_have_value("first")
+
+
+def test_a_name_is_text_in_its_own_order_in_the_panel_and_the_landscape(coder, finish, visit):
+    markup = "<img src=x>"
+    name = f"{markup}\N{RIGHT-TO-LEFT OVERRIDE}gpj.py"
+    coder("main", [("write", {"path": name, "content": markup})], "Done.")
+    finish("main", name)
+    note_lettering = """
+      window.lettered = [];
+      CanvasRenderingContext2D.prototype.fillText = (text) => lettered.push(text);
+    """
+    page = visit("context/main?changes=all", prepare=lambda page: page.add_init_script(note_lettering))
+    spelled = f"{markup}[U+202E]gpj.py"
+    expect(page.locator(".patched header code")).to_have_text(f"{markup}U+202Egpj.py")
+    expect(page.locator(".patched .added span")).to_have_text(f"+{markup}")
+    expect(page.locator(".changes option").last).to_have_text(f"1. {spelled}")
+    expect(page.locator("#stage img")).to_have_count(0)
+    page.keyboard.type("gm")
+    expect(page.locator(".roll .path")).to_be_visible()
+    eventually(lambda: spelled in page.evaluate("lettered"))

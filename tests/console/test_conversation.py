@@ -234,3 +234,15 @@ def test_a_command_is_expanded_and_an_unknown_one_stays_in_the_box(kernel, visit
     box.press("Enter")
     expect(page.get_by_text("did you mean /mend?")).to_be_visible()
     expect(box).to_have_value("/mnd it")
+
+
+def test_a_draft_that_another_seat_has_sent_leaves_the_box(kernel, visit):
+    kernel.create()
+    here = visit("context/main").get_by_label("Message")
+    here.fill("only once")
+    eventually(lambda: kernel.value("select content from kj.draft('main')") == "only once")
+    there = visit("context/main").get_by_label("Message")
+    expect(there).to_have_value("only once")
+    there.press("Alt+Enter")
+    expect(here).to_have_value("")
+    assert kernel.contents() == ["only once"]

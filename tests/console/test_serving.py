@@ -1,8 +1,10 @@
 import asyncio
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from playwright.sync_api import expect
 
 from kaijutsu.types.errors import KjError
 from kaijutsu_api.console.press import Press
@@ -39,3 +41,26 @@ def test_a_job_that_overruns_is_refused_and_the_next_one_runs():
 
     with ThreadPoolExecutor(1) as thread:
         assert thread.submit(asyncio.run, both()).result() == [["keyword", "pass"]]
+
+
+@pytest.mark.slow
+def test_a_conversation_waits_only_for_what_it_needs_and_the_rest_follows(kernel, api, visit):
+    kernel.create()
+    kernel.run("select count(kj.say('main', 'line ' || n)) from generate_series(1, 150) n")
+    asked, held = [], []
+
+    def prepare(page):
+        page.on("request", lambda request: asked.append(request.post_data or request.url))
+        page.route(re.compile("cursor="), lambda route: held.append(route))
+
+    page = visit("context/main", prepare=prepare)
+    expect(page.get_by_text("line 150")).to_be_visible()
+    page.get_by_label("Message").fill("The page works meanwhile.")
+    first = set(re.findall(r'modulepreload" href="console/\w+/([^"]+)', api.http(None).get("/").text))
+    assert {url.split("/", 5)[-1] for url in asked if url.endswith(".js")} == first
+    assert {name for name in first if name.startswith("views/")} == {"views/index.js", "views/context.js"}
+    assert [json.loads(body)["argv"][:2] for body in asked if '"argv"' in body] == [["turn", "changes"]]
+
+    with page.expect_response(re.compile("views/rules.js")):
+        held.pop().continue_()
+    expect(page.get_by_role("heading", name="Readout")).to_be_visible()

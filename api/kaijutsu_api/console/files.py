@@ -1,6 +1,8 @@
 """The console's files, served as they are written."""
 
 import hashlib
+import posixpath
+import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,6 +22,10 @@ _TYPES = {
 }
 # Only these are ever opened, so no path from a request reaches the file system.
 _FILES = {path.relative_to(_FOLDER).as_posix(): path for path in sorted(_FOLDER.rglob("*")) if path.suffix in _TYPES}
+
+# The page starts with these and what they import. Any other view is read while the feed opens, or later.
+_FIRST = ("main.js", "views/context.js")
+_IMPORT = re.compile(r'^(?:import|export) [^;"]*"(\.[^"]+)";$', re.MULTILINE)
 
 _POLICY = "; ".join(
     [
@@ -41,10 +47,11 @@ _POLICY = "; ".join(
 
 
 def page() -> Response[bytes]:
-    """It names every file under the present edition, and all the modules at once, so that none waits for another."""
-    modules = "".join(f'<link rel="modulepreload" href="console/{name}">' for name in _FILES if name.endswith(".js"))
+    """It names every file under the present edition, and its first modules at once, so that none waits its turn."""
+    edition = _edition()
+    modules = "".join(f'<link rel="modulepreload" href="console/{name}">' for name in _first_modules(edition))
     html = _FILES["index.html"].read_text().replace("</head>", f"{modules}</head>")
-    return _reply("index.html", html.replace('="console/', f'="console/{_edition()}/').encode(), "no-cache")
+    return _reply("index.html", html.replace('="console/', f'="console/{edition}/').encode(), "no-cache")
 
 
 def file(path: str) -> Response[bytes]:
@@ -55,6 +62,17 @@ def file(path: str) -> Response[bytes]:
     if name in _FILES and edition == _edition():
         return _reply(name, _FILES[name].read_bytes(), "max-age=31536000, immutable")
     raise Rejection(404, "the console has no such file", "load the page again")
+
+
+@lru_cache(maxsize=1)
+def _first_modules(_of_edition: str) -> list[str]:
+    names = list(_FIRST)
+    for name in names:
+        for target in _IMPORT.findall(_FILES[name].read_text()):
+            imported = posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
+            if imported not in names:
+                names.append(imported)
+    return names
 
 
 def _edition() -> str:

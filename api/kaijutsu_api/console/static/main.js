@@ -15,14 +15,19 @@ const stage = document.getElementById("stage");
 let shown = new AbortController();
 let hasEnded = false;
 
+const viewAt = (place) => VIEWS.find(({ name }) => name === place.view) ?? VIEWS[0];
+const moduleOf = ({ name }) => import(`./views/${name}.js`);
+/** One that cannot be read says so when it is opened. */
+const readAhead = (views) => Promise.allSettled(views.map(moduleOf));
+
 async function show() {
   shown.abort();
   const { signal } = (shown = new AbortController());
   const place = here();
-  const view = VIEWS.find(({ name }) => name === place.view) ?? VIEWS[0];
+  const view = viewAt(place);
   const root = h(`.view.${view.name}`);
   try {
-    const { mount } = await import(`./views/${view.name}.js`);
+    const { mount } = await moduleOf(view);
     if (signal.aborted) return;
     stage.replaceChildren(root);
     keepPlace(root, signal);
@@ -46,8 +51,11 @@ function showEnded() {
 guardTaps();
 mountFaceplate(document.getElementById("faceplate"));
 watch(() => ["signed out", "outdated"].includes(kernel.link) && showEnded());
+readAhead([viewAt(here())]);
 await connect();
 resumeWanted();
 mountAlerts();
 addEventListener("hashchange", show);
-show();
+await show();
+// So that every view still opens while the server is away.
+readAhead(VIEWS);

@@ -20,8 +20,8 @@ export function inputOf(call) {
 
 /** The argument that says most about a call. */
 export function subjectOf(call) {
-  const { command, pattern, path, url } = inputOf(call);
-  return [command, pattern, path, url].find((value) => typeof value === "string") ?? call.content;
+  const { command, pattern, path, url, question } = inputOf(call);
+  return [command, pattern, path, url, question].find((value) => typeof value === "string") ?? call.content;
 }
 
 /** The folder that a command or a search was told to work in, as "in src", or else nothing. */

@@ -3,7 +3,7 @@
 import { withNotices } from "../kernel/aloud.js";
 import { kj } from "../kernel/api.js";
 import { h, patch } from "../page/dom.js";
-import { oneLine, plural, visible } from "../page/format.js";
+import { oneLine, plural, spelled, visible } from "../page/format.js";
 import { problem } from "../page/notices.js";
 import { oneAtATime } from "../page/pace.js";
 import { Patches, tally } from "../parts/patches.js";
@@ -167,7 +167,7 @@ export class Changes {
   #picker() {
     const turns = new Map(
       this.#prompts.flatMap(({ turn, content, files }, n) =>
-        turn && files.length ? [[turn, `${n + 1}. ${oneLine(content, 60)}`]] : [],
+        turn && files.length ? [[turn, `${n + 1}. ${spelled(oneLine(content, 60))}`]] : [],
       ),
     );
     if (this.#turn !== null && !turns.has(this.#turn)) turns.set(this.#turn, `Turn ${this.#turn}`);

@@ -14,6 +14,8 @@ export function composer(contextId, { onsend, interrupt, scene, signal }) {
   let isSending = false;
   // The newest version of the context that has been seen.
   let version = 0;
+  // The last block that this person wrote, from any seat.
+  let lastSaid;
   const draft = new Draft(contextId, {
     onrival: (theirs) =>
       notify("This draft replaces one from another of your seats.", {
@@ -110,6 +112,10 @@ export function composer(contextId, { onsend, interrupt, scene, signal }) {
   function show(context, isWritable, follower) {
     version = Math.max(context.version, follower.version);
     draft.hear(follower.blocks).catch(unlessPassing);
+    const said = follower.blocks.findLast(({ author }) => author === kernel.me.name)?.id;
+    // Another seat may have sent the draft that is shown here.
+    if (said !== lastSaid && box.value && !isSending) sync();
+    lastSaid = said;
     node.hidden = !isWritable;
     box.placeholder = isLive(context) ? "Join the turn…" : `Write to ${context.performer}…`;
     patch(

@@ -14,9 +14,12 @@ import { roster } from "../parts/roster.js";
 const MOST_TASKS = 100;
 const MOST_FORKS = 12;
 
-export function readout(contextId, signal) {
+/** It asks for nothing until the conversation is `whole`. */
+export function readout(contextId, whole, signal) {
   const [meters, live, tries, settings] = [h("section"), h(".contents"), h(".contents"), h("section")];
   const load = reload(async () => {
+    await whole;
+    if (signal.aborted) return;
     const info = await kj("context", "info", contextId);
     patch(meters, h("h2.legend", "Readout"), usage(info), budgetButtons(info, load));
     const shelve = h("button.key.small.archive", { onclick: () => archive(info) }, "Archive");

@@ -14,17 +14,24 @@ const LOST_PLACE = [4409, 4410];
  */
 export async function snapshot(id, { at = null, last = null, onpage = null }) {
   const read = (query) => get(`/v1/contexts/${id}/blocks`, { newest: true, ...(at && { at }), ...query });
-  let page = await read({ limit: last ?? (onpage ? FIRST_PAGE : PAGE) });
-  let blocks = page.items;
-  while (page.next && !last) {
-    onpage?.({ version: page.version, blocks });
-    page = await read({ limit: PAGE, cursor: page.next });
-    blocks = page.items.concat(blocks);
+  const newest = await read({ limit: last ?? (onpage ? FIRST_PAGE : PAGE) });
+  const { version } = newest;
+  if (last) return { version, blocks: newest.items };
+  async function readAll() {
+    let [blocks, cursor] = [newest.items, newest.next];
+    onpage?.({ version, blocks });
+    while (cursor) {
+      const page = await read({ limit: PAGE, cursor });
+      [blocks, cursor] = [page.items.concat(blocks), page.next];
+      onpage?.({ version, blocks });
+    }
+    return blocks;
   }
-  if (last) return { version: page.version, blocks };
-  onpage?.({ version: page.version, blocks });
-  const endings = await kj("turn", "changes", id, `--at=${page.version}`);
-  return { version: page.version, blocks, endings: new Map(endings.map((ending) => [ending.block, ending])) };
+  // Both are waited for, so that a page of a failed reading never comes after those of the next.
+  const readings = [readAll(), kj("turn", "changes", id, `--at=${version}`)];
+  await Promise.allSettled(readings);
+  const [blocks, endings] = await Promise.all(readings);
+  return { version, blocks, endings: new Map(endings.map((ending) => [ending.block, ending])) };
 }
 
 export class Follower {

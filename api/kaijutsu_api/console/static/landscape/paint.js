@@ -1,6 +1,7 @@
 // Paints the land, which seldom changes, and the lights over it, which fade.
 
 import { h } from "../page/dom.js";
+import { spelled } from "../page/format.js";
 import { warmth } from "./heat.js";
 import { cellIn, middleOf, TITLE_HEIGHT } from "./land.js";
 
@@ -67,8 +68,9 @@ function grainOf(name) {
   return (hash >>> 24) / 255;
 }
 
-/** @type {(pen: Pen, text: string, x: number, y: number, room: number) => void} */
-function letter(pen, text, x, y, room) {
+/** @type {(pen: Pen, name: string, x: number, y: number, room: number) => void} */
+function letter(pen, name, x, y, room) {
+  const text = spelled(name);
   const letters = [...text];
   const fits = Math.floor((letters.length * room) / pen.measureText(text).width);
   if (fits >= 4 || fits >= letters.length)

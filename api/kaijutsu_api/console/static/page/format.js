@@ -55,6 +55,13 @@ export const linesOf = (output) =>
 export const visible = (text) =>
   text.split(INVISIBLE).map((part, place) => (place % 2 ? h("mark.invisible", codeOf(part)) : part));
 
+/** The same as one string, for where there can be no nodes: a canvas, an option or a sentence. */
+export const spelled = (text) =>
+  text
+    .split(INVISIBLE)
+    .map((part, place) => (place % 2 ? `[${codeOf(part)}]` : part))
+    .join("");
+
 const codeOf = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
 
 /** A hue for each name, the same on every screen, and clear of the lamps' amber and vermilion. */

@@ -6,6 +6,7 @@ import { h } from "../page/dom.js";
 import { plural, visible } from "../page/format.js";
 import { every, rest } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
+import { isQuestion } from "./question.js";
 import { headline } from "./stakes.js";
 
 const [FIRST_FEW, MOST] = [6, 200];
@@ -74,7 +75,7 @@ function askLine(ask) {
     { key: ask.id, href: linkTo("context", ask.context_id, { block: ask.call_block_id }) },
     h("i.lamp", { "data-state": "asking" }),
     h("span.script", h("bdi.wraps", ask.context), h("code.grows", visible(headline(ask)))),
-    lines > 1 && h("small", plural(lines, "line")),
+    isQuestion(ask) ? h("small", "question") : lines > 1 && h("small", plural(lines, "line")),
   );
 }
 

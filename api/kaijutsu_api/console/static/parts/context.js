@@ -1,11 +1,12 @@
 // What several views show of a context, and do to one.
 
 import { flags, kj } from "../kernel/api.js";
-import { learn, stateOf } from "../kernel/state.js";
+import { kernel, learn, stateOf } from "../kernel/state.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
 import { ago } from "../page/format.js";
 import { go, linkTo } from "../page/route.js";
+import { isQuestion } from "./question.js";
 import { offerSandbox } from "./trust.js";
 
 const WORDS = { asking: "needs approval", running: "playing", queued: "queued", waiting: "waiting", failed: "failed" };
@@ -16,8 +17,11 @@ const SANDBOX = [
 ];
 
 /** What it is doing, or else when it last did anything. */
-export const statusOf = (context) =>
-  context.state === "open" ? (WORDS[stateOf(context)] ?? ago(context.active_at)) : context.state;
+export function statusOf(context) {
+  if (context.state !== "open") return context.state;
+  if (kernel.asks.some((ask) => ask.context_id === context.id && isQuestion(ask))) return "has a question";
+  return WORDS[stateOf(context)] ?? ago(context.active_at);
+}
 
 export const modelOf = (context) => (context.model ?? "no model") + (context.scripted ? " (scripted)" : "");
 

@@ -131,7 +131,7 @@ function face(ring, number, context, isSmall, isUnread) {
     s("path.meter.lit", { d: range(lit).map(bar).join("") }),
     words("name", radius, at(size), { "font-size": `${size}px` }),
     !isSmall &&
-      words("note", second, ring === "recent" ? `r${number} · ${status.replace("needs approval", "asks")}` : status),
+      words("note", second, ring === "recent" ? `r${number} · ${status.replace(/needs approval|has a question/, "asks")}` : status),
   ];
 }
 

@@ -4,7 +4,7 @@ import { runAloud } from "../kernel/aloud.js";
 import { flags, kj } from "../kernel/api.js";
 import { choiceField, field, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
-import { plural, visible } from "../page/format.js";
+import { plural, spelled, visible } from "../page/format.js";
 import { notify } from "../page/notices.js";
 import { go } from "../page/route.js";
 import { split } from "../shell/words.js";
@@ -56,7 +56,7 @@ export async function startTry(context, words) {
  * @param {string[]} [conflicts] Those that a first try at keeping it has met.
  */
 export function keep(attempt, conflicts = []) {
-  const plain = `Its changes go into ${attempt.cwd}, uncommitted. The other attempts are stopped, and their folders removed.`;
+  const plain = `Its changes go into ${spelled(attempt.cwd)}, uncommitted. The other attempts are stopped, and their folders removed.`;
   const clash = `Nothing was kept, because ${plural(conflicts.length, "file")} changed in the same places meanwhile.`;
   openForm({
     title: `Keep ${attempt.label}`,
@@ -70,7 +70,7 @@ export function keep(attempt, conflicts = []) {
       const kept = await kj("attempt", "keep", attempt.id, ...(conflicts.length ? ["--markers"] : []));
       if (!kept.label) return keep(attempt, kept.conflicts);
       const marked = kept.conflicts.length ? [`Resolve the conflicts in ${kept.conflicts.join(", ")}.`] : [];
-      const hint = [...marked, ...kept.caveats].join(" ");
+      const hint = spelled([...marked, ...kept.caveats].join(" "));
       notify(`Kept ${attempt.label}. Its conversation goes on here.`, { hint, stays: Boolean(hint) });
       go("context", kept.label, { write: 1 });
     },

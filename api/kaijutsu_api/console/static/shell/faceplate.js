@@ -68,7 +68,8 @@ function faceplate(toggleListening) {
     h(
       "a.brand",
       { href: linkTo("well") },
-      h("img", { src: import.meta.resolve("../icon.svg"), alt: "" }),
+      // Lazy, or else each drawing's copy would be fetched, though it is thrown away.
+      h("img", { loading: "lazy", src: import.meta.resolve("../icon.svg"), alt: "" }),
       h("span", "kaijutsu"),
     ),
     h("nav.tabs", { "aria-label": "Views" }, TABS.map(tab)),

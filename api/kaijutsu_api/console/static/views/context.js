@@ -41,7 +41,7 @@ export async function mount(root, { id, options, signal }) {
       Object.entries(options).filter(([name]) => name !== "write"),
     ),
   );
-  new Conversation(root, context, options, signal);
+  await new Conversation(root, context, options, signal).whole;
 }
 
 class Conversation {
@@ -52,6 +52,9 @@ class Conversation {
   #at = null;
   #past = null;
   #readAt = null;
+  #onwhole;
+  /** Resolves when all its blocks are there to be seen, or it is left. What can wait for that does. */
+  whole = new Promise((resolve) => (this.#onwhole = resolve));
 
   constructor(root, context, { at, block, find, write, changes, file }, signal) {
     this.root = root;
@@ -63,6 +66,7 @@ class Conversation {
     // Where to go once that row has been read: back to where this page was left, or else to what its link names.
     this.sought = place.anchor ?? (this.chosenId && { id: this.chosenId, find });
     signal.addEventListener("abort", () => (place.anchor = this.scroller.anchor));
+    signal.addEventListener("abort", this.#onwhole);
     this.redraw = eachFrame(() => this.#draw(), signal);
     this.cards = new Cards(this.redraw);
     this.unapplied = new Unapplied(context.id, this.redraw, signal);
@@ -98,7 +102,7 @@ class Conversation {
       signal,
     });
     this.changes = new Changes(context.id, { onremark: this.composer.append, ontoggle: this.redraw, signal });
-    this.readout = readout(context.id, signal);
+    this.readout = readout(context.id, this.whole, signal);
     [this.head, this.speaker, this.banner] = [h("header.title"), h(".speaker", { "aria-hidden": true }), h(".banner")];
     const latest = h("button.key.latest", { onclick: () => this.#toEnd() }, "Latest ↓");
     root.append(
@@ -164,8 +168,11 @@ class Conversation {
     const stamp = [this.follower.blocks.length, this.follower.blocks.at(-1)?.status, this.#context.turn_state];
     this.changes.show(stamp.join(), this.#isWritable);
     this.scroller.show(this.#rows);
-    this.#markRead();
     if (this.sought) this.#seek(this.sought);
+    if (!this.follower.isWhole) return;
+    this.#markRead();
+    // After this frame has been painted.
+    setTimeout(this.#onwhole);
   }
 
   #seek({ id, offset, find }) {

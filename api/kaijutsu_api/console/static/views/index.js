@@ -1,4 +1,5 @@
 // Every view. `views/NAME.js` exports `mount(root, { id, options, signal })`; the signal aborts when it is left.
+// The other views are read only once the first one's `mount` has ended.
 // `g` and then its `key` goes to it, and it has a tab unless it says not. The first is home.
 
 export const VIEWS = [
