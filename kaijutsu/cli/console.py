@@ -59,8 +59,10 @@ def show(display: Display) -> None:
         else:
             sys.stdout.buffer.write(display.text.encode())
     elif isinstance(display, str):
-        if display:
-            print(visible(display), flush=True)
+        # A verb that served a protocol on standard output has nothing to show, and may have closed it.
+        if not display:
+            return
+        print(visible(display))
     elif not display.rows:
         notify(display.if_empty)
     elif sys.stdout.isatty():

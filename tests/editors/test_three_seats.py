@@ -53,7 +53,9 @@ def test_an_editor_a_terminal_and_an_outside_agent_share_a_turn(model, kj, kerne
         assert question.is_withdrawn.wait(60)
         claude("kj", command=f"ledger allow {second}")
 
-        assert stopped() == "end_turn" and editor.text().endswith("All done.\n\n> Changed ran (new).\n\n")
+        assert stopped() == "end_turn"
+        # Claude's own call, in the same folder, may still be open as the command that it allowed ends.
+        assert editor.text().replace("; perhaps by someone else", "").endswith("All done.\n\n> Changed ran (new).\n\n")
         assert "was allowed by hajime" in editor.text() and "was allowed by claude" in editor.text()
         assert editor.text("user_message_chunk") == "[claude] The first is safe."
         chat.until("All done.")

@@ -63,7 +63,8 @@ class Editor(ExitStack):
 
     def _ended(self):
         self._errors.seek(0)
-        assert (self._process.returncode, self._errors.read()) == (0, "")
+        errors = self._errors.read()
+        assert (self._process.returncode, errors) == (0, ""), errors
         # The SDK drops or defaults what does not fit its schema, so only what comes back unchanged did.
         for message in self._sent:
             read = _SCHEMAS[message["method"]].model_validate(message["params"])

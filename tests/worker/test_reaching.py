@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coder")]
 
 def test_only_a_whole_kernel_is_used_as_it_is(kj, kernel, home, monkeypatch):
     control = launch.control
-    home.run.mkdir(exist_ok=True)
+    home.create()
     control.socket_path(home).touch()
     workers = eventually(lambda: kernel.column("select id::text from kernel.worker"))
     url = launch.without_password(home.database_url)
