@@ -16,7 +16,7 @@ async def measure():
             context = await contexts.create(db, f"of-{blocks}", "default", "instant/script", None, None)
             for _ in range(blocks // 200):
                 await db.values("select kj.say($1, repeat('word ', 50) || n) from generate_series(1, 200) n", context)
-            await db.values("select kj.set_window($1, last => 40)", context)
+            await db.values("select label from kj.set_window($1, last => 40)", context)
             return lambda number: play(context, f"Prompt {number}")
 
         turns = [await filled(2_000), await filled(20_000)]
