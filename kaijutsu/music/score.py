@@ -5,6 +5,9 @@ from msgspec import Struct
 DEFAULT_BPM = 120.0
 DEFAULT_VELOCITY = 90
 DRUM_CHANNEL = 9
+SUSTAIN = 64
+# MIDI numbers its controllers up to 127, and pitch bend is counted as one more.
+BEND = 128
 
 
 class Note(Struct, frozen=True, gc=False):
@@ -27,6 +30,16 @@ class Program(Struct, frozen=True):
     voice: str = "1"
 
 
+class Control(Struct, frozen=True, gc=False):
+    """A controller moves, to a value of 0 to 127. BEND's is -8192 to 8191, with 0 in the centre, as in mido."""
+
+    onset: float
+    channel: int
+    controller: int
+    value: int
+    voice: str = "1"
+
+
 class Tempo(Struct, frozen=True):
     onset: float
     # Quarter notes a minute, whatever the meter.
@@ -45,3 +58,4 @@ class Score(Struct, frozen=True):
     # As ABC writes them, and as they are at the start.
     key: str = "C"
     meter: str = "4/4"
+    controls: list[Control] = []

@@ -33,7 +33,7 @@ async def send(
     """Send the audio nodes a cue, for now or for a track's beat. It joins no score."""
     if next_bar and (track is None or beat is not None):
         raise UsageError("--next-bar chooses a track's beat", "give it with --track, and without --beat")
-    content = read_json(payload, object, "the payload is not JSON", "docs/music.md gives each type's payload")
+    content = read_json(payload, object, "the payload is not JSON", "docs/cues.md gives each type's payload")
     db = await caller.db()
     if next_bar and track:
         beat = await tracks.next_bar(db, track)

@@ -77,7 +77,7 @@ GIVEN = {
     "docs/editors.md": "kj context create claude-fix-the-build",
     "docs/mcp-servers.md": """echo '{"mcpServers": {"db": {"command": "uvx"}}}' > .mcp.json""",
     "docs/models.md": "mkdir ~/.config && echo key | tee ~/.config/router.key > spare.key",
-    "docs/music.md": f"{SOUNDS} && printf 'X:1\\nK:C\\nCEG2|\\n' > tune.abc",
+    "docs/cues.md": f"{SOUNDS} && printf 'X:1\\nK:C\\nCEG2|\\n' > tune.abc && kj track create jam",
     "docs/operations.md": "kj context create notes && echo -n sk-leaked-by-mistake | tee leaked.txt | kj say notes -",
     "docs/review.md": "git switch -qc work && echo one > a.py && git add . && git commit -qm One && echo two >> a.py",
     "docs/search.md": "kj context create uploader && kj run --context uploader 'What is wrong?'",
