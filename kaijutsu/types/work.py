@@ -98,6 +98,14 @@ class PhraseJob(Struct, frozen=True, tag_field="kind", tag="phrase"):
     turn: int
     key: str
     meter: str
+    # A job that an earlier release queued has none of these.
+    bars: int | None = None
+    first_bar: int | None = None
+    player: str = ""
+    is_drums: bool = False
+    others: tuple[str, ...] = ()
+    # The player's last phrase, in ABC.
+    previous: str | None = None
 
 
 Job = TurnJob | RcJob | SummaryJob | PhraseJob

@@ -16,6 +16,7 @@ begin
   perform kernel.lock_context(score);
   if not exists (select from kernel.chair c where c.track_id = t.id and c.name = player and c.detached_at is null) then
     perform kj.register_types('{musician}') where type = 'musician';
+    update kernel.context_type k set is_hurried = true where k.name = 'musician' and not k.is_hurried;
     select * into seated from kernel.context c
     where c.label in (own_label, player) and c.type = attach_player.type and c.state <> 'archived'
       and not exists (select from kernel.chair k where k.context_id = c.id and k.detached_at is null)

@@ -8,6 +8,8 @@ declare
   -- Not locked: this runs inside the user's rc, which must never hold up the conductor.
   t kernel.track := (select k from kernel.track k where k.id = chair.track_id);
   booked kernel.booking;
+  previous kernel.booking;
+  instrument kernel.instrument := (select i from kernel.instrument i where i.program = chair.program and chair.channel <> 9);
 begin
   t.seen_at := greatest(t.seen_at, kernel.now());
   -- Drums are read in C, or a key signature would turn a snare into a clap.
@@ -19,6 +21,8 @@ begin
   if not found then
     return;
   end if;
+  select * into previous from kernel.booking b
+  where b.chair_id = chair.id and b.phrase < booked.phrase order by b.phrase desc limit 1;
 
   return query select t.name::text, chair.name::text, booked.phrase, booked.phrase * t.bars + 1,
     (booked.phrase + 1) * t.bars, t.bars, t.meter, t.bar_beats * 2,
@@ -32,10 +36,9 @@ begin
       from generate_series(0, t.bars - 1) n where t.chords <> '{}'
     ),
     t.style, chair.direction, chair.channel = 9, kernel.heard(t, booked.phrase),
-    (
-      select case when b.outcome <> 'failed' then b.problem end from kernel.booking b
-      where b.chair_id = chair.id and b.phrase < booked.phrase order by b.phrase desc limit 1
-    );
+    case when previous.outcome <> 'failed' then previous.problem end,
+    instrument.name, instrument.lowest, instrument.highest, kernel.signature(booked.key),
+    case chair.channel when 9 then kernel.drum_bar(t) end, nullif(array_to_string(previous.repairs, e'\n'), '');
 end $$;
 
 comment on function kj.book_phrase is

@@ -1,5 +1,6 @@
 create or replace function kj_worker.finish_phrase(
-  target bigint, token bigint, notes jsonb, beats double precision, abc_or_problem text
+  target bigint, token bigint, notes jsonb, beats double precision, abc_or_problem text,
+  repairs text[] default '{}', pickup jsonb default '[]'
 )
 returns void
 language plpgsql security definer set search_path = ''
@@ -11,6 +12,7 @@ declare
   booked kernel.booking := (select b from kernel.booking b where b.turn_id = turn.id and b.answered_at is null);
   chair kernel.chair := (select c from kernel.chair c where c.id = booked.chair_id);
   t kernel.track;
+  cued jsonb;
 begin
   perform kernel.release_job(job);
   if chair.id is null then
@@ -19,6 +21,8 @@ begin
   perform set_config('kj.quiet', '', true), set_config('kj.actor', turn.performer_id::text, true);
   -- Under the track's lock a phrase is either committed or not, so "late" has one answer.
   t := kernel.lock_track((select name from kernel.track where id = chair.track_id));
+  -- A mute takes the track's lock too.
+  chair := (select c from kernel.chair c where c.id = chair.id);
 
   if booked.outcome is not null then
     null;
@@ -36,14 +40,25 @@ begin
     ));
   else
     perform kernel.require_notes(notes);
-    update kernel.booking set outcome = 'accepted', abc = abc_or_problem, notes = finish_phrase.notes
+    cued := kernel.cue_pickup(t, chair, booked.phrase * t.phrase_beats, pickup);
+    if jsonb_array_length(cued) < jsonb_array_length(pickup) then
+      repairs := repairs || format(
+        'bar %s: there was no time before it for %s of the pickup''s %s notes', booked.phrase * t.bars + 1,
+        jsonb_array_length(pickup) - jsonb_array_length(cued), jsonb_array_length(pickup)
+      );
+    end if;
+    update kernel.booking
+    set outcome = 'accepted', abc = abc_or_problem, notes = finish_phrase.notes, repairs = finish_phrase.repairs,
+      pickup = cued
     where turn_id = turn.id;
   end if;
   update kernel.booking set answered_at = t.seen_at where turn_id = turn.id;
 
-  -- Only a call that ended well is a measure of speed: an outage is not the player's doing.
+  -- Only a call that ended well is a measure of speed: an outage is not the player's doing. The first
+  -- may have waited for the model to load, and taken at its word would put the next phrase far off.
   update kernel.chair c set rotate_in = c.rotate_in - 1, seconds = (array(
-    select extract(epoch from m.ended_at - m.started_at)::double precision from kernel.model_call m
+    select least(extract(epoch from m.ended_at - m.started_at), case c.seconds when '{}' then 8 end)::double precision
+    from kernel.model_call m
     where m.id = turn.model_call_id and m.state = 'done'
   ) || c.seconds)[:3]
   where c.id = chair.id
@@ -52,4 +67,5 @@ begin
 end $$;
 
 comment on function kj_worker.finish_phrase is
-  'Judge a player''s reply, given its notes and its ABC written afresh, or no notes and why it could not be read.';
+  'Judge a player''s reply, given its notes, its ABC written afresh, what was mended and any pickup; or no notes '
+  'and why it could not be read.';

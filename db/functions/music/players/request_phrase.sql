@@ -7,7 +7,7 @@ declare
   booked record;
   turn bigint;
 begin
-  select b.*, t.meter into booked
+  select b.*, t as track, c.name as player, c.channel = 9 as is_drums into booked
   from kernel.chair c join kernel.booking b on b.chair_id = c.id join kernel.track t on t.id = c.track_id
   where c.context_id = target and c.detached_at is null and b.answered_at is null and b.turn_id is null;
   if not found then
@@ -18,9 +18,18 @@ begin
   update kernel.turn t set is_unattended = true where t.id = turn;
   update kernel.booking set turn_id = turn where chair_id = booked.chair_id and phrase = booked.phrase;
   -- A context's jobs run in order, so this one follows the turn however that ends.
-  perform kernel.enqueue(
-    target, 'phrase', argument => jsonb_build_object('turn', turn, 'key', booked.key, 'meter', booked.meter)
-  );
+  perform kernel.enqueue(target, 'phrase', argument => jsonb_build_object(
+    'turn', turn, 'key', booked.key, 'meter', (booked.track).meter, 'bars', (booked.track).bars,
+    'first_bar', booked.phrase * (booked.track).bars + 1, 'player', booked.player, 'is_drums', booked.is_drums,
+    'others', array(
+      select c.name from kernel.chair c
+      where c.track_id = (booked.track).id and c.detached_at is null and c.id <> booked.chair_id
+    ),
+    'previous', (
+      select case when b.key <> booked.key then format('[K:%s] ', b.key) else '' end || b.abc from kernel.booking b
+      where b.chair_id = booked.chair_id and b.outcome = 'accepted' order by b.phrase desc limit 1
+    )
+  ));
   return turn;
 end $$;
 
