@@ -36,7 +36,7 @@ def read_phrase(
 
 
 def read_book(text: str, *, key: str = "C", meter: str = "4/4", unit: str | None = None) -> list[Tune | Unreadable]:
-    """Each tune runs from an X: to an empty line, and other text is passed over.
+    """Each tune runs from an X: to an empty line, and other text is passed over. A slip in one is a warning.
 
     With no X:, all of the text is one phrase, and only then do the given key, meter and unit count.
     """
@@ -49,7 +49,7 @@ def read_book(text: str, *, key: str = "C", meter: str = "4/4", unit: str | None
     for start, limit in zip(starts, [*starts[1:], len(lines)], strict=True):
         ends = (index for index in range(start, limit) if not lines[index][1].strip() or _FENCE.match(lines[index][1]))
         end = next(ends, limit)
-        reader = TuneReader(Place(lines[start][0], 1), fields.C_MAJOR, fields.FREE_METER, None)
+        reader = TuneReader(Place(lines[start][0], 1), fields.C_MAJOR, fields.FREE_METER, None, is_lenient=True)
         book.append(tune := _read(reader, [lines[start], *header, *lines[start + 1 : end]]))
         stray = next((number for number, line in lines[end:limit] if "|" in line.partition("%")[0]), None)
         if stray and isinstance(tune, Tune):
@@ -90,7 +90,7 @@ def _file_header(lines: list[Line]) -> Iterator[Line]:
         field = FIELD.match(line)
         if not field and not line.startswith("%"):
             return
-        if field[1] in "ILMU" if field else line.startswith(("%%MIDI", "%%propagate")):
+        if field[1] in "ILMU" if field else line.startswith(("%%MIDI", "%%percmap", "%%propagate")):
             yield number, line[:200]
 
 

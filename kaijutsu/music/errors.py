@@ -13,6 +13,10 @@ class Place(NamedTuple):
         return f"line {self.line}, column {self.column}: {message}"
 
 
+class TooMuch(KjError):
+    """A limit, which no tune is forgiven."""
+
+
 class AbcError(KjError):
     def __init__(self, place: Place, problem: str, hint: str | None) -> None:
         super().__init__(place.say(problem), hint)

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
+from kaijutsu.music.errors import TooMuch
 from kaijutsu.music.written import LETTERS, Clef, Key, Meter, Speed
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import one_line
@@ -32,9 +33,9 @@ _MODES = {
 _TONIC = re.compile(
     r"([A-G])([#b♯♭]?)\s*(?i:(maj|ion|lyd|mix|dor|min|aeo|phr|loc)[a-z]*|(m)(?![a-z=]))?(?![A-Za-z0-9#])"
 )
-_KEY_ACCIDENTALS = re.compile(r"(\^\^|\^|__|_|=)([A-Ga-g])")
+_KEY_ACCIDENTALS = re.compile(r"(\^\^|\^|__|_|=)([A-Ga-g])[,']*")
 _SETTING = re.compile(r'([A-Za-z][\w:]*)=\s*(?:"([^"]*)"|(\S*))|(\S+)')
-_CLEF = re.compile(r"(treble|alto|tenor|bass|perc|none|[GFC])([1-5]?)([+-]8)?")
+_CLEF = re.compile(r"(treble|alto|tenor|bass|perc|none|[GFC])([1-5]?)(?:([+-]8)(?:v[ab])?)?")
 _CLEFS = {"treble": ("G", 2), "alto": ("C", 3), "tenor": ("C", 4), "bass": ("F", 4), "perc": ("perc", 3)}
 _CLEFS |= {"none": _CLEFS["treble"], "G": _CLEFS["treble"], "F": _CLEFS["bass"], "C": _CLEFS["alto"]}
 _METER = re.compile(r"\(?([0-9]{1,3}(?:\+[0-9]{1,3}){0,15})\)?/([0-9]{1,3})")
@@ -111,6 +112,7 @@ def _settings(text: str) -> tuple[Staff, list[str]]:
     staff, unknown = Staff(), []
     for name, in_quotes, plain, word in _SETTING.findall(text):
         value = in_quotes or plain
+        word = f"treble{word}" if word in ("-8va", "-8vb", "+8va") else "perc" if word == "percussion" else word
         if clef := _CLEF.fullmatch(value if name == "clef" else word if len(word) > 3 else ""):
             shape, line = _CLEFS[clef[1]]
             staff.clef = Clef(shape, int(clef[2] or line), int(clef[3] or 0) // 8)
@@ -181,7 +183,7 @@ def read_order(value: str) -> str | None:
             return None
         played = groups.pop() if sign == ")" else sign
         if len(count) > 4 or len(groups[-1]) + len(played) * int(count or 1) > MOST_PARTS:
-            raise KjError(f"this order plays more than {MOST_PARTS} parts", "repeat them fewer times")
+            raise TooMuch(f"this order plays more than {MOST_PARTS} parts", "repeat them fewer times")
         groups[-1] += played * int(count or 1)
     return groups[0] if len(groups) == 1 else None
 

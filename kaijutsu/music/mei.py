@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from kaijutsu.music.errors import AbcError
 from kaijutsu.music.fields import signature_of
 from kaijutsu.music.measures import Measure, Setting, measures
-from kaijutsu.music.written import DYNAMICS, LETTERS, Clef, Event, Head, Key, Meter, Part, Speed, Tune, Voice
+from kaijutsu.music.written import DYNAMICS, LETTERS, PEDALS, Clef, Event, Head, Key, Meter, Part, Speed, Tune, Voice
 from kaijutsu.types.text import one_line, visible
 
 MOST_MEASURES = 1000
@@ -39,6 +39,12 @@ _ORNAMENTS: dict[str, tuple[str, dict[str, str]]] = {
     "invertedturn": ("turn", {"form": "lower"}),
     "segno": ("repeatMark", {"func": "segno"}),
     "coda": ("repeatMark", {"func": "coda"}),
+}
+_HEADS = {
+    "x": {"head.shape": "x"},
+    "diamond": {"head.shape": "diamond"},
+    "circle-x": {"glyph.auth": "smufl", "glyph.name": "noteheadCircleX"},
+    "triangle": {"glyph.auth": "smufl", "glyph.name": "noteheadTriangleUpBlack"},
 }
 _WORDS = {"D.C.": "D.C.", "D.S.": "D.S.", "dacapo": "Da Capo", "dacoda": "Da Coda", "fine": "Fine"}
 _BEATS: dict[Fraction | None, str] = {Fraction(1): "♩", Fraction(3, 2): "♩.", Fraction(1, 2): "♪"}
@@ -135,6 +141,7 @@ class _Staff:
         self.number, self.ids, self.is_in_band = number, ids, is_in_band
         octaves = [head.octave for item in voice.items if isinstance(item, Event) for head in item.heads]
         self.clef = voice.clef or (Clef("F", 4) if octaves and median(octaves) < 4 else Clef())
+        self.clef = Clef("perc", 3) if voice.is_drums else self.clef
         self.measure = Element("measure")
         self.layer = 0
         # What has begun and not yet ended: the measure that it is drawn from, and the id that it starts at.
@@ -155,6 +162,8 @@ class _Staff:
                 self.clef = setting
                 shift = {"dis": "8", "dis.place": "above" if octaves > 0 else "below"} if octaves else {}
                 SubElement(parent, "clef", shift, shape=shape, line=str(line))
+            case Key() if self.clef.shape == "perc":
+                SubElement(parent, "keySig", sig="0")
             case Key(_, fifths, signature) if abs(fifths) <= 7 and signature == signature_of(fifths):
                 SubElement(parent, "keySig", sig=f"{abs(fifths)}{'s' if fifths > 0 else 'f'}" if fifths else "0")
             case Key(_, _, signature):
@@ -217,26 +226,44 @@ class _Staff:
         return SubElement(parent, tag, attributes | {"xml:id": f"e{next(self.ids)}"})
 
     def _note(self, parent: Element, head: Head, attributes: dict[str, str], *, is_struck: bool = True) -> Element:
+        if drum := head.drum:
+            # Lines and spaces count from the bottom line, which is the treble staff's E.
+            place = {"loc": str(7 * (drum.octave - 4) + drum.step - 2)}
+            return self._add(parent, "note", attributes | place | _HEADS.get(drum.shape, {}))
         octave = min(9, max(0, head.octave + self.clef.octaves))
         note = self._add(parent, "note", attributes | {"pname": LETTERS[head.step].lower(), "oct": str(octave)})
         if head.accidental is not None and is_struck:
             note.set("accid", _ACCIDENTALS[head.accidental])
         return note
 
-    def _event(self, parent: Element, event: Event) -> None:
-        holder = SubElement(parent, "beam") if event.graces[1:] else parent
+    def _graces(self, parent: Element, event: Event) -> None:
+        stacks: list[list[Head]] = []
         for head in event.graces:
-            kind = "unacc" if event.has_slashed_graces else "acc"
-            self._note(holder, head, {"grace": kind, "dur": "16" if event.graces[1:] else "8", "stem.dir": "up"})
+            stacks += [] if head.is_stacked else [[]]
+            stacks[-1].append(head)
+        holder = SubElement(parent, "beam") if stacks[1:] else parent
+        value = {
+            "grace": "unacc" if event.has_slashed_graces else "acc",
+            "dur": "16" if stacks[1:] else "8",
+            "stem.dir": "up",
+        }
+        for stack in stacks:
+            chord = self._add(holder, "chord", value) if stack[1:] else holder
+            for head in stack:
+                self._note(chord, head, {} if stack[1:] else value)
+
+    def _event(self, parent: Element, event: Event) -> None:
+        self._graces(parent, event)
         values, symbols = _values(event.length), []
         for value in values:
             waiting, self.ties[self.layer] = self.ties.get(self.layer, {}), {}
             if not event.heads:
                 symbols.append(self._add(parent, "space" if event.is_hidden else "rest", value))
                 continue
-            chord = self._add(parent, "chord", value) if event.heads[1:] else None
+            stem = {"stem.dir": "down" if self.layer else "up"} if event.heads[0].drum else {}
+            chord = self._add(parent, "chord", value | stem) if event.heads[1:] else None
             for head in event.heads:
-                holder, attributes = (parent, value) if chord is None else (chord, {})
+                holder, attributes = (parent, value | stem) if chord is None else (chord, {})
                 note = self._note(holder, head, attributes, is_struck=value is values[0])
                 id, line = f"#{note.get('xml:id')}", (head.step, head.octave)
                 if tie := waiting.pop(line, None):
@@ -273,6 +300,8 @@ class _Staff:
                 SubElement(self.measure, "dynam", at, place="below").text = mark
             elif mark in _ORNAMENTS:
                 SubElement(self.measure, _ORNAMENTS[mark][0], at | _ORNAMENTS[mark][1])
+            elif mark in PEDALS:
+                SubElement(self.measure, "pedal", at, dir="down" if PEDALS[mark] else "up")
             elif mark in _WORDS:
                 SubElement(self.measure, "dir", at, place="above").text = _WORDS[mark]
             elif mark in ("crescendo(", "diminuendo("):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kaijutsu.music import fields
-from kaijutsu.music.score import DEFAULT_BPM, Note, Program, Score, Tempo
+from kaijutsu.music.score import BEND, DEFAULT_BPM, Control, Note, Program, Score, Tempo
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import UNICODE, decode, storable
 
@@ -35,6 +35,8 @@ def write_midi(score: Score) -> bytes:
         for program in score.programs:
             change = mido.Message("program_change", channel=program.channel, program=program.program)
             voices.setdefault(program.voice, []).append((_tick(program.onset), _SETTING, change))
+        for control in score.controls:
+            voices.setdefault(control.voice, []).append((_tick(control.onset), _SETTING, _moved(control)))
         for note, start, end in _separated(score.notes):
             on = mido.Message("note_on", channel=note.channel, note=note.pitch, velocity=max(1, note.velocity))
             off = mido.Message("note_off", channel=note.channel, note=note.pitch, velocity=0)
@@ -59,6 +61,14 @@ def write_midi(score: Score) -> bytes:
     written = io.BytesIO()
     file.save(file=written)
     return written.getvalue()
+
+
+def _moved(control: Control) -> Any:
+    from mido import Message
+
+    if control.controller == BEND:
+        return Message("pitchwheel", channel=control.channel, pitch=control.value)
+    return Message("control_change", channel=control.channel, control=control.controller, value=control.value)
 
 
 def _tick(beats: float) -> int:
@@ -99,10 +109,11 @@ def _conductor(score: Score) -> Iterator[_Timed]:
 
 
 def read_midi(raw: bytes) -> Score:
-    """A voice for each track, or for each channel of a track that has several. The sustain pedal is not applied."""
+    """A voice for each track, or for each channel of a track that has several. A pedal lengthens no note."""
     file = _opened(raw)
     notes: list[Note] = []
     programs: list[Program] = []
+    controls: list[Control] = []
     tempos: dict[float, float] = {}
     first: dict[str, Any] = {}
     names: set[str] = set()
@@ -126,6 +137,10 @@ def read_midi(raw: bytes) -> Score:
                 spans.append((message.channel, message.note, *down[message.channel, message.note].popleft(), now))
             elif message.type == "program_change":
                 programs.append(Program(now / beat, message.channel, message.program, voices[message.channel]))
+            elif message.type in ("control_change", "pitchwheel"):
+                is_bend = message.type == "pitchwheel"
+                controller, value = (BEND, message.pitch) if is_bend else (message.control, message.value)
+                controls.append(Control(now / beat, message.channel, controller, value, voices[message.channel]))
             elif message.type == "set_tempo" and message.tempo:
                 tempos[now / beat] = round(60e6 / message.tempo, 3)
             else:
@@ -146,6 +161,7 @@ def read_midi(raw: bytes) -> Score:
         title,
         first["key_signature"].key if "key_signature" in first else "C",
         f"{time.numerator}/{time.denominator}" if time and has_meter else "4/4",
+        sorted(controls, key=lambda control: control.onset),
     )
 
 

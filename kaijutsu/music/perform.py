@@ -8,8 +8,21 @@ from itertools import cycle
 from kaijutsu.music import repeats
 from kaijutsu.music.errors import AbcError
 from kaijutsu.music.repeats import Passage
-from kaijutsu.music.score import DEFAULT_VELOCITY, DRUM_CHANNEL, Note, Program, Score, Tempo
-from kaijutsu.music.written import DYNAMICS, Bar, Channel, Event, Head, Instrument, Mute, Overlay, Speed, Tune
+from kaijutsu.music.score import DEFAULT_VELOCITY, DRUM_CHANNEL, SUSTAIN, Control, Note, Program, Score, Tempo
+from kaijutsu.music.written import (
+    DYNAMICS,
+    PEDALS,
+    Bar,
+    Channel,
+    Controller,
+    Event,
+    Head,
+    Instrument,
+    Mute,
+    Overlay,
+    Speed,
+    Tune,
+)
 
 MOST_SYMBOLS = 250_000
 LONGEST_TUNE = 100_000
@@ -24,7 +37,8 @@ class _Sound:
     __slots__ = ("channel", "end", "head", "start", "velocity")
 
     def __init__(self, head: Head, start: float, end: float, velocity: int, channel: int) -> None:
-        self.head, self.start, self.end, self.velocity, self.channel = head, start, end, velocity, channel
+        self.head, self.start, self.end, self.velocity = head, start, end, velocity
+        self.channel = DRUM_CHANNEL if head.drum else channel
 
 
 class _Player:
@@ -32,6 +46,7 @@ class _Player:
         self.voice, self.channel, self.resolution, self.tempos = voice, channel, resolution, tempos
         self.sounds: list[_Sound] = []
         self.programs: list[Program] = []
+        self.controls: list[Control] = []
         self.now = self.bar_start = self.reached = self.layer = 0
         self.velocity = DEFAULT_VELOCITY
         self.is_muted = False
@@ -60,6 +75,8 @@ class _Player:
                     self._instrument(item)
                 elif isinstance(item, Channel):
                     self._move(item.number)
+                elif isinstance(item, Controller):
+                    self._control(item.number, item.value)
                 elif isinstance(item, Mute):
                     self.is_muted = item.is_on
         return max(self.now, self.reached)
@@ -69,6 +86,9 @@ class _Player:
         self.programs.append(Program(self.now / self.resolution, channel, item.program, self.voice))
         if item.channel is None:
             self.program = self.programs[-1]
+
+    def _control(self, controller: int, value: int) -> None:
+        self.controls.append(Control(self.now / self.resolution, self.channel, controller, value, self.voice))
 
     def _move(self, channel: int) -> None:
         """The voice's instrument goes with it, whichever of the two directives came first."""
@@ -107,14 +127,21 @@ class _Player:
     def _graces(self, event: Event) -> float:
         """They fall on the beat and take at most half of their note. Returns how much they took."""
         room = min(self._ticks(event, head.length) for head in event.heads) / 2
-        each = min(GRACE_LENGTH * self.resolution, room / sum(float(head.length) for head in event.graces))
-        taken = 0.0
+        each = min(
+            GRACE_LENGTH * self.resolution,
+            room / sum(float(head.length) for head in event.graces if not head.is_stacked),
+        )
+        start = taken = 0.0
         for head in event.graces:
-            start, taken = taken, taken + each * float(head.length)
+            if not head.is_stacked:
+                start, taken = taken, taken + each * float(head.length)
             self.sounds.append(_Sound(head, self.now + start, self.now + taken, self.velocity, self.channel))
         return taken
 
     def _shade(self, marks: tuple[str, ...]) -> None:
+        for mark in marks:
+            if mark in PEDALS:
+                self._control(SUSTAIN, PEDALS[mark])
         dynamic = next((DYNAMICS[mark] for mark in reversed(marks) if mark in DYNAMICS), None)
         if self.hairpin and (dynamic or "crescendo)" in marks or "diminuendo)" in marks):
             (first, start, direction), self.hairpin = self.hairpin, None
@@ -130,7 +157,7 @@ class _Player:
 def _continued(tied: list[_Sound], head: Head) -> _Sound | None:
     """Takes out the sound that this head goes on with. A tie carries its accidental over a bar line."""
     same = [sound for sound in tied if sound.head.pitch == head.pitch]
-    if not same and head.accidental is None:
+    if not same and head.accidental is None and not head.drum:
         same = [sound for sound in tied if (sound.head.step, sound.head.octave) == (head.step, head.octave)]
     if same:
         tied.remove(same[0])
@@ -142,7 +169,8 @@ def perform(tune: Tune, most_symbols: int = MOST_SYMBOLS) -> Score:
     tempos = {0: float(tune.speed.beat) * tune.speed.per_minute} if tune.speed and tune.speed.beat else {}
     claimed = {item.number for voice in tune.voices for item in voice.items if isinstance(item, Channel)}
     free = cycle([channel for channel in range(16) if channel != DRUM_CHANNEL and channel not in claimed] or [0])
-    players = [_Player(voice.id, next(free), resolution, tempos) for voice in tune.voices]
+    channels = [DRUM_CHANNEL if voice.is_drums else next(free) for voice in tune.voices]
+    players = [_Player(v.id, channel, resolution, tempos) for v, channel in zip(tune.voices, channels, strict=True)]
     for part in _plan(tune, most_symbols):
         now = max(player.play(passages, now) for player, passages in zip(players, part, strict=True))
     if max([now, *(sound.end for player in players for sound in player.sounds)]) > LONGEST_TUNE * resolution:
@@ -160,6 +188,7 @@ def perform(tune: Tune, most_symbols: int = MOST_SYMBOLS) -> Score:
         tune.title,
         tune.voices[0].key.name,
         tune.voices[0].meter.name,
+        sorted((control for player in players for control in player.controls), key=lambda control: control.onset),
     )
 
 

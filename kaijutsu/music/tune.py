@@ -6,10 +6,13 @@ from fractions import Fraction
 
 from kaijutsu.music import fields
 from kaijutsu.music.body import SYMBOLS, long_name, read_music
-from kaijutsu.music.errors import AbcError, Place
+from kaijutsu.music.errors import AbcError, Place, TooMuch
 from kaijutsu.music.fields import quoted, whole_number
+from kaijutsu.music.lenient import SPOKEN, Slips, nearest_value, remarks
+from kaijutsu.music.percussion import DrumMap
+from kaijutsu.music.score import BEND
 from kaijutsu.music.voice import VoiceReader
-from kaijutsu.music.written import Channel, Instrument, Item, Key, Meter, Mute, Part, Tune, Voice
+from kaijutsu.music.written import Channel, Clef, Controller, Instrument, Item, Key, Meter, Mute, Part, Tune, Voice
 from kaijutsu.types.errors import KjError
 
 Line = tuple[int, str]
@@ -21,17 +24,22 @@ LONGEST_TEXT = 1_000_000
 FIELD = re.compile(r"\s*(?![A-Ga-gxz]:[|:])([A-Za-z+]):\s*")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _SYMBOL = re.compile(r"([~.H-Wh-w])\s*=\s*(?:[!+](\S+)[!+]|\".*\")")
-# Letters in an order that could be spoken. "Bad face" and "Maybe" are well-formed ABC.
-_SPOKEN = re.compile(r"[b-df-hj-np-tv-xz]?(?:[aeiouy]++[b-df-hj-np-tv-xz]{0,2}+)++", re.IGNORECASE)
 _SENTENCE = re.compile(r"[A-Za-z\s.,'?;*#`()-]++!*")
 _WORD = re.compile("[A-Za-z]+")
+_DRUM_STAFF = fields.Staff(clef=Clef("perc", 3))
 
 
 class TuneReader:
-    def __init__(self, start: Place, key: Key, meter: Meter, unit: Fraction | None) -> None:
-        """With no unit, it follows from the header's meter."""
+    def __init__(
+        self, start: Place, key: Key, meter: Meter, unit: Fraction | None, *, is_lenient: bool = False
+    ) -> None:
+        """With no unit, it follows from the header's meter. A lenient reader warns of a slip, and reads on."""
         self.tune = Tune(start)
-        self._shared = VoiceReader(Voice("", key, meter), unit or Fraction(1, 2))
+        self._slips = Slips(self.tune.warnings, are_forgiven=is_lenient)
+        self._drums = DrumMap()
+        self._mapped_at: Place | None = None
+        self._has_percmap = False
+        self._shared = VoiceReader(Voice("", key, meter), unit or Fraction(1, 2), self._drums, self._slips)
         self._has_unit = unit is not None
         self._voices: dict[str, VoiceReader] = {}
         self._selected: VoiceReader | None = None
@@ -52,11 +60,22 @@ class TuneReader:
             elif line.startswith("%%"):
                 self._apply("I", _COMMENT.sub("", line[2:]).strip(), Place(number, 3))
             else:
-                # After a K:, a line that only happens to spell a word is music. One that ends as a sentence is not.
-                if not self._has_key or line.rstrip()[-1] in ".!?":
-                    _refuse_prose(number, line)
-                read_music(line, number, self._current, self._apply, self._symbols)
+                self._music(number, line)
         return self._finish()
+
+    def _music(self, number: int, line: str) -> None:
+        # After a K:, a line that only happens to spell a word is music. One that ends as a sentence is not.
+        if (not self._has_key or line.rstrip()[-1] in ".!?") and (prose := _prose(line)):
+            error = KjError(f"{quoted(prose)} is not ABC music", "send only ABC; if these are notes, add a bar line")
+            self._slips.forgive(Place(number, line.index(prose) + 1), error)
+            return
+        for start, end in remarks(line, self._symbols) if self._slips.are_forgiven else ():
+            self._slips.forgive(Place(number, start + 1), KjError(f"{quoted(line[start:end])} is not ABC music"))
+            line = line[:start] + " " * (end - start) + line[end:]
+        if self._slips.are_forgiven and (mailed := line.find("=3D")) >= 0:
+            self._slips.forgive(Place(number, mailed + 1), KjError('"=3D" is how mail spells ='), "it is read as that")
+            line = line.replace("=3D", "``=")
+        read_music(line, number, self._current, self._apply, self._symbols)
 
     def _finish(self) -> Tune:
         tune = self.tune
@@ -66,6 +85,8 @@ class TuneReader:
         if not tune.voices:
             hint = "write notes after the header, like CDEF|G4|, with no empty line before them"
             raise AbcError(tune.place, "there is no music here", hint)
+        if self._mapped_at and not any(voice.is_drums for voice in self._voices.values()):
+            tune.warnings.append((self._mapped_at, "no voice has clef=perc or channel 10, so drum maps are ignored"))
         parts = {item.name for voice in tune.voices for item in voice.items if isinstance(item, Part)}
         if missing := sorted(set(tune.order) - parts):
             tune.warnings.append((self._order_place, f"there is no part {missing[0]}, so the order is ignored"))
@@ -81,14 +102,18 @@ class TuneReader:
         return voice
 
     def _first(self) -> VoiceReader:
+        if not self._voices and self._has_percmap:
+            self._shared.set_staff(_DRUM_STAFF)
         return next(iter(self._voices.values()), None) or self._voice("1")
 
     def _voice(self, id: str) -> VoiceReader:
         if id not in self._voices:
             if len(self._voices) == MOST_VOICES:
-                raise KjError(f"there are more than {MOST_VOICES} voices", "use fewer")
+                raise TooMuch(f"there are more than {MOST_VOICES} voices", "use fewer")
             self._voices[id] = self._shared.sibling(id)
-            self._voices[id].voice.items, self._waiting = self._waiting, []
+            for item in self._waiting:
+                self._voices[id].ask(item)
+            self._waiting = []
         return self._voices[id]
 
     def _affected(self) -> list[VoiceReader]:
@@ -108,10 +133,13 @@ class TuneReader:
     def _apply(self, letter: str, value: str, place: Place) -> None:
         try:
             self._field(letter, value, place)
-        except AbcError:
-            raise
         except KjError as error:
-            raise AbcError(place, error.message, error.hint) from None
+            nearest = nearest_value(letter, value) if self._slips.are_forgiven else None
+            if nearest in (None, value):
+                self._slips.forgive(place, error)
+            else:
+                self._slips.forgive(place, error, f"it is read as {letter}:{nearest}")
+                self._apply(letter, nearest, place)
 
     def _field(self, letter: str, value: str, place: Place) -> None:
         tune = self.tune
@@ -164,10 +192,27 @@ class TuneReader:
             case "m":
                 tune.warnings.append((place, "macros are not expanded"))
             case "I":
-                self._instruct(value.replace("=", " ").split())
+                self._instruct(value, place)
 
-    def _instruct(self, words: list[str]) -> None:
-        match words:
+    def _instruct(self, value: str, place: Place) -> None:
+        # An = is a natural before a drum's note, and elsewhere stands for a space.
+        match re.sub(r"(?<=\S)=|=(?![A-Ga-g]\b)", " ", value).split():
+            case ["MIDI", "drummap", *rest] | ["percmap", *rest] as words:
+                self._drums.add(rest)
+                self._mapped_at = self._mapped_at or place
+                if words[0] == "percmap":
+                    self._has_percmap = True
+                    if self._selected and not self._in_header:
+                        self._selected.set_staff(_DRUM_STAFF)
+            case ["MIDI", "control" | "pitchbend", "bass" | "chord", *_]:
+                # For an accompaniment made of the chord symbols, which are not played.
+                pass
+            case ["MIDI", "control", *rest]:
+                self._ask(Controller(*_two_bytes(rest, "%%MIDI control 7 100")))
+            case ["MIDI", "pitchbend", *rest]:
+                # abc2midi sends the low byte first, though its guide says the opposite.
+                low, high = _two_bytes(rest, "%%MIDI pitchbend 0 64")
+                self._ask(Controller(BEND, high * 128 + low - 8192))
             case ["propagate-accidentals", "not" | "octave" | "pitch" as reach]:
                 for voice in self._affected():
                     voice.reach = reach
@@ -191,7 +236,13 @@ class TuneReader:
         if voice is None and self._selected and not self._in_header:
             voice = self._current()
         voice = voice or self._selected or next(iter(self._voices.values()), None)
-        (voice.voice.items if voice else self._waiting).append(item)
+        (voice.ask if voice else self._waiting.append)(item)
+
+
+def _two_bytes(words: list[str], example: str) -> tuple[int, int]:
+    if len(words) < 2:
+        raise KjError("this directive lacks a number", f"give it two, like {example}")
+    return whole_number(words[0], "a MIDI value", 0, 127), whole_number(words[1], "a MIDI value", 0, 127)
 
 
 def _channel(word: str) -> int:
@@ -220,14 +271,12 @@ def _logical(lines: Iterable[Line]) -> Iterator[Line]:
         yield number, " ".join(_COMMENT.sub("", piece).strip() for piece in pieces) if pieces[1:] else pieces[0]
 
 
-def _refuse_prose(number: int, line: str) -> None:
-    """Refuse a line of only letters and punctuation that reads as words, even where it would also read as notes."""
+def _prose(line: str) -> str | None:
+    """A line of only letters and punctuation that reads as words, even where it would also read as notes."""
     text = line.partition("%")[0].strip()
     if not _SENTENCE.fullmatch(text):
-        return
+        return None
     words = [word for word in _WORD.findall(text) if word[1:]]
-    is_spoken = any(word[2:] for word in words) and all(map(_SPOKEN.fullmatch, words))
+    is_spoken = any(word[2:] for word in words) and all(map(SPOKEN.fullmatch, words))
     is_spoken = is_spoken and (text.strip("*` ").upper() == "ABC" or all(word[1:].islower() for word in words))
-    if is_spoken or text[-1] in ".!?" or re.search("[H-WYh-wy]", text):
-        place = Place(number, line.index(text) + 1)
-        raise AbcError(place, f"{quoted(text)} is not ABC music", "send only ABC; if these are notes, add a bar line")
+    return text if is_spoken or text[-1] in ".!?" or re.search("[H-WYh-wy]", text) else None

@@ -3,9 +3,26 @@
 import re
 from fractions import Fraction
 
-from kaijutsu.music.errors import AbcError, Place
+from kaijutsu.music.errors import Place, TooMuch
 from kaijutsu.music.fields import ACCIDENTALS, Staff, quoted, read_text
-from kaijutsu.music.written import LETTERS, SEMITONES, Bar, Clef, Event, Head, Item, Key, Meter, Overlay, Tuplet, Voice
+from kaijutsu.music.lenient import Slips
+from kaijutsu.music.percussion import DrumMap
+from kaijutsu.music.score import DRUM_CHANNEL
+from kaijutsu.music.written import (
+    LETTERS,
+    SEMITONES,
+    Bar,
+    Channel,
+    Clef,
+    Event,
+    Head,
+    Item,
+    Key,
+    Meter,
+    Overlay,
+    Tuplet,
+    Voice,
+)
 from kaijutsu.types.errors import KjError
 
 LONGEST_NOTE = 1024
@@ -28,13 +45,15 @@ def multiplier(text: str) -> Fraction:
 
 def bounded(length: Fraction) -> Fraction:
     if length > LONGEST_NOTE:
-        raise KjError(f"this lasts more than {LONGEST_NOTE} quarter notes", "shorten it, or tie shorter notes")
+        raise TooMuch(f"this lasts more than {LONGEST_NOTE} quarter notes", "shorten it, or tie shorter notes")
     return length
 
 
 class VoiceReader:
-    def __init__(self, voice: Voice, unit: Fraction) -> None:
-        self.voice = voice
+    def __init__(self, voice: Voice, unit: Fraction, drums: DrumMap, slips: Slips) -> None:
+        self.voice, self.drums, self.slips = voice, drums, slips
+        # The one that a directive has asked for.
+        self.channel: int | None = None
         self.key, self.meter, self.clef = voice.key, voice.meter, voice.clef
         self.unit = unit
         self.octave = self.transpose = self.midi_transpose = 0
@@ -54,15 +73,28 @@ class VoiceReader:
         self._accidentals: dict[tuple[int, int], int] = {}
         self._lengths: dict[str, Fraction] = {}
         self._tuplets: dict[Tuplet, int] = {}
-        self._broken: tuple[Place, Fraction] | None = None
+        self._broken: tuple[Place, Event, Fraction] | None = None
         self._verse = self._verse_start = self._verse_end = 0
 
     def sibling(self, id: str) -> "VoiceReader":
         """A new voice under the same settings."""
-        other = VoiceReader(Voice(id, self.key, self.meter, self.clef), self.unit)
+        other = VoiceReader(Voice(id, self.key, self.meter, self.clef), self.unit, self.drums, self.slips)
         other.octave, other.transpose, other.reach = self.octave, self.transpose, self.reach
         other.midi_transpose = self.midi_transpose
         return other
+
+    @property
+    def has_drum_clef(self) -> bool:
+        return self.clef is not None and self.clef.shape == "perc"
+
+    @property
+    def is_drums(self) -> bool:
+        return self.has_drum_clef if self.channel is None else self.channel == DRUM_CHANNEL
+
+    def ask(self, item: Item) -> None:
+        self.voice.items.append(item)
+        if isinstance(item, Channel):
+            self.channel = item.number
 
     def set_unit(self, unit: Fraction) -> None:
         self.unit, self._lengths = unit, {}
@@ -105,16 +137,19 @@ class VoiceReader:
                 self._accidentals[reach] = alter
         else:
             alter = self._accidentals.get(reach, self.key.signature[step])
-        sounding = octave + 1 + (self.clef.octaves if self.clef else 0)
-        pitch = 12 * sounding + SEMITONES[step] + alter + self.transpose + self.midi_transpose
-        if not 0 <= pitch <= 127:
+        head = Head(step, octave, alter if sign else None, 12 * (octave + 1) + SEMITONES[step] + alter, length)
+        if self.is_drums:
+            self.drums.strike(head, has_clef=self.has_drum_clef, by_position=self.channel is None)
+        else:
+            head.pitch += self.transpose + self.midi_transpose + (12 * self.clef.octaves if self.clef else 0)
+        if not 0 <= head.pitch <= 127:
             raise KjError("this note is outside MIDI's range", "keep between C,,,,, and g''''")
-        return Head(step, octave, alter if sign else None, pitch, length)
+        return head
 
     def add(self, place: Place, heads: list[Head], length: Fraction) -> Event:
         event = self.last = Event(place, heads, length, starts_beam=self.is_spaced)
         if self._broken:
-            _scale(event, self._broken[1])
+            _scale(event, self._broken[2])
             self._broken = None
         if self._tuplets:
             event.tuplets = tuple(self._tuplets)
@@ -139,7 +174,17 @@ class VoiceReader:
         short = Fraction(1, 2 ** len(signs))
         first, second = (2 - short, short) if signs[0] == ">" else (short, 2 - short)
         _scale(self.last, first)
-        self._broken = place, second
+        self._broken = place, self.last, second
+
+    @property
+    def latest(self) -> Item | None:
+        return self.voice.items[-1] if self.voice.items else None
+
+    def lengthen(self, factor: Fraction) -> None:
+        """The note that was just added."""
+        assert self.last
+        bounded(self.last.length * factor)
+        _scale(self.last, factor)
 
     def add_bar(self, place: Place, style: str, closes: int, opens: int) -> None:
         # A dynamic or a chord symbol before a bar line is meant for the note after it.
@@ -179,7 +224,9 @@ class VoiceReader:
 
     def finish(self) -> None:
         if self._broken:
-            raise AbcError(self._broken[0], "this broken rhythm has no second note", "write A>B or A<B")
+            place, first, second = self._broken
+            self.slips.forgive(place, KjError("this broken rhythm has no second note", "write A>B or A<B"))
+            _scale(first, 1 / (2 - second))
 
 
 def _scale(event: Event, factor: Fraction) -> None:

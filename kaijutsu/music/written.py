@@ -9,6 +9,7 @@ from kaijutsu.music.errors import Place
 LETTERS = "CDEFGAB"
 SEMITONES = (0, 2, 4, 5, 7, 9, 11)
 DYNAMICS = {"pppp": 30, "ppp": 30, "pp": 45, "p": 60, "mp": 75, "mf": 90, "f": 105, "ff": 120, "fff": 127, "ffff": 127}
+PEDALS = {"ped": 127, "ped-up": 0}
 
 
 class Key(Struct, frozen=True):
@@ -42,6 +43,15 @@ class Clef(Struct, frozen=True):
     octaves: int = 0
 
 
+class Drum(Struct, frozen=True):
+    """Where a drum is drawn, counted as on a treble staff."""
+
+    step: int
+    octave: int
+    # x, circle-x, triangle or diamond. Empty for a round head.
+    shape: str = ""
+
+
 class Head(Struct):
     """One pitch of a note, a chord or a grace."""
 
@@ -54,6 +64,9 @@ class Head(Struct):
     # For a grace, in grace notes.
     length: Fraction
     is_tied: bool = False
+    drum: Drum | None = None
+    # Of a grace note that sounds together with the one before it.
+    is_stacked: bool = False
 
 
 class Tuplet(Struct, eq=False):
@@ -132,11 +145,18 @@ class Channel(Struct, frozen=True):
     number: int
 
 
+class Controller(Struct, frozen=True):
+    """As a score's Control has them."""
+
+    number: int
+    value: int
+
+
 class Mute(Struct, frozen=True):
     is_on: bool
 
 
-Item = Event | Bar | Ending | Overlay | Part | Key | Meter | Clef | Speed | Instrument | Channel | Mute
+Item = Event | Bar | Ending | Overlay | Part | Key | Meter | Clef | Speed | Instrument | Channel | Controller | Mute
 
 
 class Voice(Struct):
@@ -148,6 +168,12 @@ class Voice(Struct):
     clef: Clef | None = None
     name: str = ""
     items: list[Item] = []
+
+    @property
+    def is_drums(self) -> bool:
+        """Whether it has notes, and all of them are drums."""
+        heads = (head for item in self.items if isinstance(item, Event) for head in item.heads)
+        return (first := next(heads, None)) is not None and bool(first.drum) and all(head.drum for head in heads)
 
 
 class Tune(Struct):

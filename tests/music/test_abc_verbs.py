@@ -26,14 +26,14 @@ def test_notes_are_listed_as_played(kj):
 
 
 def test_a_bad_tune_fails_the_command_and_the_rest_are_still_given(kj):
-    book = b"X:1\nL:1/0\nK:C\nC|\n\nX:2\nT:Fine\x1b[2J\nM:2/4\nL:1/4\nK:C\nCDE|"
+    book = b"X:1\nCDE9999\nK:C\nC|\n\nX:2\nT:Fine\x1b[2J\nM:2/4\nL:1/4\nK:C\nCDE|"
     ran = kj("--json", "abc", "notes", "-", input=book)
     bad, good = json.loads(ran.out)
     assert ran.failed_with("1 of 2 tunes cannot be read")
     assert (bad["error"]["line"], bad["error"]["column"], bad["notes"], len(good["notes"])) == (2, 3, [], 3)
     assert kj("abc", "check", "-", input=book).out.splitlines() == [
         "X:1: unreadable",
-        '  error: line 2, column 3: "1/0" is not a note length',
+        "  error: line 2, column 3: this lasts more than 1024 quarter notes",
         "X:2 Fine\\x1b[2J: 3 notes over 3 quarter notes",
         "  warning: line 11, column 4: this bar holds 3 quarter notes, and 2/4 has 2",
     ]

@@ -290,7 +290,7 @@ def test_notes_that_spell_a_word_are_notes_in_a_bar():
         ("C [EG", "column 3: this [ is not closed"),
         ('C "Am D', 'this " is not closed'),
         ("C {g D", "this { is not closed"),
-        ("C [] D", "hold 0 notes"),
+        ("C [] D", "holds 0 notes"),
         ("C ^ D", "before no note"),
         ("D F# A|", 'column 4: "#" is not ABC music'),
         (">C", "between two notes"),
@@ -315,7 +315,7 @@ def test_an_error_crosses_from_a_child_process():
 
 def test_one_bad_tune_does_not_spoil_a_book():
     first, bad, last = read_book(
-        "%abc-2.1\nL:1/2\n\nSome words\n\nX:1\nT:One\nK:C\nC|\n\nMore words\nX:2\nT:Two\nK:C\nCq|\nX:3\nL:1/4\nK:C\nD|"
+        "%abc-2.1\nL:1/2\n\nWords\n\nX:1\nT:One\nK:C\nC|\n\nMore words\nX:2\nT:Two\nK:C\nC99999|\nX:3\nL:1/4\nK:C\nD|"
     )
     assert (perform(first).notes, perform(last).notes) == ([Note(60, 0, 2)], [Note(62, 0, 1)])
     assert isinstance(bad, Unreadable) and (bad.number, bad.title, bad.error.line) == (2, "Two", 15)
