@@ -5,10 +5,11 @@ import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from kaijutsu.music import fields
-from kaijutsu.music.score import BEND, DEFAULT_BPM, Control, Note, Program, Score, Tempo
+from kaijutsu.music.score import BEND, DEFAULT_BPM, Control, Label, Note, Program, Score, Tempo
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import UNICODE, decode, storable
 
@@ -16,6 +17,7 @@ from kaijutsu.types.text import UNICODE, decode, storable
 TICKS = 6720
 LARGEST_FILE = 4 * 2**20
 
+_CHORDS = "Chords"
 _LONGEST_WAIT = 2**28 - 1
 _MAJORS = ("Cb", "Gb", "Db", "Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#", "C#")
 _MINORS = ("Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#", "C#", "G#", "D#", "A#")
@@ -27,7 +29,7 @@ _Timed = tuple[int, int, Any]
 
 
 def write_midi(score: Score) -> bytes:
-    """A track of title, key, meter and tempo, then one named for each voice."""
+    """A track of title, keys, meter, tempo and markers, then one named for each voice, then one of any chord names."""
     import mido
 
     voices: dict[str, list[_Timed]] = {note.voice: [] for note in score.notes}
@@ -42,6 +44,7 @@ def write_midi(score: Score) -> bytes:
             off = mido.Message("note_off", channel=note.channel, note=note.pitch, velocity=0)
             voices[note.voice] += [(start, _ON, on), (end, _OFF, off)]
         tracks = [(score.title, list(_conductor(score))), *voices.items()]
+        tracks += [(_CHORDS, list(_labelled("text", score.chords)))] if score.chords else []
         end = _tick(score.length)
     except (ValueError, OverflowError, ZeroDivisionError) as error:
         hint = "use pitches, velocities and programs of 0 to 127, channels of 0 to 15, and a tempo of 4 or more"
@@ -98,14 +101,24 @@ def _separated(notes: list[Note]) -> list[tuple[Note, int, int]]:
 def _conductor(score: Score) -> Iterator[_Timed]:
     from mido import MetaMessage
 
-    meter, key = fields.read_meter(score.meter), fields.read_key(score.key).key or fields.C_MAJOR
+    meter = fields.read_meter(score.meter)
     if meter.count and meter.unit.bit_count() == 1:
         yield 0, _SETTING, MetaMessage("time_signature", numerator=meter.count, denominator=meter.unit)
-    if abs(key.fifths) <= 7:
-        name = _MINORS[key.fifths + 7] + "m" if re.match(r"[A-G][#b]?m\b", key.name) else _MAJORS[key.fifths + 7]
-        yield 0, _SETTING, MetaMessage("key_signature", key=name)
+    for change in [Label(0, score.key), *score.keys]:
+        key = fields.read_key(change.text).key or fields.C_MAJOR
+        # MIDI has no key past seven sharps or flats, so G sharp is given as A flat.
+        place = key.fifths + 7 - (12 if key.fifths > 7 else -12 if key.fifths < -7 else 0)
+        name = _MINORS[place] + "m" if re.match(r"[A-G][#b]?m\b", key.name) else _MAJORS[place]
+        yield _tick(change.onset), _SETTING, MetaMessage("key_signature", key=name)
+    yield from _labelled("marker", score.markers)
     for onset, bpm in ({0.0: DEFAULT_BPM} | {tempo.onset: tempo.bpm for tempo in score.tempos}).items():
         yield _tick(onset), _SETTING, MetaMessage("set_tempo", tempo=round(60e6 / bpm))
+
+
+def _labelled(kind: str, labels: list[Label]) -> Iterator[_Timed]:
+    from mido import MetaMessage
+
+    return ((_tick(label.onset), _SETTING, MetaMessage(kind, text=storable(label.text))) for label in labels)
 
 
 def read_midi(raw: bytes) -> Score:
@@ -115,6 +128,9 @@ def read_midi(raw: bytes) -> Score:
     programs: list[Program] = []
     controls: list[Control] = []
     tempos: dict[float, float] = {}
+    keys: dict[float, str] = {}
+    markers: dict[float, str] = {}
+    chords: dict[float, str] = {}
     first: dict[str, Any] = {}
     names: set[str] = set()
     title, length, beat = "", 0.0, file.ticks_per_beat
@@ -143,6 +159,12 @@ def read_midi(raw: bytes) -> Score:
                 controls.append(Control(now / beat, message.channel, controller, value, voices[message.channel]))
             elif message.type == "set_tempo" and message.tempo:
                 tempos[now / beat] = round(60e6 / message.tempo, 3)
+            elif message.type == "key_signature":
+                keys.setdefault(now / beat, message.key)
+            elif message.type == "marker":
+                markers[now / beat] = _text(message.text)
+            elif message.type == "text" and message.text and name == _CHORDS and not channels:
+                chords[now / beat] = _text(message.text)
             else:
                 first.setdefault(message.type, message)
         spans += [(channel, pitch, *strike, now) for (channel, pitch), held in down.items() for strike in held]
@@ -159,9 +181,12 @@ def read_midi(raw: bytes) -> Score:
         sorted(programs, key=lambda program: program.onset),
         [Tempo(*change) for change in sorted(tempos.items())],
         title,
-        first["key_signature"].key if "key_signature" in first else "C",
+        keys[min(keys)] if keys else "C",
         f"{time.numerator}/{time.denominator}" if time and has_meter else "4/4",
         sorted(controls, key=lambda control: control.onset),
+        [Label(*change) for (_, before), change in pairwise(sorted(keys.items())) if change[1] != before],
+        [Label(*marker) for marker in sorted(markers.items())],
+        [Label(*chord) for chord in sorted(chords.items())],
     )
 
 

@@ -1,6 +1,7 @@
 """General MIDI's drums: their names, where a drummer expects each on the staff, and a tune's own map of them."""
 
 import re
+from collections.abc import Collection
 
 from kaijutsu.music.fields import ACCIDENTALS, quoted, whole_number
 from kaijutsu.music.written import LETTERS, SEMITONES, Drum, Head
@@ -53,6 +54,23 @@ _ALTERED = {_spelling("^g"): 46, _spelling("^c"): 37, _spelling("^f"): 53}
 def place_of(pitch: int) -> Drum:
     """A sound that General MIDI does not name goes below the staff."""
     return _PLACES.get(pitch, Drum(0, 4, "diamond"))
+
+
+def spell(drums: Collection[int]) -> dict[int, Spelling]:
+    """A note for each of these named drums, on its usual line if it can be, and told apart by an accidental.
+
+    abc2midi maps by pitch and carries accidentals, so no two notes have one pitch, and a letter that has an
+    accidental anywhere has one everywhere.
+    """
+    taken: dict[int, tuple[int, int, int, int]] = {}
+    for drum in sorted(drums, key=lambda drum: (drum not in _USUAL.values(), drum not in _ALTERED.values(), drum)):
+        usual = 7 * _PLACES[drum].octave + _PLACES[drum].step
+        lines = sorted(range(14, 56), key=lambda line: abs(line - usual))
+        notes = ((line % 7, line // 7, alter) for line in lines for alter in (0, 1, -1, 2, -2))
+        note = next(note for note in notes if pitch_of(*note) not in taken)
+        taken[pitch_of(*note)] = drum, *note
+    altered = {step for _, step, _, alter in taken.values() if alter}
+    return {drum: (step, octave, alter if step in altered else None) for drum, step, octave, alter in taken.values()}
 
 
 def _sound(word: str) -> int:

@@ -8,9 +8,10 @@ from itertools import cycle
 from kaijutsu.music import repeats
 from kaijutsu.music.errors import AbcError
 from kaijutsu.music.repeats import Passage
-from kaijutsu.music.score import DEFAULT_VELOCITY, DRUM_CHANNEL, SUSTAIN, Control, Note, Program, Score, Tempo
+from kaijutsu.music.score import DEFAULT_VELOCITY, DRUM_CHANNEL, SUSTAIN, Control, Label, Note, Program, Score, Tempo
 from kaijutsu.music.written import (
     DYNAMICS,
+    LETTERS,
     PEDALS,
     Bar,
     Channel,
@@ -18,8 +19,10 @@ from kaijutsu.music.written import (
     Event,
     Head,
     Instrument,
+    Key,
     Mute,
     Overlay,
+    Part,
     Speed,
     Tune,
 )
@@ -47,6 +50,11 @@ class _Player:
         self.sounds: list[_Sound] = []
         self.programs: list[Program] = []
         self.controls: list[Control] = []
+        self.key: Key | None = None
+        # By tick.
+        self.keys: dict[int, str] = {}
+        self.parts: dict[int, str] = {}
+        self.chords: dict[int, str] = {}
         self.now = self.bar_start = self.reached = self.layer = 0
         self.velocity = DEFAULT_VELOCITY
         self.is_muted = False
@@ -77,6 +85,8 @@ class _Player:
                     self._move(item.number)
                 elif isinstance(item, Controller):
                     self._control(item.number, item.value)
+                elif isinstance(item, Part):
+                    self.parts[self.now] = item.name
                 elif isinstance(item, Mute):
                     self.is_muted = item.is_on
         return max(self.now, self.reached)
@@ -108,6 +118,13 @@ class _Player:
         ticks, marks = self._ticks(event, event.length), event.marks
         if marks:
             self._shade(marks)
+        if event.key is not self.key and event.key and not self.layer:
+            if self.key not in (None, event.key):
+                self.keys[self.now] = event.key.name
+            self.key = event.key
+        for text in event.texts:
+            if text[0] in LETTERS:
+                self.chords.setdefault(self.now, text)
         tied = self.tied.pop(self.layer, None)
         if event.heads and not self.is_muted:
             velocity = min(127, self.velocity + _STEP) if "accent" in marks or "sfz" in marks else self.velocity
@@ -180,15 +197,23 @@ def perform(tune: Tune, most_symbols: int = MOST_SYMBOLS) -> Score:
         for player in players
         for s in player.sounds
     ]
+    lead = next((index for index, channel in enumerate(channels) if channel != DRUM_CHANNEL), 0)
+
+    def labels(texts: dict[int, str]) -> list[Label]:
+        return [Label(tick / resolution, text) for tick, text in sorted(texts.items())]
+
     return Score(
         sorted(notes, key=lambda note: note.onset),
         now / resolution,
         sorted((program for player in players for program in player.programs), key=lambda program: program.onset),
         [Tempo(tick / resolution, bpm) for tick, bpm in sorted(tempos.items())],
         tune.title,
-        tune.voices[0].key.name,
+        tune.voices[lead].key.name,
         tune.voices[0].meter.name,
         sorted((control for player in players for control in player.controls), key=lambda control: control.onset),
+        labels(players[lead].keys),
+        labels(players[0].parts),
+        labels({tick: name for player in reversed(players) for tick, name in player.chords.items()}),
     )
 
 
@@ -232,7 +257,7 @@ def _size(passage: Passage) -> int:
     size = len(passage) + 1
     for item in passage:
         if isinstance(item, Event):
-            size += len(item.heads[1:]) + len(item.graces) + len(item.marks)
+            size += len(item.heads[1:]) + len(item.graces) + len(item.marks) + len(item.texts)
         elif isinstance(item, Bar):
             size += len(item.marks)
     return size

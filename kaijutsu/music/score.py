@@ -46,6 +46,11 @@ class Tempo(Struct, frozen=True):
     bpm: float
 
 
+class Label(Struct, frozen=True):
+    onset: float
+    text: str
+
+
 class Score(Struct, frozen=True):
     """Each list is in order of onset. With no tempo at 0, a score starts at DEFAULT_BPM."""
 
@@ -59,3 +64,10 @@ class Score(Struct, frozen=True):
     key: str = "C"
     meter: str = "4/4"
     controls: list[Control] = []
+    # Each key after the first.
+    keys: list[Label] = []
+    # Where each section begins.
+    markers: list[Label] = []
+    chords: list[Label] = []
+    # Words for a reader of the notation, such as "Swing". They change no note.
+    directions: list[Label] = []

@@ -6,21 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
+from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaijutsu.music import fields
+from kaijutsu.music import fields, percussion
 from kaijutsu.music.perform import LONGEST_TUNE
-from kaijutsu.music.score import DEFAULT_VELOCITY, Note, Score
-from kaijutsu.music.written import DYNAMICS, LETTERS, SEMITONES, Key, Meter
+from kaijutsu.music.score import BEND, DEFAULT_VELOCITY, DRUM_CHANNEL, SUSTAIN, Control, Note, Score
+from kaijutsu.music.written import DYNAMICS, LETTERS, PEDALS, SEMITONES, Key, Meter
 from kaijutsu.types.errors import KjError
 
 # To a quarter note: 128 * 9 * 5 * 7.
 _TICKS = 40320
 _BARS_TO_A_LINE = 4
+_LOWEST_TREBLE = 57
 _SIGNS = {alter: sign for sign, alter in fields.ACCIDENTALS.items()}
 _DYNAMICS = {DYNAMICS[name]: name for name in ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")}
+_PEDALS = {value: f"!{name}!" for name, value in PEDALS.items()}
 
 
 class _Span(Struct, frozen=True):
@@ -52,8 +55,8 @@ def quantise(notes: Iterable[Note], grid: float = 0.25) -> list[Note]:
 def write_abc(score: Score, *, unit: str = "1/8", header: bool = True) -> str:
     """Velocities become the nearest dynamic.
 
-    With no header there are only bars, under a V: line each if there are several voices: no tempo, program or
-    channel. `read_phrase` reads those back, given the same key, meter and unit.
+    With no header there are only bars, under a V: line each if there are several voices: nothing but notes.
+    `read_phrase` reads those back, given the same key, meter and unit.
     """
     key = fields.read_key(score.key).key or fields.C_MAJOR
     meter, length = fields.read_meter(score.meter), fields.read_unit(unit)
@@ -71,18 +74,53 @@ def write_abc(score: Score, *, unit: str = "1/8", header: bool = True) -> str:
         lines += ["X:1", f"T:{_plain(score.title) or 'Untitled'}", f"M:{meter.name}", f"L:{length / 4}"]
         lines += [_tempo(tempo.bpm) for tempo in score.tempos if _tick(tempo.onset) == 0][-1:]
         lines.append(f"K:{key.name}")
-    for voice, spans in (voices or {"1": []}).items():
+    drummers = [voice for voice, spans in voices.items() if header and all(map(_is_drum, spans))]
+    kit = _kit({span.note.pitch for voice in drummers for span in voices[voice]})
+    for voice, spans in sorted((voices or {"1": []}).items(), key=lambda entry: entry[0] in drummers):
         changes = _changes(score, voice, spans, is_first=not ids, is_alone=len(voices) < 2) if header else {}
+        signs = _signs(score, voice, is_first=not ids) if header else {}
         id = re.sub(r"[^\w./-]", "_", voice) or "_"
         while id in ids:
             id += "_"
         ids.add(id)
-        if len(voices) > 1 or (header and id != "1"):
-            lines.append(f"V:{id}")
+        if voice in drummers:
+            lines += [f"V:{id} clef=perc", "K:C clef=perc"]
+        elif len(voices) > 1 or (header and id != "1"):
+            is_low = header and median(span.note.pitch for span in spans) < _LOWEST_TREBLE
+            lines.append(f"V:{id}{' clef=bass' * is_low}")
         lines += [f"%%{change.removeprefix('I:')}" for change in changes.pop(0, [])]
-        bars = list(_Scribe(key, meter, length, changes).bars(spans, end))
+        for tick, later in changes.items():
+            signs[tick] = "".join(f"[{change}]" for change in later) + signs.get(tick, "")
+        if voice in drummers:
+            lines += _maps(kit)
+            scribe = _Scribe(fields.C_MAJOR, meter, length, signs, {}, kit)
+        else:
+            keys = {_tick(change.onset): change.text for change in score.keys if header}
+            scribe = _Scribe(key, meter, length, signs, keys, {})
+        bars = list(scribe.bars(spans, end))
+        bars[-1] += "".join(sign for tick, sign in sorted(signs.items()) if tick >= end)
         lines += [" | ".join(bars[at : at + _BARS_TO_A_LINE]) + " |" for at in range(0, len(bars), _BARS_TO_A_LINE)]
     return "\n".join(lines) + "\n"
+
+
+def _is_drum(span: _Span) -> bool:
+    return span.note.channel == DRUM_CHANNEL and span.note.pitch in percussion.NAMES
+
+
+def _kit(drums: set[int]) -> dict[int, str]:
+    return {drum: _name(*spelling) for drum, spelling in sorted(percussion.spell(drums).items())}
+
+
+def _maps(kit: dict[int, str]) -> Iterator[str]:
+    """abc2midi reads only the one directive, and abcjs only the other."""
+    for drum, note in kit.items():
+        yield f"%%MIDI drummap {note} {drum}"
+        yield f"%%percmap {note} {percussion.NAMES[drum]} {percussion.place_of(drum).shape}".rstrip()
+
+
+def _name(step: int, octave: int, accidental: int | None) -> str:
+    letter = LETTERS[step].lower() + "'" * (octave - 5) if octave > 4 else LETTERS[step] + "," * (4 - octave)
+    return letter if accidental is None else _SIGNS[accidental] + letter
 
 
 def _tick(beats: float) -> int:
@@ -119,6 +157,34 @@ def _changes(score: Score, voice: str, spans: list[_Span], *, is_first: bool, is
     return changes
 
 
+def _signs(score: Score, voice: str, *, is_first: bool) -> dict[int, str]:
+    """What stands before a voice's notes, by tick. The top staff has all that concerns the whole band."""
+    signs: defaultdict[int, str] = defaultdict(str)
+    for marker in score.markers if is_first else []:
+        signs[_tick(marker.onset)] += f"[P:{_enclosed(marker.text)}]"
+    for control in score.controls:
+        if control.voice == voice:
+            signs[_tick(control.onset)] += _control(control)
+    for labels, prefix in ((score.directions, "^"), (score.chords, "")) if is_first else ():
+        for label in labels:
+            signs[_tick(label.onset)] += f'"{prefix}{_enclosed(label.text)}"'
+    return signs
+
+
+def _enclosed(text: str) -> str:
+    """For quotes or brackets, which nothing in it can end."""
+    return re.sub(r'["%&\[\\\]|]', lambda sign: f"\\u{ord(sign[0]):04x}", " ".join(text.split()))
+
+
+def _control(control: Control) -> str:
+    if control.controller == BEND:
+        high, low = divmod(control.value + 8192, 128)
+        return f"[I:MIDI pitchbend {low} {high}]"
+    if control.controller == SUSTAIN and control.value in _PEDALS:
+        return _PEDALS[control.value]
+    return f"[I:MIDI control {control.controller} {control.value}]"
+
+
 def _spellings(key: Key) -> dict[int, tuple[int, int]]:
     """A step and an alteration for each pitch class: the key's own, else a natural, else the nearest by fifths."""
     # ABC has no triple sharp or flat, which the furthest keys would otherwise reach.
@@ -131,18 +197,21 @@ def _spellings(key: Key) -> dict[int, tuple[int, int]]:
 class _Scribe:
     """Writes one voice. Notes that overlap become chords, with a tie on each head that goes on."""
 
-    def __init__(self, key: Key, meter: Meter, unit: Fraction, changes: dict[int, list[str]]) -> None:
-        self.key, self.unit, self.changes = key, unit * _TICKS, changes
+    def __init__(
+        self, key: Key, meter: Meter, unit: Fraction, signs: dict[int, str], keys: dict[int, str], kit: dict[int, str]
+    ) -> None:
+        """Signs and changes of key are by tick. A kit has the note for each drum."""
+        self.key, self.unit, self.signs, self.keys, self.kit = key, unit * _TICKS, signs, keys, kit
         self.bar = round((meter.bar or 4) * _TICKS)
         # Notes are beamed by this many ticks.
         self.beat = 4 * _TICKS * (3 if meter.is_compound else 1) // meter.unit
-        self.beat *= 2 if (meter.count, meter.unit) == (4, 4) else 1
+        self.beat *= 2 if (meter.count, meter.unit) == (4, 4) and not kit else 1
         self.dynamic = _DYNAMICS[DEFAULT_VELOCITY]
         self.altered: dict[int, tuple[int, int]] = {}
         self.spellings = _spellings(key)
 
     def bars(self, spans: list[_Span], end: int) -> Iterator[str]:
-        cuts = {end, *range(0, end, self.bar), *(tick for tick in self.changes if tick < end)}
+        cuts = {end, *range(0, end, self.bar), *(tick for tick in [*self.signs, *self.keys] if tick < end)}
         cuts |= {tick for span in spans for tick in (span.start, span.end)}
         waiting, sounding, slices = spans[::-1], list[_Span](), []
         for start, stop in pairwise(sorted(cuts)):
@@ -173,7 +242,11 @@ class _Scribe:
             group = []
 
     def _slice(self, piece: _Slice, stretch: Fraction | int) -> str:
-        text = "".join(f"[{change}]" for change in self.changes.get(piece.start, []))
+        text = self.signs.get(piece.start, "")
+        if name := self.keys.get(piece.start):
+            self.key, self.altered = fields.read_key(name).key or fields.C_MAJOR, {}
+            self.spellings = _spellings(self.key)
+            text = f"[K:{self.key.name}]{text}"
         if struck := [span.note.velocity for span in piece.sounding if span.start == piece.start]:
             dynamic = _DYNAMICS[min(_DYNAMICS, key=lambda velocity: abs(velocity - max(struck)))]
             text += f"!{dynamic}!" if dynamic != self.dynamic else ""
@@ -188,11 +261,12 @@ class _Scribe:
 
     def _spell(self, note: Note) -> str:
         """With an accidental wherever readers could differ over how far an earlier one reaches."""
+        if self.kit:
+            return self.kit[note.pitch]
         signature = self.key.signature
         step, alter = self.spellings[note.pitch % 12]
         octave = (note.pitch - SEMITONES[step] - alter) // 12 - 1
         is_understood = self.altered[step] == (octave, alter) if step in self.altered else alter == signature[step]
         if not is_understood:
             self.altered[step] = octave, alter
-        letter = LETTERS[step].lower() + "'" * (octave - 5) if octave > 4 else LETTERS[step] + "," * (4 - octave)
-        return letter if is_understood else _SIGNS[alter] + letter
+        return _name(step, octave, None if is_understood else alter)

@@ -180,7 +180,11 @@ class TuneReader:
                 if value and not tune.order:
                     tune.warnings.append((place, f"{quoted(value)} is not an order of parts, and is ignored"))
             case "P":
+                value = fields.read_text(value)
                 self._part = value or self._part
+                if self._selected and self._selected.part == value:
+                    # The same part, begun again.
+                    self._selected.part = None
             case "V":
                 id, staff = fields.read_voice(value)
                 self._selected = self._voice(id)

@@ -147,7 +147,7 @@ class VoiceReader:
         return head
 
     def add(self, place: Place, heads: list[Head], length: Fraction) -> Event:
-        event = self.last = Event(place, heads, length, starts_beam=self.is_spaced)
+        event = self.last = Event(place, heads, length, starts_beam=self.is_spaced, key=self.key)
         if self._broken:
             _scale(event, self._broken[2])
             self._broken = None

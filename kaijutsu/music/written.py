@@ -96,6 +96,8 @@ class Event(Struct):
     is_hidden: bool = False
     # Of a Z or X rest.
     bars: int = 0
+    # The one that it is written in, which a repeat may come back to.
+    key: Key | None = None
 
     def timed(self, length: Fraction) -> Fraction:
         for tuplet in self.tuplets:
