@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.cues import CueNote
-from kaijutsu.types.tracks import Cell, Clip, Player, TempoMark, Track
+from kaijutsu.types.tracks import Bar, Cell, Clip, Phrase, Player, Section, Take, TempoMark, Track
 
 BEAT_CHANNEL = "kj_beat"
 
@@ -26,8 +26,61 @@ async def create(db: Database, track: str, bpm: float = 120, meter: str = "4/4",
     return await db.row(Track, "select * from kj.create_track($1, $2, $3, $4)", track, bpm, meter, bars)
 
 
-async def lead(db: Database, track: str, key: str | None, chords: Sequence[str] | None, style: str | None) -> Track:
-    return await db.row(Track, "select * from kj.set_track($1, $2, $3, $4)", track, key, chords, style)
+async def lead(
+    db: Database,
+    track: str,
+    key: str | None,
+    chords: Sequence[str] | None,
+    style: str | None,
+    swing: float | None = None,
+) -> Track:
+    return await db.row(Track, "select * from kj.set_track($1, $2, $3, $4, $5)", track, key, chords, style, swing)
+
+
+async def form(db: Database, track: str) -> list[Section]:
+    """Each time through each section, as played and as planned. Empty if the track has had no song."""
+    return await db.rows(Section, "select * from kj.form where track = $1 order by position", track)
+
+
+async def bars(db: Database, track: str, first: int, last: int) -> list[Bar]:
+    """The key, chords and section of each bar from `first` to `last`, with a chart or without."""
+    return await db.rows(Bar, "select * from kj.bars($1, $2, $3) order by bar", track, first, last)
+
+
+async def phrases(db: Database, track: str, first: int, last: int) -> list[Phrase]:
+    return await db.rows(Phrase, "select * from kj.phrases($1, $2, $3) order by phrase", track, first, last)
+
+
+async def phrase_at(db: Database, track: str, beat: float) -> int:
+    return await db.value(int, "select kj.phrase_at($1, $2)", track, beat)
+
+
+async def next_phrase(db: Database, track: str) -> Phrase:
+    """The first that nodes have time to get ready for."""
+    sql = """select p.* from kj.next_bar($1) soonest, kj.phrase_at($1, soonest) n, kj.phrases($1, n, n + 1) p
+        where p.beat >= soonest order by p.phrase limit 1"""
+    return await db.row(Phrase, sql, track)
+
+
+async def set_chart(db: Database, track: str, chart: object) -> list[Section]:
+    return await db.rows(Section, "select * from kj.set_chart($1, $2)", track, chart)
+
+
+async def call(db: Database, track: str, call: str, at_once: bool = False) -> Section:
+    """`call` is next, hold, end or a section's name. Returns the section that it brings or holds."""
+    return await db.row(Section, "select * from kj.call_section($1, $2, $3)", track, call, at_once)
+
+
+async def takes(db: Database, track: str) -> list[Take]:
+    return await db.rows(Take, "select * from kj.takes where track = $1 order by player, phrase", track)
+
+
+async def lock_take(db: Database, track: str, player: str, first: int | None, last: int | None) -> list[Take]:
+    return await db.rows(Take, "select * from kj.lock_take($1, $2, $3, $4)", track, player, first, last)
+
+
+async def unlock_take(db: Database, track: str, player: str, section: str | None) -> list[Take]:
+    return await db.rows(Take, "select * from kj.unlock_take($1, $2, $3)", track, player, section)
 
 
 async def play(
@@ -97,9 +150,17 @@ async def detach(db: Database, track: str, player: str) -> Track:
 
 
 async def set_player(
-    db: Database, track: str, player: str, *, direction: str | None = None, muted: bool | None = None
+    db: Database,
+    track: str,
+    player: str,
+    *,
+    direction: str | None = None,
+    muted: bool | None = None,
+    fallback: str | None = None,
 ) -> Player:
-    return await db.row(Player, "select * from kj.set_player($1, $2, $3, $4)", track, player, direction, muted)
+    return await db.row(
+        Player, "select * from kj.set_player($1, $2, $3, $4, $5)", track, player, direction, muted, fallback
+    )
 
 
 async def rotate(db: Database, track: str, player: str, every: int | None) -> Player:
@@ -112,12 +173,18 @@ async def cells(db: Database, track: str, first: int = 0, last: int | None = Non
 
 
 async def add_phrases(
-    db: Database, track: str, phrases: Sequence[tuple[int, list[CueNote], str]], player: str | None, sound: bool
+    db: Database,
+    track: str,
+    phrases: Sequence[tuple[int, list[CueNote], str]],
+    player: str | None,
+    sound: bool,
+    from_bar: int = 0,
+    as_played: bool | None = None,
 ) -> list[Cell]:
-    """Each is (phrase, notes, ABC). All of them join the score, or none."""
-    sql = """select cell.* from jsonb_array_elements($2) p,
-        kj.add_phrase($1, p -> 1, p ->> 2, (p ->> 0)::bigint, $3, $4) cell"""
-    return await db.rows(Cell, sql, track, list(phrases), player, sound)
+    """Each is (number, notes, ABC), counting whole phrases from `from_bar`. All of them join the score, or none."""
+    sql = """select cell.* from kj.track($1) t, jsonb_array_elements($2) p,
+        kj.add_phrase($1, p -> 1, p ->> 2, null, $3, $4, $5 + (p ->> 0)::bigint * t.bars, $6) cell"""
+    return await db.rows(Cell, sql, track, list(phrases), player, sound, from_bar, as_played)
 
 
 async def clips(db: Database, track: str) -> list[Clip]:

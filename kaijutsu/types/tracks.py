@@ -26,6 +26,10 @@ class Track(Struct, frozen=True):
     clock_node: str | None
     clock_port: str | None
     conductor_id: str | None
+    # The share of a beat that its first eighth takes: 0.5 is straight, and 2/3 is triplets.
+    swing: float = 0.5
+    # The title of its song.
+    chart: str | None = None
 
 
 class Player(Struct, frozen=True):
@@ -46,9 +50,12 @@ class Player(Struct, frozen=True):
     problem: str | None
     rotate_every: int
     rotate_in: int | None
+    fallback: str = "repeat"
 
 
 class Cell(Struct, frozen=True):
+    """It begins at `beat` and lasts `beats`. In a song, neither follows from the number of its phrase."""
+
     id: int
     track: str
     phrase: int
@@ -59,7 +66,75 @@ class Cell(Struct, frozen=True):
     scripted: bool
     key: str
     abc: str
+    # As written, for notation.
     notes: list[CueNote]
+    first_bar: int = 0
+    bars: int = 0
+    beats: float = 0
+    swing: float = 0.5
+    # As they sounded, with the swing.
+    played: list[CueNote] = []
+
+
+class Phrase(Struct, frozen=True):
+    """Where a phrase lies. None crosses the end of a section, so some are shorter than the track's."""
+
+    phrase: int
+    first_bar: int
+    bars: int
+    beat: float
+    beats: float
+    key: str
+    section: str | None
+
+
+class Bar(Struct, frozen=True):
+    """One bar of any track, counting from 0. A section begins wherever `section_bar` is 0."""
+
+    bar: int
+    phrase: int
+    key: str
+    # Such as "Dm7 G7", which share the bar evenly.
+    chords: str | None
+    section: str | None
+    section_bar: int | None
+
+
+class Section(Struct, frozen=True):
+    """One time through a section of a song: `played`, `playing` or `planned`."""
+
+    track: str
+    position: int
+    section: str
+    # From 0. None after a held section, until the leader lets that go.
+    first_bar: int | None
+    bars: int
+    first_phrase: int | None
+    key: str
+    # One for each bar, or none at all.
+    chords: list[str]
+    # None is everyone.
+    players: list[str] | None
+    direction: str | None
+    swing: float
+    # Which time in a row this is, from 1.
+    round: int
+    held: bool
+    is_ending: bool
+    state: str
+
+
+class Take(Struct, frozen=True):
+    """A locked phrase. It returns at a bar of its section or, outside a song, every so many phrases."""
+
+    player: str
+    section: str | None
+    section_bar: int | None
+    every: int | None
+    phrase: int
+    first_bar: int
+    bars: int
+    abc: str
 
 
 class Clip(Struct, frozen=True):

@@ -1,4 +1,3 @@
-import math
 from datetime import timedelta
 from typing import Annotated
 
@@ -67,9 +66,11 @@ async def _join(db: Database, track: Track, errand: Errand, notes: list[CueNote]
     if any(start == end for start, end in zip(beats[::2], beats[1::2], strict=True)):
         beats = [(edge - edges[0]) * track.bpm / 60 for edge in edges]
     steps = [round(beat / _GRID) * _GRID for beat in beats]
-    ahead = math.ceil(await tracks.next_bar(db, track.name) / track.phrase_beats) - steps[0] // track.phrase_beats
+    begun = await tracks.phrase_at(db, track.name, steps[0])
+    top = (await tracks.phrases(db, track.name, begun, begun))[0].beat
     moved = [
-        replace(note, onset=start + ahead * track.phrase_beats, length=max(end - start, _GRID))
+        replace(note, onset=start - top, length=max(end - start, _GRID))
         for note, start, end in zip(notes, steps[::2], steps[1::2], strict=True)
     ]
-    return await tracks.add_phrases(db, track.name, phrases_of(track, moved), player, sound=True)
+    bar = (await tracks.next_phrase(db, track.name)).first_bar
+    return await tracks.add_phrases(db, track.name, phrases_of(track, moved), player, True, bar, as_played=True)

@@ -1,6 +1,5 @@
 """A person's own part in a track's score."""
 
-import math
 from typing import Annotated
 
 from msgspec.structs import replace
@@ -38,12 +37,17 @@ async def add(
 ) -> list[Cell]:
     """Play a part of your own: it sounds, joins the score, and is heard by the musicians."""
     db = await caller.db()
+    start = (
+        await tracks.next_phrase(db, track) if phrase is None else (await tracks.phrases(db, track, phrase, phrase))[0]
+    )
     found = await tracks.find(db, track)
+    if start.section:
+        found = replace(found, key=start.key)
     score = await costly.run(caller, "reading the ABC", _read, abc, found.key, found.meter)
     if not score.notes:
         raise KjError("that has no notes", "write some, like 'C2 E2 G4 |'")
     if phrase is None:
-        phrase = math.ceil(await tracks.next_bar(db, track) / found.phrase_beats)
-    start = phrase * found.phrase_beats
-    notes = [replace(note, onset=start + note.onset) for note in cue_notes(score.notes, score.programs)]
-    return await tracks.add_phrases(db, track, phrases_of(found, notes), player, sound=True)
+        # Reading it took time.
+        start = await tracks.next_phrase(db, track)
+    written = phrases_of(found, cue_notes(score.notes, score.programs))
+    return await tracks.add_phrases(db, track, written, player, sound=True, from_bar=start.first_bar)

@@ -26,9 +26,8 @@ FATES = {
     **dict.fromkeys(["ask", "referral", "decision", "redemption", "outcome", "finding"], KEPT),
     **dict.fromkeys(["rule", "forgotten_rule", "background", "connection"], KEPT),
     # A track's own record of what was played.
-    **dict.fromkeys(
-        ["track", "tempo", "segment", "chair", "booking", "cell", "clip", "cue", "route", "past_chords"], KEPT
-    ),
+    **dict.fromkeys(["track", "tempo", "segment", "chair", "booking", "cell", "clip", "cue", "route"], KEPT),
+    **dict.fromkeys(["section", "step", "stretch", "take"], KEPT),
 }
 REFERRING = """with recursive referring (id) as (
       select c.oid from pg_class c join pg_attribute a on a.attrelid = c.oid

@@ -53,7 +53,7 @@ def test_bars_keep_the_chords_that_they_were_played_to(kernel):
     kernel.run("select kj.pause_track('band')")
     for chords in ("{E}", "{Am,F}"):
         kernel.run("select kj.set_track('band', chords => %s)", chords)
-    assert kernel.column("select kj.chords_at('band', n) from generate_series(0, 3) n") == ["C", "F", "Am", "F"]
+    assert kernel.column("select kj.chords_at('band', n) from generate_series(0, 3) n") == ["C", "G", "Am", "F"]
 
 
 @pytest.mark.parametrize(("port", "left"), [("synth:in", ["minisynth:in"]), ("synth", [])])

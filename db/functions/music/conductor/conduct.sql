@@ -23,16 +23,17 @@ begin
   );
   t.seen_at := greatest(t.seen_at, moment);
 
+  t.end_phrase := least(t.end_phrase, t.song_end);
   -- Just short of the bar line, since a stop after it would skip a phrase.
-  ending := kernel.time_of(t.id, t.end_phrase * t.phrase_beats) - interval '150 milliseconds';
+  ending := kernel.time_of(t.id, (kernel.phrase(t, t.end_phrase)).beat) - interval '150 milliseconds';
   if t.state = 'playing' and (ending <= t.seen_at or is_forgotten or kernel.has_lost_listener(t)) then
     perform kernel.hold_track(t, 'stopped');
   elsif t.state = 'playing' then
     -- Phrases that passed while nobody conducted stay missed.
-    t.next_phrase := greatest(t.next_phrase, floor(kernel.beat_of(t.id, t.seen_at) / t.phrase_beats));
+    t.next_phrase := greatest(t.next_phrase, kernel.phrase_of(t, kernel.beat_of(t.id, t.seen_at)));
     loop
       deadline := case when t.next_phrase >= t.end_phrase then ending
-        else kernel.time_of(t.id, t.next_phrase * t.phrase_beats) - interval '1 second' end;
+        else kernel.time_of(t.id, (kernel.phrase(t, t.next_phrase)).beat) - interval '1 second' end;
       exit when deadline > t.seen_at or t.next_phrase >= t.end_phrase;
       perform kernel.commit_phrase(t, t.next_phrase);
       t.next_phrase := t.next_phrase + 1;

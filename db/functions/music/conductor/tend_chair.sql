@@ -6,9 +6,15 @@ declare
   player kernel.player := (select p from kernel.player p where p.chair_id = chair.id);
   seated kernel.context;
   booked kernel.booking;
-  target bigint := kernel.reachable_phrase(t, player);
-  -- Two seconds before it must, and no sooner, so that it hears as much of the band and the leader as it can.
-  due timestamptz := kernel.time_of(t.id, target * t.phrase_beats) - make_interval(secs => player.lead_seconds + 2);
+  target bigint := kernel.wanted_phrase(t, chair, kernel.reachable_phrase(t, player));
+  wanted record := kernel.phrase(t, target);
+  -- Two seconds before it must, and no sooner, so that it hears as much of the band and the leader as it can. A short
+  -- phrase is asked for as if it were whole, or a slow player would have no time left for the one after it.
+  due timestamptz := kernel.time_of(t.id, wanted.beat) - make_interval(
+    secs => player.lead_seconds + 2 + case when player.scripted then 0 else (t.phrase_beats - wanted.beats) * 60 / (
+      select m.bpm from kernel.tempo m where m.track_id = t.id and m.beat <= wanted.beat order by m.beat desc limit 1
+    ) end
+  );
 begin
   -- The music never waits for a context.
   perform from kernel.head where context_id = chair.context_id for no key update skip locked;
@@ -27,7 +33,7 @@ begin
     perform kernel.vacate(chair) where not found;
     return t.seen_at;
   elsif booked.phrase is null then
-    if chair.muted or target <= chair.ticked_phrase or target >= t.end_phrase or kernel.is_writing(chair) then
+    if target is null or target <= chair.ticked_phrase or target >= t.end_phrase or kernel.is_writing(chair) then
       return null;
     elsif due > t.seen_at then
       return due;

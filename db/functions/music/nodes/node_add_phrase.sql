@@ -14,7 +14,8 @@ begin
     raise 'no input of this node plays as % on %', to_json(player), to_json(track)
       using errcode = 'KJN06', hint = 'run `kj audio join TRACK --port PORT`';
   end if;
-  perform kj.add_phrase(track, notes, abc, phrase, player, sound => false);
+  -- A node counts whole phrases from the track's first bar, wherever a song's sections fall.
+  perform kj.add_phrase(track, notes, abc, null, player, sound => false, first_bar => phrase * (kj.track(track)).bars);
 end $$;
 
 comment on function kj.node_add_phrase is 'Commit a phrase that was played live on an input which has joined a track.';

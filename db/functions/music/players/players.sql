@@ -1,7 +1,7 @@
 create or replace view kj.players as
 select t.name as track, c.name, x.label as context, x.uid as context_id, p.model, p.scripted, c.channel, c.program,
   c.muted, c.direction, p.lead_seconds, p.booked_phrase, latest.outcome, latest.problem, c.rotate_every, c.rotate_in,
-  c.id
+  c.id, c.fallback
 from kernel.chair c
 join kernel.player p on p.chair_id = c.id
 join kernel.track t on t.id = c.track_id

@@ -3,9 +3,9 @@ returns kernel.cue
 language sql
 as $$
   select kernel.emit_cue(
-    t, 'application/vnd.kaijutsu.notes+json', jsonb_build_object('notes', cell.notes), player => cell.player,
-    beat => cell.phrase * t.phrase_beats, beats => t.phrase_beats
+    t, 'application/vnd.kaijutsu.notes+json', jsonb_build_object('notes', kj.swing_notes(cell.notes, cell.swing)),
+    player => cell.player, beat => cell.first_bar * t.bar_beats, beats => cell.bars * t.bar_beats
   )
 $$;
 
-comment on function kernel.cue_cell is 'Send a locked track''s cell to the audio nodes.';
+comment on function kernel.cue_cell is 'Send a locked track''s cell to the audio nodes, swung, so that none of them has to.';

@@ -17,8 +17,8 @@ begin
     perform kernel.add_block(
       t.score_id, cell.author_id, 'user', 'text',
       format(
-        e'X:%s\nT:%s, bars %s-%s%s\nM:%s\nL:1/8\nK:%s\n%s', cell.id, cell.player, cell.phrase * t.bars + 1,
-        (cell.phrase + 1) * t.bars, case when cell.scripted then ' (scripted)' end, t.meter, cell.key, cell.abc
+        e'X:%s\nT:%s, bars %s-%s%s\nM:%s\nL:1/8\nK:%s\n%s', cell.id, cell.player, cell.first_bar + 1,
+        cell.first_bar + cell.bars, case when cell.scripted then ' (scripted)' end, t.meter, cell.key, cell.abc
       ),
       content_type => 'text/vnd.abc',
       detail => jsonb_build_object('cell', cell.id, 'player', cell.player, 'phrase', cell.phrase, 'source', cell.source)

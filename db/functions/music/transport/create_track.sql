@@ -27,6 +27,8 @@ begin
   ) returning * into track;
   insert into kernel.tempo values (track.id, 0, kernel.require_between('a tempo', bpm, 20, 400));
   insert into kernel.segment values (track.id, track.created_at, 0, 0);
+  insert into kernel.stretch (track_id, first_phrase, first_bar, bars, key, chords)
+  values (track.id, 0, 0, track.bars, track.key, track.chords);
   return kernel.announce_transport(track.id);
 end $$;
 

@@ -1,19 +1,20 @@
-create or replace function kernel.hold_track(t kernel.track, new_state text)
+create or replace function kernel.hold_track(t kernel.track, new_state text, skip_to double precision default null)
 returns kj.tracks
 language plpgsql
 as $$
 declare
   -- Just ahead, so that nobody reads the playhead past this point while the change commits.
   moment timestamptz := t.seen_at + interval '50 milliseconds';
-  held double precision := kernel.beat_of(t.id, moment);
+  held double precision := greatest(kernel.beat_of(t.id, moment), skip_to);
 begin
   if new_state <> 'paused' then
-    held := ceil(held / t.phrase_beats) * t.phrase_beats;
+    held := (kernel.phrase(t, kernel.phrase_from(t, held))).beat;
   end if;
   delete from kernel.segment where track_id = t.id and at >= moment;
   insert into kernel.segment values (t.id, moment, held, 0);
   update kernel.track set state = new_state, end_phrase = case new_state when 'paused' then end_phrase end,
-    listener = case new_state when 'paused' then listener end
+    listener = case new_state when 'paused' then listener end,
+    song_end = case when song_end > kernel.phrase_of(t, held) then song_end end
   where id = t.id;
   return kernel.announce_transport(t.id);
 end $$;

@@ -24,7 +24,7 @@ begin
   end if;
   if phrases is not null then
     perform kernel.require_between('a number of phrases', phrases, 1, 1e7);
-    update kernel.track set end_phrase = floor(kernel.beat_of(t.id, moment) / t.phrase_beats) + phrases where id = t.id;
+    update kernel.track set end_phrase = kernel.phrase_of(t, kernel.beat_of(t.id, moment)) + phrases where id = t.id;
   end if;
   if t.state = 'playing' then
     return kj.track(track);
