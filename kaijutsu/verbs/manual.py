@@ -27,7 +27,7 @@ _TOPICS = {
     "Work": "tour run chat start drive wait interrupt ps tail turn job loop try attempt schedule task suggest widget "
     "notify",
     "Contexts": "context fork say block stage edit unsaved draft drift handoff",
-    "Files": "diff undo rewind blame worktree workspace",
+    "Files": "diff undo rewind blame worktree workspace artefact",
     "Approval": "trust ledger gate hook binding",
     "History": "search index sql psql export import cas",
     "Proof": "review evidence chart",

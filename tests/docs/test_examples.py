@@ -72,6 +72,7 @@ with wave.open("chime.wav", "w") as file:
 GIVEN = {
     "README.md": TRANSCRIPTS,
     "docs/export.md": TRANSCRIPTS,
+    "docs/artefacts.md": "kj context create churn --type coder && kj run --context churn 'Fit a model'",
     "docs/charts.md": f"ln -s {SHIPPED}/docs docs",
     "docs/contexts.md": "printf '\\x89PNG\\r\\n\\x1a\\n' > screen.png",
     "docs/editors.md": "kj context create claude-fix-the-build",
@@ -87,6 +88,10 @@ GIVEN = {
 
 # The model's part, where one sentence will not do.
 SCRIPTS = {
+    "docs/artefacts.md": """[[reply]]
+        calls = [{ tool = "write", input = { path = "out/model.pkl", content = "weights" } }]
+        [[reply]]
+        text = "Fitted." """,
     "docs/checkpoints.md": """[[reply]]
         calls = [{ tool = "write", input = { path = "parser.py", content = "pass" } }]
         [[reply]]

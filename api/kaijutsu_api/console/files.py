@@ -34,6 +34,8 @@ _POLICY = "; ".join(
         "style-src 'self'",
         "img-src 'self'",
         "media-src 'self'",
+        # A report in HTML, which is sent under a policy that lets it run and load nothing.
+        "frame-src 'self'",
         "manifest-src 'self'",
         "connect-src 'self'",
         "base-uri 'none'",

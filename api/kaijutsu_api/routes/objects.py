@@ -1,8 +1,7 @@
 """The content store, streamed both ways."""
 
 import re
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from functools import partial
 from typing import Annotated, Any
 
 from litestar import Request, get, post
@@ -13,6 +12,7 @@ from litestar.response import Stream
 from kaijutsu.kernel import objects, pages
 from kaijutsu.types.records import StoredObject
 from kaijutsu.types.wire import Page
+from kaijutsu_api import ranges
 from kaijutsu_api.parameters import PAGE, Cursor, Limit, page_of
 from kaijutsu_api.problems import Rejection
 from kaijutsu_api.visit import Db
@@ -23,7 +23,6 @@ _OBJECT_BYTES = 256 * 1024 * 1024
 _BYTES = "application/octet-stream"
 # Whatever a browser could run, or take for a page, a script or a style of ours, goes out as plain bytes.
 _INERT = re.compile(r"image/(png|jpeg|gif|webp|avif)|(audio|video)/[a-z0-9.-]+|text/plain")
-_RANGE = re.compile(r"bytes=([0-9]{1,18})?-([0-9]{1,18})?")
 
 
 @get("/v1/objects")
@@ -62,40 +61,11 @@ async def get_object(
 ) -> Stream:
     """An object's bytes, or one range of them."""
     stored = await objects.find(db, hash)
-    is_inert, tag = _INERT.fullmatch(stored.content_type), f'"{stored.hash}"'
-    part = _part(wanted, stored.size) if wanted and if_range in (None, tag) else None
-    start, end = part or (0, stored.size)
-    headers = {"etag": tag, "accept-ranges": "bytes", "content-length": str(end - start)}
-    if stored.hash == hash:
-        headers["cache-control"] = "private, max-age=31536000, immutable"
-    if part:
-        headers["content-range"] = f"bytes {start}-{end - 1}/{stored.size}"
-    if is_inert:
+    headers = {"cache-control": "private, max-age=31536000, immutable"} if stored.hash == hash else {}
+    if _INERT.fullmatch(stored.content_type):
         headers["content-type"] = stored.content_type
     else:
         headers["content-type"] = _BYTES
         headers["content-disposition"] = "attachment"
-    pieces = objects.read_range(db, stored.hash, start, end)
-    # Read before the status is sent, so that a damaged object is most often a problem and not a cut stream.
-    first = await anext(pieces, b"")
-    return Stream(_after(first, pieces), status_code=206 if part else 200, headers=headers)
-
-
-async def _after(first: bytes, rest: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
-    async with aclosing(rest):
-        yield first
-        async for piece in rest:
-            yield piece
-
-
-def _part(wanted: str, size: int) -> tuple[int, int] | None:
-    """None for several ranges or a malformed one, which HTTP lets a server answer with the whole."""
-    match = _RANGE.fullmatch(wanted)
-    first, last = match.groups() if match else (None, None)
-    if (first is None and last is None) or (first and last and int(last) < int(first)):
-        return None
-    start = int(first) if first else max(0, size - int(last or 0))
-    end = min(size, int(last) + 1) if first and last else size
-    if start >= end:
-        raise Rejection(416, f"the object has {size} bytes", "ask within them", {"content-range": f"bytes */{size}"})
-    return start, end
+    read = partial(objects.read_range, db, stored.hash)
+    return await ranges.respond(read, stored.size, stored.hash, wanted, if_range, headers)

@@ -12,6 +12,8 @@ as $$
       and not exists (select from kernel.file_change f where f.after_hash = o.hash collate "default")
       and not exists (select from kernel.desktop_objects d where d.hash = o.hash collate "default")
       and not exists (select from kernel.protected_objects p where p.hash = o.hash collate "default")
+      and not exists (select from kernel.artefact_part p where p.object_id = o.id)
+      and not exists (select from kernel.artefact_input i where i.object_id = o.id)
       and not exists (select from mentioned m where m.hash = o.hash collate "default")
     returning size
   )

@@ -210,6 +210,7 @@ class Conversation {
       h("p.dim.grows", `${statusOf(context)} · ${context.type} · ${modelOf(context)}`),
       context.cwd &&
         h("button.key.small", { onclick: () => this.changes.toggle(), "aria-pressed": this.changes.isOpen }, "Changes"),
+      context.cwd && h("a.key.small", { href: linkTo("artefacts", context.id), title: "What it made" }, "Made"),
       h("button.key.small", { onclick: () => this.#fork() }, "Fork"),
       h("button.key.small.details", { onclick: () => this.#toggleDetails() }, "Details"),
     ];

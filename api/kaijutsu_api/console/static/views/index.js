@@ -17,6 +17,7 @@ export const VIEWS = [
   { name: "review", key: "v", hasTab: false },
   { name: "landscape", key: "m", hasTab: false },
   { name: "attempts", key: "a", hasTab: false },
+  { name: "artefacts", key: "e", hasTab: false },
   { name: "schedules", key: "h", hasTab: false },
   { name: "rules", key: "r", hasTab: false },
 ];

@@ -1,0 +1,1 @@
+from tests.checkpoints.conftest import coder, play  # noqa: F401

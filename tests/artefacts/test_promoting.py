@@ -1,0 +1,157 @@
+"""A promoted file, what lay behind it, and what it outlives."""
+
+import hashlib
+import json
+import shutil
+
+import pytest
+
+from kaijutsu.workflows.artefacts import keeping
+from tests.support.anthropic import uses
+from tests.support.kernel import refused
+from tests.support.trees import put
+
+PROMOTE = "select version from kj.promote_artefact('main', %s, %s, array[%s])"
+TRAIN = """import json
+from src import split
+open("model.pkl", "w").write(open("data/rows.csv").read())
+for step in (1, 2):
+    print(json.dumps({"step": step, "metrics": {"loss": 1 / step}}))
+"""
+
+
+def sha(text):
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@pytest.fixture
+def stored(kernel):
+    """The arguments that promote a stored file, after its name."""
+    kernel.create()
+    hash = kernel.value("select hash from kj.put_object(%s)", b"weights")
+    flags = dict.fromkeys(["is_executable", "is_altered", "is_unsure"], False)
+    file = {"kind": "model", "path": "m.pkl", "hash": hash, "size": 7, "made_at": "2026-01-01", **flags}
+    return json.dumps(file), hash
+
+
+def test_promotions_at_once_take_different_versions_and_no_number_comes_back(kernel, stored):
+    def promote(through):
+        return through.value(PROMOTE, "m", *stored)
+
+    kernel.race(promote, promote)
+    assert kernel.column("select version from kj.artefacts order by 1") == [1, 2]
+    kernel.run("select kj.remove_artefact('m', 2)")
+    assert promote(kernel) == 3
+
+
+def test_bad_names_missing_versions_and_a_models_removal_are_refused(kernel, stored):
+    with refused("KJK01"):
+        kernel.value(PROMOTE, "m@2", *stored)
+    kernel.value(PROMOTE, "m", *stored)
+    with refused("KJK02"):
+        kernel.run("select kj.artefact('m', 2)")
+    with refused("KJ319"), kernel.acting():
+        kernel.run("select kj.remove_artefact('m', 1)")
+
+
+def test_its_bytes_are_collected_only_once_it_is_removed(kj, kernel, stored):
+    kernel.value(PROMOTE, "m", *stored)
+    assert kernel.value("select objects from kj.collect_objects('0')") == 0
+    assert [kept["version"] for kept in kj.json("artefact", "versions", "m")] == [1]
+    assert "m.pkl in main" in kj("artefact", "show", "m@1").out
+    assert kj("artefact", "remove", "m", "--confirm").code == 2
+    kj.json("artefact", "remove", "m@1", "--confirm")
+    assert kernel.value("select objects from kj.collect_objects('0')") == 1
+
+
+def test_get_replaces_nothing_unless_forced_and_works_through_the_api(kj, kernel, api, stored, project, monkeypatch):
+    kernel.value(PROMOTE, "m", *stored)
+    monkeypatch.setenv("KJ_TOKEN", api.token())
+    monkeypatch.setenv("KJ_URL", api.url)
+    put(project, {"m.pkl": "mine"})
+    assert "holds something else" in kj("artefact", "get", "m").err
+    assert (project / "m.pkl").read_text() == "mine"
+    assert "m@1" in kj("artefact", "get", "m@1", "--force").out
+    assert "already" in kj("artefact", "get", "m").err
+    assert "no folder" in kj("artefact", "get", "m", "--out", "new/").err
+    assert {path.name: path.read_text() for path in project.iterdir()} == {"m.pkl": "weights"}
+    assert api.http().get("/v1/console/promoted/m@1").text == "weights"
+
+
+@pytest.mark.slow
+def test_what_lay_behind_it_is_frozen_and_outlives_its_folder_and_context(kj, kernel, play, project, tmp_path):
+    put(project, {"train.py": TRAIN, "src/split.py": "SEED = 1\n", "data/rows.csv": "a\n1\n", ".gitignore": "data/\n"})
+    play("python3 train.py", prompt="predict churn")
+    put(project, {"src/split.py": "SEED = 2\n"})
+    kept = kj.json("artefact", "promote", "main", "model.pkl", "--name", "churn", "--input", "a.py")
+    assert (kept["prompt"], kept["command"]) == ("predict churn", "python3 train.py")
+    assert (kept["metrics"], kept["model"]) == ({"loss": 0.5}, "fake/claude-sonnet-5")
+    assert {read["path"]: (read["hash"], read["is_kept"]) for read in kept["inputs"]} == {
+        "a.py": (sha("one\n"), True),
+        "data/rows.csv": (sha("a\n1\n"), False),
+        "src/split.py": (sha("SEED = 1\n"), True),
+        "train.py": (sha(TRAIN), True),
+    }
+
+    shutil.rmtree(project)
+    kj.json("context", "archive", "main", "--confirm")
+    kj.json("context", "delete", kept["context_id"], "--confirm")
+    kernel.run("select kj.collect_objects('0')")
+    assert kj.json("artefact", "show", "churn") == kept
+    kj.json("artefact", "get", "churn", "--out", str(tmp_path))
+    assert (tmp_path / "model.pkl").read_text() == "a\n1\n"
+    assert kj("cas", "get", sha("SEED = 1\n")).out == "SEED = 1\n"
+
+
+@pytest.mark.slow
+def test_a_file_that_has_changed_since_is_promoted_only_by_choosing_a_version(kj, play, project):
+    put(project, {".gitignore": "*.pkl\n"})
+    play("echo made > r.md; echo made > m.pkl")
+    put(project, {"r.md": "edited\n"})
+    (project / "m.pkl").unlink()
+    promote = ("artefact", "promote", "main", "--name", "r")
+    assert "--as-made" in kj(*promote, "r.md").err
+    assert "no checkpoint saved it" in kj(*promote, "m.pkl").err
+    assert "made no file" in kj(*promote, "a.py").err
+    taken = [kj.json(*promote, "r.md", flag) for flag in ("--as-made", "--as-is")]
+    assert [(each["version"], each["hash"], each["is_altered"]) for each in taken] == [
+        (1, sha("made\n"), False),
+        (2, sha("edited\n"), True),
+    ]
+
+
+@pytest.mark.slow
+def test_a_file_larger_than_one_object_is_kept_in_parts(kj, play, project, monkeypatch):
+    monkeypatch.setattr(keeping, "PART_BYTES", 1000)
+    play("head -c 2500 /dev/urandom > m.pt; chmod +x m.pt; touch empty.pt")
+    assert len(kj.json("artefact", "promote", "main", "m.pt", "--name", "m")["parts"]) == 3
+    assert kj.json("artefact", "promote", "main", "empty.pt", "--name", "e")["size"] == 0
+    kj.json("artefact", "get", "m", "-o", "copy.pt")
+    assert (project / "copy.pt").read_bytes() == (project / "m.pt").read_bytes()
+    assert (project / "copy.pt").stat().st_mode & 0o100
+
+
+@pytest.mark.slow
+def test_a_model_asks_to_promote_and_reaches_nothing_outside_its_folder(kj, kernel, play, project, tmp_path):
+    put(tmp_path, {"far/secret.md": "secret\n", "far/sub/r.md": "secret\n"})
+    kj.json("context", "create", "far", "--type=coder", "--model=fake/claude-sonnet-5", f"--cwd={tmp_path}/far")
+    play("echo secret > theirs.md", context="far")
+    play("mkdir sub; echo mine | tee r.md swapped.md sub/r.md")
+    shutil.rmtree(project / "sub")
+    (project / "sub").symlink_to(tmp_path / "far/sub")
+    (project / "swapped.md").unlink()
+    (project / "swapped.md").symlink_to(tmp_path / "far/secret.md")
+    tries = [
+        "promote far theirs.md --name x",
+        "promote . ../far/secret.md --name x",
+        "promote . swapped.md --name x --as-is",
+        "promote . sub/r.md --name x --as-is",
+        "promote . r.md --name x --input ../far/secret.md",
+        "promote . r.md --name x --input sub/r.md",
+        "promote . r.md --name mine",
+        "get mine --out ../far/planted.md",
+    ]
+    play(*(uses("kj", command=f"artefact {words}") for words in tries))
+    assert kernel.column("select name from kj.artefacts") == ["mine"]
+    assert not (tmp_path / "far/planted.md").exists()
+    assert kj.json("gate", "check", "--", "kj artefact promote . r.md --name x")["verdict"] == "ask"

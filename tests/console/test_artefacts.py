@@ -1,0 +1,95 @@
+"""What a context made, in a browser."""
+
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE
+from tests.support.trees import put
+
+pytestmark = pytest.mark.slow
+
+SCRIPT = "<script>document.documentElement.setAttribute('data-ran', 1)</script>"
+FILES = {
+    "report.md": f"# Churn\n\nIt is **0.81**. {SCRIPT}\n\n![The curve](figures/the%20curve.png)\n",
+    "page.html": f"<h1>A page</h1>{SCRIPT}",
+    "drawing.svg": f'<svg xmlns="http://www.w3.org/2000/svg" width="90" height="60">{SCRIPT}<circle r="50"/></svg>',
+    "scores.csv": "model,auc\n<b>dull</b>,0.5\n" + "tree,0.8\n" * 30,
+    "model.pkl": "weights",
+    "talk.vtt": "WEBVTT\n\n00:00.000 --> 00:02.000\nFirst words\n\n00:02.000 --> 00:04.000\nLast words\n",
+}
+
+
+def makes(coder, finish, source, label="main"):
+    coder(label, [("shell", {"command": f"cp -r {source}/. ."})], "Done.")
+    finish(label)
+
+
+def test_reports_charts_and_tables_are_drawn_as_they_appear_and_run_no_script(coder, finish, visit, verb, tmp_path):
+    put(source := tmp_path / "source", FILES)
+    (source / "figures").mkdir()
+    Image.linear_gradient("L").resize((640, 200)).save(source / "figures/the curve.png")
+    coder("main", [("shell", {"command": f"cp -r {source}/. ."})], "Done.")
+    page = visit("context/main")
+    page.get_by_role("link", name="Made").click()
+    expect(page.get_by_text("It has made no files yet")).to_be_visible()
+    finish("main")
+
+    report = page.get_by_role("article", name="report.md")
+    expect(report).to_contain_text(SCRIPT)
+    report.scroll_into_view_if_needed()
+    expect(report.get_by_alt_text("The curve")).to_have_js_property("naturalWidth", 640)
+    expect(page.locator("tbody tr")).to_have_count(10)
+    expect(page.locator("tbody td").first).to_have_text("<b>dull</b>")
+    page.locator("iframe").scroll_into_view_if_needed()
+    expect(page.frame_locator("iframe").locator("html:not([data-ran]) h1")).to_have_text("A page")
+    page.get_by_alt_text("drawing.svg").scroll_into_view_if_needed()
+    expect(page.get_by_alt_text("drawing.svg")).to_have_js_property("naturalWidth", 90)
+    for name, drawn in (("drawing.svg", "svg:not([data-ran]) circle"), ("page.html", "html:not([data-ran]) h1")):
+        tab = page.context.new_page()
+        address = page.get_by_role("article", name=name).get_by_role("link", name="Save").evaluate("link => link.href")
+        tab.goto(address)
+        expect(tab.locator(drawn)).to_have_count(1)
+
+    verb("artefact", "promote", "main", "model.pkl", "--name", "churn")
+    page.get_by_role("link", name="Promoted").click()
+    expect(page.get_by_role("article", name="churn@1")).to_contain_text("cp -r")
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_a_video_and_a_sound_seek_and_show_their_captions(coder, finish, visit, project, tmp_path):
+    put(project, {".gitignore": "*.mp4\n"})
+    put(source := tmp_path / "source", {"talk.vtt": FILES["talk.vtt"]})
+    for made, name in (("testsrc=d=4:s=320x180:r=10", "talk.mp4"), ("sine=d=4", "talk.wav")):
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", made, "-pix_fmt", "yuv420p", source / name], check=True
+        )
+    makes(coder, finish, source)
+    page = visit("artefacts/main", screen=PHONE)
+    for tag in ("video", "audio"):
+        expect(page.locator(tag)).to_have_js_property("duration", 4)
+        page.locator(tag).evaluate("player => { player.muted = true; player.currentTime = 2.5; return player.play(); }")
+        page.locator(tag).evaluate("player => player.pause()")
+    page.wait_for_function("() => document.querySelector('video').textTracks[0].activeCues?.[0]?.text == 'Last words'")
+    expect(page.get_by_role("article", name="talk.wav")).to_contain_text("Last words")
+    expect(page.get_by_role("article")).to_have_count(2)
+
+
+def test_only_what_the_context_made_is_served(coder, finish, api, project, tmp_path):
+    put(project, {".gitignore": ".env\nout/\n", ".env": "KEY=1\n"})
+    put(source := tmp_path / "source", {"out/clip.mp4": "0123456789", "run.js": "alert(1)"})
+    makes(coder, finish, source)
+
+    def get(path, **headers):
+        return api.http().get("/v1/console/artefacts/main/file", params={"path": path}, headers=headers)
+
+    part = get("out/clip.mp4", range="bytes=2-4")
+    assert (part.status_code, part.text, part.headers["content-range"]) == (206, "234", "bytes 2-4/10")
+    assert get("run.js").headers["content-type"] == "application/octet-stream"
+    (project / "out/clip.mp4").unlink()
+    (project / "out/clip.mp4").symlink_to(project / ".env")
+    for path in (".env", "out/clip.mp4", "../source/run.js", str(source / "run.js"), "a\0b", ""):
+        assert 400 <= get(path).status_code < 500, path
