@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 DBMATE ?= $(shell command -v dbmate || echo npm exec --yes -- dbmate@2.36.0)
 
-.PHONY: test-slow desktop-check dump interface soak fuzz faults reliability wheel-check
+.PHONY: test-slow desktop-check dump interface soak fuzz faults reliability wheel-check link-check
 .PHONY: install run test lint bench lock migration dbmate-check mcp-check mcp-conformance codex-check embedding-check reference
 
 install: .venv/.installed
@@ -99,6 +99,11 @@ mcp-conformance: install
 # Real Codex against `kj mcp` and a mock model, in a network namespace that has only loopback. Linux only.
 codex-check: install
 	TEST_CODEX=1 npm exec --yes --package @openai/codex@0.177.4 -- .ci/only-loopback $(BIN)/pytest -q tests/bridges/test_codex.py
+
+# Ableton Link multicasts, so its peers meet only in a network namespace that has nothing but loopback.
+link-check: install
+	@$(PIP) --editable '.[ableton-link]'
+	.ci/only-loopback $(BIN)/pytest -q -m slow tests/audio/test_ableton_link.py
 
 # A real browser, recorded on a private display.
 desktop-check: install

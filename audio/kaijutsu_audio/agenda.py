@@ -2,12 +2,14 @@
 
 import heapq
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from kaijutsu.music.controls import BANKS, PEDALS
 from kaijutsu_audio import midi
+from kaijutsu_audio.knobs import Knobs
 from kaijutsu_audio.mixer import Action, StartClip, StopClips
 from kaijutsu_audio.samples import Frames
 from kaijutsu_audio.timeline import Timeline
@@ -26,6 +28,21 @@ class Tone(NamedTuple):
     program: int | None = None
 
 
+class Move(NamedTuple):
+    """Of a controller. However late it is, it is sent, since the notes after it depend on it."""
+
+    beat: float
+    channel: int
+    controller: int
+    value: int
+
+
+class Ending(NamedTuple):
+    """The part's pedals come up. Its other controllers wait for the next note, so its last ones fade unchanged."""
+
+    beat: float
+
+
 class Signal(NamedTuple):
     beat: float
     message: bytes
@@ -37,13 +54,21 @@ class Sample(NamedTuple):
     seconds: float
 
 
-Event = Tone | Signal | Sample
+Event = Tone | Move | Ending | Signal | Sample
 
 
 class _Release(NamedTuple):
     beat: float
     channel: int
     pitch: int
+
+
+def rank(event: Event | _Release) -> int:
+    """The order within one instant. A part ends after the next has moved the pedal, which may so stay down."""
+    return _RANKS.get(type(event), len(_RANKS))
+
+
+_RANKS: dict[type, int] = {_Release: 0, Move: 1, Ending: 2}
 
 
 @dataclass(frozen=True)
@@ -70,7 +95,9 @@ class Send(NamedTuple):
 class _Running:
     part: Part
     events: Iterator[Event]
+    serial: int
     has_begun: bool = False
+    has_ended: bool = False
 
     def time_of(self, event: Event | _Release) -> float:
         """A clip that a pause cut short goes on when the track does."""
@@ -83,8 +110,7 @@ class _Running:
 
 class _Entry(NamedTuple):
     time: float
-    # At one instant, notes end before others begin.
-    is_start: bool
+    rank: int
     serial: int
     running: _Running
     event: Event | _Release
@@ -100,6 +126,7 @@ class Agenda:
         # Tracks may share a key of one port and channel. It comes up when the last of them lets go.
         self._held: Counter[tuple[str, int, int]] = Counter()
         self._programs: dict[tuple[str, int], int] = {}
+        self._knobs: defaultdict[str, Knobs[_Running]] = defaultdict(Knobs)
         self.dropped = 0
 
     @property
@@ -115,7 +142,7 @@ class Agenda:
             if key in self._running:
                 self._running[key].part = part
             else:
-                self._running[key] = _Running(part, iter(()))
+                self._running[key] = _Running(part, iter(()), next(self._serials))
                 fresh.append(self._running[key])
         self._heap = [e._replace(time=e.running.time_of(e.event)) for e in self._heap if e.running not in gone]
         heapq.heapify(self._heap)
@@ -153,8 +180,9 @@ class Agenda:
             self._push(running, event)
 
     def _push(self, running: _Running, event: Event | _Release) -> None:
-        entry = _Entry(running.time_of(event), not isinstance(event, _Release), next(self._serials), running, event)
-        heapq.heappush(self._heap, entry)
+        # Where two parts move a controller at once, the later part has the last word.
+        serial = running.serial if isinstance(event, Move) else next(self._serials)
+        heapq.heappush(self._heap, _Entry(running.time_of(event), rank(event), serial, running, event))
 
     def _start(self, running: _Running, event: Event, lateness: float) -> list[Action]:
         running.has_begun = True
@@ -164,10 +192,16 @@ class Agenda:
             # A late clip joins in where it would have been by now.
             cut = running.time_of(event) + running.part.latency - running.part.timeline.time_at(event.beat)
             return [StartClip(running, event.frames, max(cut, 0) + (lateness if lateness > LATE else 0))]
+        port = running.part.port
+        if isinstance(event, Move):
+            return self._moving(port, [self._knobs[port].move(running, event.channel, event.controller, event.value)])
+        if isinstance(event, Ending):
+            running.has_ended = True
+            return [*self._knobs[port].put_back(lambda owner, controller: owner is running and controller in PEDALS)]
         if lateness > LATE:
             self.dropped += 1
             return []
-        port, actions = running.part.port, list[Action]()
+        actions = self._moving(port, self._knobs[port].put_back(lambda owner, _: owner.has_ended, event.channel))
         if event.program is not None and self._programs.get((port, event.channel)) != event.program:
             self._programs[port, event.channel] = event.program
             actions.append(midi.program_change(event.channel, event.program))
@@ -176,6 +210,13 @@ class Agenda:
         self._held[port, event.channel, event.pitch] += 1
         self._push(running, _Release(event.beat + event.length, event.channel, event.pitch))
         return [*actions, midi.note_on(event.channel, event.pitch, event.velocity)]
+
+    def _moving(self, port: str, messages: list[bytes]) -> list[Action]:
+        """A change of bank takes effect only with a program, so the next note must send one."""
+        for status, controller, _ in messages:
+            if status & 0xF0 == midi.CONTROL and controller in BANKS:
+                self._programs.pop((port, status & 0x0F), None)
+        return [*messages]
 
     def _release(self, running: _Running, release: _Release) -> list[Action]:
         key = (running.part.port, release.channel, release.pitch)
@@ -187,5 +228,7 @@ class Agenda:
             return []
         releases = [e.event for e in self._heap if e.running is running and isinstance(e.event, _Release)]
         actions = [action for release in releases for action in self._release(running, release)]
+        port = running.part.port
+        actions += self._moving(port, self._knobs[port].put_back(lambda owner, _: owner is running))
         actions.append(running.part.farewell or StopClips(running))
-        return [Send(now, running.part.port, action) for action in actions]
+        return [Send(now, port, action) for action in actions]

@@ -1,11 +1,13 @@
 """A small synthesiser for machines with no soundfont: a few wavetables and a drum kit."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from kaijutsu.music.score import DRUM_CHANNEL
+from kaijutsu.music import controls
+from kaijutsu.music.score import BEND, DRUM_CHANNEL, SUSTAIN
 from kaijutsu_audio import midi
 from kaijutsu_audio.samples import Frames, silence
 
@@ -15,6 +17,8 @@ _ATTACK = 0.004
 _RELEASE = 0.03
 _INAUDIBLE = 7  # time constants, or 60 dB
 _LEVEL = 0.16
+_VIBRATO_HERTZ = 5.5
+_VIBRATO_SEMITONES = 0.5
 
 
 class _Timbre(NamedTuple):
@@ -66,7 +70,38 @@ class _Voice:
     level: float
     decay: float
     age: int = 0
+    # How far through the table it is.
+    phase: float = 0
+    is_key_down: bool = True
     released_at: int | None = None
+
+
+@dataclass
+class _Channel:
+    program: int = 0
+    bend_range: int = controls.BEND_RANGE
+    values: dict[int, int] = field(default_factory=controls.RESTING.copy)
+
+    def move(self, controller: int, value: int) -> None:
+        self.values |= controls.RESET_TO if controller == controls.RESET else {controller: value}
+        if controller in controls.OTHER_PARAMETER:
+            self.values |= dict.fromkeys(controls.PARAMETER, 127)
+        elif controller == controls.DATA_ENTRY and all(self.values.get(half) == 0 for half in controls.PARAMETER):
+            self.bend_range = value
+
+    @property
+    def gains(self) -> tuple[float, float]:
+        """Left and right."""
+        gain = self.values[controls.VOLUME] / 100 * self.values[controls.EXPRESSION] / 127
+        pan = self.values[controls.PAN]
+        return gain * min((127 - pan) / 63, 1), gain * min(pan / 64, 1)
+
+    def speeds(self, seconds: np.ndarray) -> np.ndarray:
+        """What bend and vibrato multiply a pitch by, at these ages of its note."""
+        bend = self.values[BEND] / 8192 * self.bend_range
+        if depth := self.values[controls.MODULATION] / 127 * _VIBRATO_SEMITONES:
+            return np.asarray(2 ** ((bend + depth * np.sin(2 * np.pi * _VIBRATO_HERTZ * seconds)) / 12))
+        return np.full(len(seconds), 2 ** (bend / 12))
 
 
 class BuiltinSynth:
@@ -75,23 +110,26 @@ class BuiltinSynth:
     def __init__(self, rate: int) -> None:
         self._rate = rate
         self._voices: list[_Voice] = []
-        self._programs = [0] * 16
-        self._volumes = [100] * 16
+        self._channels = [_Channel() for _ in range(16)]
         self._noise = np.random.default_rng(0).uniform(-1, 1, rate)
         self._tables: dict[object, Frames] = {}
 
     def send(self, message: bytes) -> None:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F
         if kind == midi.NOTE_ON and message[2]:
+            self._release(v for v in self._on(channel) if v.pitch == message[1] and not v.is_key_down)
             self._voices = [*self._voices[1 - _VOICES :], self._voice(channel, message[1], message[2])]
         elif kind in (midi.NOTE_ON, midi.NOTE_OFF) and channel != DRUM_CHANNEL:
-            self._release(channel, message[1])
+            for voice in self._on(channel):
+                voice.is_key_down &= voice.pitch != message[1]
         elif kind == midi.PROGRAM:
-            self._programs[channel] = message[1]
-        elif kind == midi.CONTROL and message[1] == midi.VOLUME:
-            self._volumes[channel] = message[2]
+            self._channels[channel].program = message[1]
         elif kind == midi.CONTROL and message[1] in (midi.ALL_SOUND_OFF, midi.ALL_NOTES_OFF):
-            self._release(channel, None)
+            self._release(self._on(channel))
+        elif moved := midi.control_in(message):
+            self._channels[channel].move(*moved)
+        if self._channels[channel].values[SUSTAIN] < controls.PEDAL_DOWN:
+            self._release(voice for voice in self._on(channel) if not voice.is_key_down)
 
     def render(self, count: int) -> Frames:
         mixed = silence(count)
@@ -99,9 +137,13 @@ class BuiltinSynth:
             ages = np.arange(voice.age, voice.age + count)
             seconds = ages / self._rate
             envelope = np.minimum(seconds / _ATTACK, 1) * np.exp(-self._faded(voice, ages))
-            wave = voice.table[(ages * voice.stride).astype(np.int64) % len(voice.table)]
-            mixed += (wave * envelope * voice.level)[:, None]
+            channel = self._channels[voice.channel]
+            strides = voice.stride * channel.speeds(seconds)
+            phases = voice.phase + np.cumsum(strides) - strides
+            wave = voice.table[phases.astype(np.int64) % len(voice.table)]
+            mixed += (wave * envelope * voice.level)[:, None] * channel.gains
             voice.age += count
+            voice.phase += strides.sum()
         self._voices = [voice for voice in self._voices if self._faded(voice, np.array(voice.age)) < _INAUDIBLE]
         return mixed
 
@@ -110,17 +152,20 @@ class BuiltinSynth:
         released = 0 if voice.released_at is None else (ages - voice.released_at) / _RELEASE
         return np.asarray((ages / voice.decay + released) / self._rate)
 
-    def _release(self, channel: int, pitch: int | None) -> None:
-        for voice in self._voices:
-            if voice.channel == channel and pitch in (None, voice.pitch) and voice.released_at is None:
+    def _on(self, channel: int) -> list[_Voice]:
+        return [voice for voice in self._voices if voice.channel == channel]
+
+    def _release(self, voices: Iterable[_Voice]) -> None:
+        for voice in voices:
+            if voice.released_at is None:
                 voice.released_at = voice.age
 
     def _voice(self, channel: int, pitch: int, velocity: int) -> _Voice:
-        level = _LEVEL * velocity / 127 * self._volumes[channel] / 100
+        level = _LEVEL * velocity / 127
         if channel == DRUM_CHANNEL:
             drum = _DRUMS.get(pitch, _OTHER_DRUM)
             return _Voice(channel, pitch, self._drum_table(drum), 1, 2 * level, drum.decay)
-        timbre, hertz = _FAMILIES[self._programs[channel] // 8], 440 * 2 ** ((pitch - 69) / 12)
+        timbre, hertz = _FAMILIES[self._channels[channel].program // 8], 440 * 2 ** ((pitch - 69) / 12)
         # A harmonic above half the rate would fold back as another pitch.
         table = self._wave_table(timbre.harmonics[: int(self._rate / 2 / hertz)])
         return _Voice(channel, pitch, table, hertz * _TABLE / self._rate, level, timbre.decay)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import mido
 
+from kaijutsu.music.score import BEND
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.nodes import SPEAKERS, Order
 from kaijutsu_audio import midi
@@ -39,13 +40,13 @@ async def run_errand(order: Order, rack: Rack, offset: float) -> bytes | None:
 
 
 def midi_file(heard: list[Heard], start: float, end: float) -> bytes:
-    """Every note in it ends: keys still down are let go, and so is the sustain pedal."""
+    """Every note in it ends: keys still down are let go, and so are the sustain pedal and the bend."""
     notes = notes_in(heard, end)
     if not notes:
         raise KjError(f"nothing was played in the last {end - start:g} seconds", "keep more, or name another --port")
     others = [each for each in heard if each.message[0] & 0xF0 not in (midi.NOTE_ON, midi.NOTE_OFF)]
-    pedals = {each.message[0] for each in others if each.message[0] & 0xF0 == midi.CONTROL}
-    timed = [*others, *(Heard(end, bytes([status, midi.SUSTAIN, 0])) for status in sorted(pedals))]
+    moved = {(message[0] & 0x0F, move[0]) for _, message in others if (move := midi.control_in(message))}
+    timed = [*others, *(Heard(end, midi.control(*key, 0)) for key in sorted(moved) if key[1] in (midi.SUSTAIN, BEND))]
     for note in notes:
         timed.append(Heard(note.start, midi.note_on(note.channel, note.pitch, note.velocity)))
         timed.append(Heard(note.end, midi.note_off(note.channel, note.pitch)))

@@ -5,12 +5,13 @@ import os
 import socket
 import time
 from collections.abc import Callable, Coroutine, Hashable
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager, closing, suppress
 from typing import Any
 
 import msgspec
 
 from kaijutsu.client.races import first_of
+from kaijutsu.cluster.optional import lack_of_ableton_link
 from kaijutsu.kernel.doorbell import pause
 from kaijutsu.types.cues import HOUSE
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
@@ -19,6 +20,7 @@ from kaijutsu.types.nodes import (
     Direction,
     Fetch,
     Finish,
+    Follow,
     Health,
     Join,
     Leave,
@@ -33,6 +35,7 @@ from kaijutsu.types.nodes import (
     Said,
 )
 from kaijutsu_audio import kinds
+from kaijutsu_audio.ableton import AbletonPeers
 from kaijutsu_audio.agenda import Part
 from kaijutsu_audio.clock import KernelClock
 from kaijutsu_audio.ears import Ears
@@ -68,6 +71,7 @@ class Node:
         self._studio = Studio(self._chunk, rack.speakers.rate if rack.speakers else None)
         self._outbox: asyncio.Queue[NodeCall] = asyncio.Queue()
         self._ears = Ears(self._programme, rack, clock)
+        self._lack_of_ableton_link = lack_of_ableton_link()
         self._session = ""
         self._link: Link | None = None
         self._parts: dict[Hashable, Part] = {}
@@ -77,7 +81,7 @@ class Node:
 
     async def run(self, connect: Connect) -> None:
         """Until it is cancelled, or something fails that waiting cannot mend."""
-        await first_of(self._stay_linked(connect), self._watch_devices(), self._listen())
+        await first_of(self._stay_linked(connect), self._watch_devices(), self._listen(), self._keep_ableton_time())
 
     async def _stay_linked(self, connect: Connect) -> None:
         rung = asyncio.Event()
@@ -107,7 +111,10 @@ class Node:
                 self._say(Said("notice", f"warning: {warning}"))
             self._has_been_ready = True
             await first_of(
-                self._keep_pinging(link), self._keep_reading(link, rung), self._report(link), self._post(link)
+                self._keep_pinging(link),
+                self._keep_reading(link, rung),
+                self._report(link),
+                self._post(link),
             )
         finally:
             self._link = None
@@ -188,6 +195,18 @@ class Node:
             except KjError as error:
                 self._warn(f"a phrase could not be written down: {error.message}")
 
+    async def _keep_ableton_time(self) -> None:
+        """A node that has lost the kernel stays in the session, but does not act on what may be stale."""
+        with closing(AbletonPeers(self._now)) as peers:
+            while True:
+                await asyncio.sleep(_LISTEN_SECONDS if peers else _SCAN_SECONDS)
+                tracks = self._programme.on_ableton_link()
+                if tracks and self._lack_of_ableton_link:
+                    self._warn(f"{', '.join(tracks)} has no clock here: {self._lack_of_ableton_link.in_one_line}")
+                elif self._link:
+                    for track, finding in peers.keep_time(tracks):
+                        self._outbox.put_nowait(Follow(self._session, track, *finding))
+
     async def _prepare(self, pending: Pending) -> None:
         try:
             events = await kinds.prepare(pending.cue, self._studio)
@@ -241,6 +260,7 @@ class Node:
             dropped=rack.dropped,
             warnings=[*rack.warnings, *self._missing_clocks(), *self._missing_tracks(), *self._warnings],
             ports=ports,
+            has_ableton_link=not self._lack_of_ableton_link,
         )
 
     def _missing_clocks(self) -> list[str]:

@@ -8,11 +8,12 @@ from functools import partial
 
 import msgspec
 
+from kaijutsu.music.controls import BANKS, in_force
 from kaijutsu.music.score import DRUM_CHANNEL
-from kaijutsu.types.cues import STOP, TRANSPORT, Cue, Transport
+from kaijutsu.types.cues import ABLETON_LINK, STOP, TRANSPORT, Cue, Transport
 from kaijutsu.types.nodes import METRONOME, NONE, SPEAKERS, Reading, Route
 from kaijutsu_audio import midi, pulse
-from kaijutsu_audio.agenda import Event, Part, Sample, Tone
+from kaijutsu_audio.agenda import Event, Move, Part, Sample, Tone
 from kaijutsu_audio.timeline import Timeline
 
 # A cue further ahead than this is left unfetched, so a score full of clips does not fill the memory.
@@ -108,7 +109,16 @@ class Programme:
         return {
             track: transport.clock_port
             for track, transport in self.transports.items()
-            if transport.clock == clock and transport.clock_port and transport.clock_node in (None, self._node)
+            if transport.clock == clock and transport.clock_node in (None, self._node)
+            if transport.clock_port and transport.clock_port != ABLETON_LINK
+        }
+
+    def on_ableton_link(self) -> dict[str, Transport]:
+        """The tracks that lead or follow it here."""
+        return {
+            track: transport
+            for track, transport in self.transports.items()
+            if transport.clock_port == ABLETON_LINK and transport.clock_node in (None, self._node)
         }
 
     def wiring(self, direction: str) -> defaultdict[str, list[str]]:
@@ -160,13 +170,24 @@ class Programme:
 
 def _from_cue(events: list[Event], start: float, first: float) -> Iterator[Event]:
     # A clip that is under way is joined, so it is never skipped.
-    skipped = bisect_left(events, first, key=lambda event: start + event.beat) if isinstance(events[0], Tone) else 0
-    return (events[index]._replace(beat=start + events[index].beat) for index in range(skipped, len(events)))
+    skipped = 0 if isinstance(events[0], Sample) else bisect_left(events, first, key=lambda event: start + event.beat)
+    if first < start + events[-1].beat:
+        # Whoever comes in part of the way through needs the pedal and the rest as they stand by then.
+        missed = in_force([event for event in events[:skipped] if isinstance(event, Move)])
+        yield from (move._replace(beat=first) for move in missed)
+    yield from (events[index]._replace(beat=start + events[index].beat) for index in range(skipped, len(events)))
 
 
 def _part(route: Route, timeline: Timeline, events: Callable[[float], Iterator[Event]]) -> Part:
     def routed(first: float) -> Iterator[Event]:
-        return (_voiced(event, route) if isinstance(event, Tone) else event for event in events(first))
+        for event in events(first):
+            if isinstance(event, Tone):
+                yield _voiced(event, route)
+            elif not (isinstance(event, Move) and route.channel):
+                yield event
+            # A bank is part of a program, which a route that names a channel leaves alone.
+            elif event.controller not in BANKS:
+                yield event._replace(channel=route.channel - 1)
 
     return Part(route.port, timeline, routed, route.latency_ms / 1000)
 

@@ -35,5 +35,11 @@ class Timeline:
         return segment.at + (beat - segment.beat) * 60 / segment.bpm
 
     def beat_at(self, time: float) -> float:
-        segment = self.segments[max(bisect_right(self.segments, time, key=lambda each: each.at) - 1, 0)]
+        segment = self._segment_at(time)
         return segment.beat + (time - segment.at) * segment.bpm / 60
+
+    def bpm_at(self, time: float) -> float:
+        return self._segment_at(time).bpm
+
+    def _segment_at(self, time: float) -> Segment:
+        return self.segments[max(bisect_right(self.segments, time, key=lambda each: each.at) - 1, 0)]

@@ -1,4 +1,4 @@
-"""The packages that an install leaves out where they have no wheel, and how to add each. See pyproject.toml."""
+"""The packages that an install leaves out, for want of a wheel or for their licence, and how to add each."""
 
 import shlex
 import sys
@@ -14,6 +14,15 @@ def lack_of_midi() -> KjError | None:
     return KjError(
         "MIDI ports need python-rtmidi, which has no wheel for this Python and was left out",
         f"with a C++ compiler ({needs}), add it: {_adding('python-rtmidi>=1.5,<2')}",
+    )
+
+
+def lack_of_ableton_link() -> KjError | None:
+    if find_spec("aalink"):
+        return None
+    return KjError(
+        "Ableton Link needs aalink, which is under the GPL and is not installed unless you ask",
+        f"add it, and start the node again: {_adding('aalink>=0.2.3,<0.3')}",
     )
 
 

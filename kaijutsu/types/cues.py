@@ -14,6 +14,9 @@ SPEECH = "application/vnd.kaijutsu.speech+json"
 
 DRUM_CHANNEL = 9
 
+# As a clock's port, this is the Ableton Link session on a node's network.
+ABLETON_LINK = "ableton-link"
+
 NO_VOICE = "notices cannot be spoken here: install espeak-ng, or set KJ_VOICE to a command that speaks"
 
 
@@ -44,8 +47,20 @@ class CueNote(Struct, frozen=True):
     program: int | None = None
 
 
-class Notes(Struct, frozen=True):
+class CueControl(Struct, frozen=True):
+    """A controller, 0 to 119, moves to a value of 0 to 127. Number 128 is pitch bend, from -8192 to 8191."""
+
+    controller: int
+    onset: float
+    value: int
+    channel: int = 0
+
+
+class Notes(Struct, frozen=True, omit_defaults=True):
     notes: list[CueNote]
+    controls: list[CueControl] = []
+    # The controls hold until then, or until the last note or control if that is later.
+    length: float = 0
 
 
 class Placing(Struct, frozen=True):

@@ -30,6 +30,7 @@ class Node(Struct, frozen=True):
     round_trip_ms: float | None
     dropped: int
     warnings: list[str]
+    has_ableton_link: bool = False
 
 
 class Port(Struct, frozen=True):
@@ -100,6 +101,7 @@ class Health(Struct, frozen=True):
     dropped: int
     warnings: list[str]
     ports: list[PortReport]
+    has_ableton_link: bool = False
 
 
 class _Call(Struct, frozen=True, tag=str.lower, tag_field="call"):

@@ -1,10 +1,12 @@
 from typing import Annotated, Literal
 
-from kaijutsu.cluster import rc
-from kaijutsu.kernel import tracks
+from kaijutsu.cluster import optional, rc
+from kaijutsu.kernel import nodes, tracks
 from kaijutsu.kernel.database import Database
 from kaijutsu.music import instruments
 from kaijutsu.types.calls import Table
+from kaijutsu.types.cues import ABLETON_LINK
+from kaijutsu.types.errors import UsageError
 from kaijutsu.types.tracks import Player, TempoMark, Track
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, alias, verb
@@ -164,8 +166,11 @@ async def rotate(
 
 
 def _show_clock(track: Track) -> str:
-    port = f"{track.clock_port}{f' on {track.clock_node}' if track.clock_node else ''}"
+    on = f" on {track.clock_node}" if track.clock_node else ""
+    port = f"{track.clock_port}{on}"
     doing = {"send": f"sends MIDI clock to {port}", "follow": f"follows MIDI clock from {port}"}
+    if track.clock_port == ABLETON_LINK:
+        doing = {"send": f"leads Ableton Link{on}", "follow": f"follows Ableton Link{on}"}
     return (
         f"{track.name} {doing.get(track.clock, 'keeps its own time')}; metronome {'on' if track.metronome else 'off'}"
     )
@@ -173,7 +178,9 @@ def _show_clock(track: Track) -> str:
 
 @verb(
     "transport clock",
-    lambda given: Effect.WRITE if any(given[name] for name in ("mode", "port", "node", "metronome")) else Effect.READ,
+    lambda given: (
+        Effect.WRITE if any(given[name] for name in ("mode", "port", "node", "metronome", "link")) else Effect.READ
+    ),
     show=_show_clock,
 )
 async def clock(
@@ -184,12 +191,20 @@ async def clock(
     port: Annotated[str | None, Arg("the MIDI port, from `kj audio devices`", "PORT")] = None,
     node: Annotated[str | None, Arg("the node that has it, if several do", "NODE")] = None,
     metronome: Annotated[Literal["on", "off"] | None, Arg("click on each beat")] = None,
+    link: Annotated[bool, Arg("lead (send) or follow Ableton Link, in place of a port")] = False,
 ) -> Track:
-    """Show or set whether a track sends MIDI clock, follows one, or clicks."""
+    """Show or set whether a track sends or follows MIDI clock or Ableton Link, and whether it clicks."""
     db = await caller.db()
+    if link and port:
+        raise UsageError("a track has one clock", "give either --link or --port")
+    port = ABLETON_LINK if link else port
     if not (mode or port or node or metronome):
         return await tracks.find(db, track)
-    return await tracks.set_clock(db, track, mode, port, node, None if metronome is None else metronome == "on")
+    changed = await tracks.set_clock(db, track, mode, port, node, None if metronome is None else metronome == "on")
+    if port == ABLETON_LINK and not any(n.is_up and n.name == changed.clock_node for n in await nodes.every(db)):
+        lack = optional.lack_of_ableton_link()
+        caller.notify("It joins once an audio node is up." + (f" {lack.in_one_line}" if lack else ""))
+    return changed
 
 
 @verb("transport delete", Effect.DESTROY, show=lambda track: f"deleted {track.name}; its score is {track.score_id}")

@@ -32,6 +32,20 @@ RENDER = """async (note) => {
 }"""
 
 
+RENDER_CUE = """async (controls) => {
+  const { playNote } = await import("/console/music/synth.js");
+  const { Controls } = await import("/console/music/controls.js");
+  const context = new OfflineAudioContext(2, 44100 * 2, 44100);
+  const note = { pitch: 57, program: 73, onset: 0, length: 0.25 };
+  const { end, settings } = new Controls({ notes: [note], controls, length: 1.5 }).shape(note);
+  playNote(context.destination, note, 0, end, settings.map((setting) => ({ ...setting, time: setting.onset })));
+  const rendered = await context.startRendering();
+  const [left, right] = [0, 1].map((side) => rendered.getChannelData(side).slice(22050, 44100));
+  const hertz = 2 * left.filter((sample, n) => left[n - 1] < 0 && sample >= 0).length;
+  return { end, hertz, left: Math.max(...left), right: Math.max(...right) };
+}"""
+
+
 def add_phrase(kernel, track, phrase, *notes):
     played = [{"pitch": pitch, "onset": onset, "length": length} for pitch, onset, length in notes]
     kernel.run("select kj.add_phrase(%s, %s, 'CDEF GABc|', %s)", track, Jsonb(played), phrase)
@@ -133,6 +147,23 @@ def test_listening_plays_cues_drops_late_notes_and_stops_with_the_track(kernel, 
 
     page.get_by_role("button", name="Listen").click()
     eventually(lambda: 90 in page.evaluate("silenced"))
+
+
+def test_the_browsers_synth_follows_the_pedal_the_bend_and_the_faders(visit):
+    page = visit()
+
+    def heard(*moves):
+        return page.evaluate(RENDER_CUE, [dict(zip(("controller", "onset", "value"), m, strict=True)) for m in moves])
+
+    down = (64, 0, 127)
+    assert heard()["left"] == heard((64, 0.25, 127))["left"] == 0
+    assert [heard(down, (64, 0.1, 0))["end"], heard(down, (7, 0.5, 9), (64, 1.25, 0))["end"]] == [0.25, 1.25]
+    held = heard(down)
+    assert held["end"] == 1.5 and held["left"] == held["right"] > 0.05
+    assert heard(down, (128, 0.3, 8191))["hertz"] == pytest.approx(247, abs=2)
+    assert heard(down, (101, 0, 0), (100, 0, 0), (6, 0, 12), (128, 0.3, -8192))["hertz"] == pytest.approx(110, abs=2)
+    assert heard(down, (7, 0.3, 50))["left"] == pytest.approx(held["left"] / 2, rel=0.01)
+    assert heard(down, (10, 0, 0))["right"] < 0.001
 
 
 def test_the_lead_form_changes_all_that_it_was_given_or_nothing(kernel, visit):

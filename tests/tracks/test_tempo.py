@@ -80,6 +80,23 @@ def test_a_track_is_pulled_into_phase_with_the_clock_that_it_follows(band):
     assert band.kernel.value("select count(*) from kj.cues") == cues
 
 
+def test_given_the_clocks_beat_a_track_makes_up_the_way_to_its_bar_lines(band):
+    band.do("set_clock", "follow", "ableton-link")
+    band.do("play_track", "1 s")
+    # The track is at beat 4, and the clock a beat and a half further into its bar.
+    band.at(5).do("steer_track", 120, EPOCH + 5, 101.5)
+    assert [band.time_at(beat) for beat in (16, 20)] == pytest.approx([10.25, 12.25], abs=1e-4)
+
+
+@pytest.mark.parametrize(("bar_line", "starts"), [(0.5, 2.9), (0.9, 0.9), (1.7, 1.7)])
+def test_a_count_in_is_stretched_to_the_clocks_bar_line(band, bar_line, starts):
+    band.do("set_clock", "follow", "ableton-link")
+    band.do("play_track", "1 s")
+    band.do("steer_track", 100, EPOCH + bar_line, 8)
+    assert [band.time_at(beat) for beat in (0, 4)] == pytest.approx([starts, starts + 2.4], abs=1e-4)
+    assert band.at(starts - 0.01).do("beat_at")[0] == 0
+
+
 def test_bad_settings_are_refused(band):
     band.do("play_track")
     band.at(10)

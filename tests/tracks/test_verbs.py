@@ -7,6 +7,7 @@ import pytest
 
 from kaijutsu.music.abc import read_phrase
 from kaijutsu.music.midi import read_midi, write_midi
+from kaijutsu.music.score import BEND, SUSTAIN, Control, Note, Score
 from kaijutsu.types.cues import NOTES
 from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually
@@ -111,6 +112,19 @@ def test_a_tune_plays_now_in_seconds_or_on_a_track_in_beats(kj, project):
 
     assert notes("tune.abc") == notes("tune.mid") == (None, [(66, 0, 1, 40), (67, 1, 1, 40)])
     assert notes("tune.abc", "--track", "jam", "--beat", 6) == (6, [(66, 0, 1, 40), (67, 1, 2, 40)])
+
+
+def test_a_midi_files_pedal_and_bend_are_played_with_it(kj, project):
+    moves = [Control(0, 0, SUSTAIN, 127), Control(1, 0, BEND, -4096)]
+    (project / "tune.mid").write_bytes(write_midi(Score([Note(60, 0, 2)], 4, controls=moves)))
+    kj.json("track", "create", "jam")
+    for words, beat in [((), 0.5), (("--track", "jam"), 1)]:
+        payload = kj.json("play", "tune.mid", *words)["payload"]
+        assert [(c["onset"], c["controller"], c["value"]) for c in payload["controls"]][:2] == [
+            (0, SUSTAIN, 127),
+            (beat, BEND, -4096),
+        ]
+        assert payload["length"] == 4 * beat
 
 
 def test_what_cannot_be_played_is_refused(kj, kernel, project):

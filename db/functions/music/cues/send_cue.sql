@@ -18,7 +18,13 @@ begin
       'give a payload of up to 16 MiB or, as audio needs, a content hash; a beat needs a track; '
       'only the kernel sends transport cues';
   elsif mime = 'application/vnd.kaijutsu.notes+json' then
-    beats := kernel.require_notes(payload -> 'notes');
+    beats := greatest(
+      kernel.require_notes(payload -> 'notes'), kernel.require_controls(coalesce(payload -> 'controls', '[]'))
+    );
+    if coalesce(jsonb_typeof(payload -> 'length'), 'number') <> 'number' then
+      raise 'a cue''s length is a number' using errcode = 'KJN17', hint = 'give it in beats or seconds, or leave it out';
+    end if;
+    beats := greatest(beats, kernel.require_between('a cue''s length', coalesce(payload -> 'length', '0')::float8, 0, 1e6));
   elsif mime like 'audio/%' then
     payload := kernel.clip_placing(
       (payload ->> 'offset')::float8, (payload ->> 'length')::float8, (payload ->> 'gain')::float8

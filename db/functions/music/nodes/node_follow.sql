@@ -11,13 +11,14 @@ declare
   bars_ahead double precision;
 begin
   if t.clock <> 'follow' or t.clock_node <> node then
-    raise '% follows no MIDI clock on this node', to_json(track)
+    raise '% follows no clock on this node', to_json(track)
       using errcode = 'KJN05', hint = 'run `kj transport clock TRACK follow --port PORT`';
   elsif signal = 'stop' then
     perform kj.pause_track(track);
     return;
   end if;
-  perform kj.steer_track(track, bpm, fell_at);
+  -- A MIDI clock that was joined under way has no known bar lines. Ableton Link always has.
+  perform kj.steer_track(track, bpm, fell_at, case t.clock_port when 'ableton-link' then beat end);
   if signal = 'start' then
     -- It comes in where its bars and the clock's line up, and no sooner than every node can hear of it.
     bars_ahead := (
@@ -29,4 +30,4 @@ begin
 end $$;
 
 comment on function kj.node_follow is
-  'Pass on what a followed MIDI clock did: `stop`, or `start` or `beat` with its tempo and when its latest beat fell.';
+  'Pass on what a followed clock did: `stop`, or `start` or `beat` with its tempo and when its latest beat fell.';

@@ -7,9 +7,10 @@ declare
 begin
   update kernel.node n
   set alive_until = kernel.now() + interval '6 seconds', synth = r.synth, is_realtime = r.is_realtime,
-    round_trip_ms = r.round_trip_ms, dropped = r.dropped, warnings = r.warnings
+    round_trip_ms = r.round_trip_ms, dropped = r.dropped, warnings = r.warnings,
+    has_ableton_link = coalesce(r.has_ableton_link, false)
   from jsonb_to_record(report)
-    r (synth text, is_realtime boolean, round_trip_ms float8, dropped bigint, warnings text[])
+    r (synth text, is_realtime boolean, round_trip_ms float8, dropped bigint, warnings text[], has_ableton_link boolean)
   where n.id = node;
 
   merge into kernel.port p

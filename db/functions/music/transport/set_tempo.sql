@@ -7,7 +7,7 @@ declare
   soon double precision := kernel.beat_of(t.id, t.seen_at + interval '250 milliseconds');
 begin
   if t.clock = 'follow' then
-    raise '% takes its tempo from a MIDI clock', to_json(track)
+    raise '% takes its tempo from the clock that it follows', to_json(track)
       using errcode = 'KJM08', hint = 'change it there, or run `kj transport clock TRACK internal`';
   end if;
   at_beat := kernel.require_ahead(t, coalesce(at_beat, case t.state when 'playing' then ceil(soon) else soon end));

@@ -3,6 +3,7 @@
 
 import { objectUrl } from "../kernel/api.js";
 import { notify } from "../page/notices.js";
+import { Controls } from "./controls.js";
 import { beatAt, Cues, NOTES, SPEECH, STOP, timeAt, TRANSPORT } from "./cues.js";
 import { playClick, playClip, playNote } from "./synth.js";
 
@@ -49,7 +50,7 @@ export class Listener {
     const { mime, payload, channel, player } = cue;
     if (mime === TRANSPORT) this.#follow(channel, payload.state);
     else if (mime === STOP) this.#forget((other) => other.channel === channel && (!player || other.player === player));
-    else if (mime === NOTES) for (const note of payload.notes) this.#addNote(cue, note);
+    else if (mime === NOTES) this.#addNotes(cue);
     else if (mime === SPEECH) this.#addSpeech(cue);
     else if (mime.startsWith("audio/")) this.#addClip(cue);
     else notify(`The console cannot play a cue of type ${mime}`);
@@ -62,13 +63,18 @@ export class Listener {
     this.#sounds.add({ cue, onset, play: () => speak(text), mayBeLate: true });
   }
 
-  #addNote(cue, note) {
-    const play = (start) => {
-      // A note that a pause will cut has no end yet.
-      const end = this.#timeOf(cue, note.onset + note.length) ?? start + note.length;
-      return playNote(this.output, note, start, Math.max(start, end));
-    };
-    this.#sounds.add({ cue, onset: note.onset, play });
+  #addNotes(cue) {
+    const controls = new Controls(cue.payload);
+    for (const note of cue.payload.notes) {
+      // What a pause will cut has no time yet.
+      const timeOf = (onset, start) => Math.max(start, this.#timeOf(cue, onset) ?? start + onset - note.onset);
+      const play = (start) => {
+        const { end, settings } = controls.shape(note);
+        const timed = settings.map((setting) => ({ ...setting, time: timeOf(setting.onset, start) }));
+        return playNote(this.output, note, start, timeOf(end, start), timed);
+      };
+      this.#sounds.add({ cue, onset: note.onset, play });
+    }
   }
 
   async #addClip(cue) {

@@ -31,13 +31,16 @@ const noises = new WeakMap();
 
 const frequencyOf = (pitch) => 440 * 2 ** ((pitch - 69) / 12);
 
-export function playNote(output, { pitch, velocity = 80, channel = 0, program }, start, end) {
+/** Each of `settings` has the `cents`, `gain` and `pan` that hold from its `time`. */
+export function playNote(destination, { pitch, velocity = 80, channel = 0, program }, start, end, settings = []) {
+  const output = settings.length ? fader(destination, settings) : destination;
   const loudness = 0.3 * (velocity / 127) ** 1.5;
   if (channel === DRUM_CHANNEL) return drum(output, pitch, loudness, start);
   const { context } = output;
   const { wave, bright, level, attack = 0.004, decay } = FAMILIES[(program ?? 0) >> 3] ?? STRUCK;
   const frequency = Math.min(frequencyOf(pitch), context.sampleRate / 2);
   const source = new OscillatorNode(context, { type: wave, frequency });
+  for (const { cents, time } of settings) source.detune.setValueAtTime(cents, time);
   const filter = new BiquadFilterNode(context, { frequency: Math.min(frequency * bright, context.sampleRate / 2) });
   const envelope = new GainNode(context, { gain: 0 });
   const peak = Math.min(start + attack, end);
@@ -56,6 +59,18 @@ export function playClip(output, buffer, { offset = 0, length, gain = 1 }, start
   source.connect(new GainNode(output.context, { gain })).connect(output);
   source.start(start, offset + skipped, Math.max(0, (length ?? buffer.duration) - skipped));
   return source;
+}
+
+function fader(output, settings) {
+  // Panned as stereo, a sound in the centre is as loud as one that is not panned at all.
+  const level = new GainNode(output.context, { channelCount: 2, channelCountMode: "explicit" });
+  const panner = new StereoPannerNode(output.context);
+  for (const { gain, pan, time } of settings) {
+    level.gain.setValueAtTime(gain, time);
+    panner.pan.setValueAtTime(pan, time);
+  }
+  level.connect(panner).connect(output);
+  return level;
 }
 
 function drum(output, pitch, loudness, start) {
