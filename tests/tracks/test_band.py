@@ -226,7 +226,7 @@ def test_the_brief_has_the_arithmetic_the_leaders_wishes_and_the_last_eight_phra
     playing.do("add_phrase", E, "E8 |", 9, None, False)
     brief = playing.at(49).tick()["bass"]
     assert (brief.phrase, brief.first_bar, brief.eighths_per_bar, brief.bpm) == (11, 12, 8, 60)
-    assert (brief.key, brief.chords, brief.style, brief.direction) == ("Dm", "F", "slow", "walk")
+    assert (brief.key, brief.chords, brief.style, brief.direction) == ("Dm", "Bb C", "slow", "walk")
     lines = [f"bars {n + 1}-{n + 1}, bass: pitch {60 + n}" for n in range(3, 11)]
     assert brief.heard.splitlines() == [*lines[:7], "bars 10-10, hajime: E8 |", lines[7]]
 

@@ -158,3 +158,63 @@ def test_bad_charts_and_calls_are_refused_and_change_nothing(song):
         with refused(code):
             song.kernel.run(f"select kj.{call}")
     assert form(song) == before
+
+
+def perform(band, until, fails=()):
+    """Each player answers at once with 60 plus the phrase's number, except in the phrases that it fails."""
+    briefs = []
+    while band.now < until:
+        for player, brief in band.at(band.now + 1).tick().items():
+            briefs.append(brief)
+            band.reply(player, None if brief.phrase in fails else 60 + brief.phrase, brief.bars * 4)
+    return briefs
+
+
+@pytest.mark.slow
+def test_a_player_is_told_the_form_and_is_not_asked_for_what_it_sits_out_or_has_locked(song):
+    song.seat("bass")
+    song.do("play_track", "8 s")
+    briefs = perform(song, 15)
+    assert [take.section_bar for take in song.kernel.rows("select * from kj.lock_take('jam', 'bass')")] == [0, 4]
+    briefs += perform(song, 33)
+    assert [(b.first_bar, b.bars, b.key, b.place, b.coming, b.is_last) for b in briefs if b.phrase not in (3, 4)] == [
+        (3, 4, "C", "bars 1-4 of 6, time 1 of 2", "bridge, 8 bars after this phrase, in Am, starting on Am", False),
+        (7, 2, "C", "bars 5-6 of 6, time 1 of 2", "bridge, 6 bars after this phrase, in Am, starting on Am", False),
+        (15, 3, "Am", "bars 1-3 of 3", "verse, right after this phrase, in C, starting on C", False),
+        (24, 1, "C", "bars 1-1 of 1", None, True),
+    ]
+    assert (briefs[-2].chords, briefs[-2].section_direction) == ("Am | E7 | Am", "hushed")
+    assert song.cells()[-4:] == [(5, "reply", 65), (6, "take", 61), (7, "take", 62), (8, "reply", 68)]
+    assert song.do("track").state == "stopped"
+
+
+@pytest.mark.slow
+def test_a_call_leaves_alone_the_phrases_that_are_booked(song):
+    song.seat("bass")
+    song.do("play_track", "8 s")
+    assert perform(song, 13)[-1].first_bar == 9
+    assert song.do("call_section", "bridge", True).first_bar == 12
+    assert (perform(song, 18)[0].first_bar, song.cells()[-1]) == (13, (3, "reply", 63))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fallback", "played"), [("repeat", [(3, "repeat", 61), (4, "repeat", 62)]), ("silence", [])])
+def test_a_fallback_fits_its_phrase_or_is_silent(song, fallback, played):
+    song.seat("bass")
+    assert song.do("set_player", "bass", None, None, fallback).fallback == fallback
+    song.do("play_track", "8 s")
+    perform(song, 23, fails=(3, 4, 5))
+    assert song.cells()[2:] == played
+
+
+@pytest.mark.slow
+def test_a_locked_phrase_repeats_with_no_model_call_until_it_is_let_go(playing):
+    playing.play_until(9)
+    playing.do("lock_take", "bass")
+    calls = playing.kernel.value("select count(*) from kj.model_calls")
+    playing.play_until(20)
+    assert playing.cells()[1:] == [(n, "take", 60) for n in (1, 2, 3)]
+    assert playing.kernel.value("select count(*) from kj.model_calls") == calls
+    playing.kernel.run("select kj.unlock_take('jam', 'bass')")
+    playing.play_until(24)
+    assert playing.cells()[-1] == (4, "reply", 64)

@@ -6,7 +6,7 @@ as $$
     select * from kernel.booking b where b.chair_id = chair.id and b.outcome = 'accepted' and b.phrase <= due
     order by b.phrase desc limit 32
   ) b
-  where (b.phrase = due or chair.fallback = 'repeat') and coalesce(b.bars, t.bars) = p.bars
+  where (b.phrase = due or chair.fallback = 'repeat') and b.bars = p.bars
     and ((p.stretch).section is null or chair.channel = 9 or b.key = (p.stretch).key)
   order by b.phrase = due desc, b.chords is not distinct from p.chords desc, b.phrase desc
   limit 1

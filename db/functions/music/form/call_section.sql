@@ -39,7 +39,7 @@ begin
     at := kernel.end_vamp(t, open, at_once);
   elsif present.section is null and called.name is null then
     raise '% is not playing a song', to_json(track)
-      using errcode = 'KJM35', hint = 'give it a chart with `kj track set TRACK --chart FILE`, or call end';
+      using errcode = 'KJM35', hint = 'give it a chart with `kj track set TRACK --chart - < FILE`, or call end';
   elsif call = 'hold' then
     delete from kernel.stretch p where p.track_id = t.id and p.first_phrase > present.first_phrase;
     update kernel.track set song_end = null where id = t.id;

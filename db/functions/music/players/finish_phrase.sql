@@ -33,17 +33,19 @@ begin
     perform kernel.refuse_reply(booked, 'late', 'the reply came too late');
   elsif notes is null then
     perform kernel.refuse_reply(booked, 'invalid', abc_or_problem);
-  elsif abs(beats - t.phrase_beats) > 1e-6 then
+  elsif abs(beats - booked.bars * t.bar_beats) > 1e-6 then
     perform kernel.refuse_reply(booked, 'wrong length', format(
       'the reply lasts %s eighth notes, and %s bars of %s need %s',
-      trim_scale(round(beats::numeric * 2, 3)), t.bars, t.meter, t.phrase_beats * 2
+      trim_scale(round(beats::numeric * 2, 3)), booked.bars, t.meter, booked.bars * t.bar_beats * 2
     ));
   else
     perform kernel.require_notes(notes);
-    cued := kernel.cue_pickup(t, chair, booked.phrase * t.phrase_beats, pickup);
+    cued := kernel.cue_pickup(t, chair, booked.first_bar * t.bar_beats, kj.swing_notes(
+      pickup, coalesce(((kernel.phrase(t, greatest(booked.phrase - 1, 0))).stretch).swing, t.swing)
+    ));
     if jsonb_array_length(cued) < jsonb_array_length(pickup) then
       repairs := repairs || format(
-        'bar %s: there was no time before it for %s of the pickup''s %s notes', booked.phrase * t.bars + 1,
+        'bar %s: there was no time before it for %s of the pickup''s %s notes', booked.first_bar + 1,
         jsonb_array_length(pickup) - jsonb_array_length(cued), jsonb_array_length(pickup)
       );
     end if;

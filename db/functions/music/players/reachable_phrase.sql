@@ -4,7 +4,7 @@ language sql stable
 as $$
   select greatest(
     t.next_phrase, player.booked_phrase + 1,
-    ceil(kernel.beat_of(t.id, t.seen_at + make_interval(secs => player.lead_seconds)) / t.phrase_beats)::bigint
+    kernel.phrase_from(t, kernel.beat_of(t.id, t.seen_at + make_interval(secs => player.lead_seconds)))
   )
 $$;
 

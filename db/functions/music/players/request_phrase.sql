@@ -19,8 +19,8 @@ begin
   update kernel.booking set turn_id = turn where chair_id = booked.chair_id and phrase = booked.phrase;
   -- A context's jobs run in order, so this one follows the turn however that ends.
   perform kernel.enqueue(target, 'phrase', argument => jsonb_build_object(
-    'turn', turn, 'key', booked.key, 'meter', (booked.track).meter, 'bars', (booked.track).bars,
-    'first_bar', booked.phrase * (booked.track).bars + 1, 'player', booked.player, 'is_drums', booked.is_drums,
+    'turn', turn, 'key', booked.key, 'meter', (booked.track).meter, 'bars', booked.bars,
+    'first_bar', booked.first_bar + 1, 'player', booked.player, 'is_drums', booked.is_drums,
     'others', array(
       select c.name from kernel.chair c
       where c.track_id = (booked.track).id and c.detached_at is null and c.id <> booked.chair_id

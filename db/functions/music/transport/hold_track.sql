@@ -3,8 +3,8 @@ returns kj.tracks
 language plpgsql
 as $$
 declare
-  -- Just ahead, so that nobody reads the playhead past this point while the change commits.
-  moment timestamptz := t.seen_at + interval '50 milliseconds';
+  -- Just ahead, so that nobody reads the playhead past this point while the change commits. A skip is made from a standstill.
+  moment timestamptz := t.seen_at + case when skip_to is null then interval '50 milliseconds' else '0' end;
   held double precision := greatest(kernel.beat_of(t.id, moment), skip_to);
 begin
   if new_state <> 'paused' then
