@@ -13,7 +13,7 @@ from kaijutsu.types.text import storable
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.dispatch import as_json, dispatch, failure, needs_own_machine, refusal_of, wants_input
 from kaijutsu.verbs.nouns import nouns_in
-from kaijutsu.verbs.parse import take_flag
+from kaijutsu.verbs.parse import take_flag, take_presets
 
 NOUNS = nouns_in("kaijutsu.cli", __file__, verbs.NOUNS)
 
@@ -43,7 +43,7 @@ def _answer(argv: list[str]) -> Answer:
     words, wants_json = take_flag(argv, "--json")
     if words == ["--version"]:
         return Answer(as_json({"version": __version__}) if wants_json else f"kj {__version__}")
-    if path := os.environ.get(socket.VARIABLE):
+    if (path := os.environ.get(socket.VARIABLE)) and not _is_program(words):
         if words and words[0] in NOUNS.keys() - verbs.NOUNS.keys():
             raise needs_own_machine(words[0])
         piped = storable(console.read_input()) if wants_input(words) else ""
@@ -53,6 +53,11 @@ def _answer(argv: list[str]) -> Answer:
     for notice in answer.notices:
         console.notify(notice)
     return answer
+
+
+def _is_program(words: list[str]) -> bool:
+    """A preset is kept in the kernel, which a model's command reaches only through its worker."""
+    return bool(words) and words[0] in verbs.PROGRAMS and not take_presets(words)[1]
 
 
 async def _answer_here(words: list[str], wants_json: bool) -> Answer:

@@ -241,7 +241,7 @@ class Planning:
                 verb.waiver,
                 verb.target,
                 verb.target in self._created,
-                is_kj=True,
+                is_kj=not verb.is_program,
                 outside=outside,
             )
         )

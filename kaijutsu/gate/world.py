@@ -50,6 +50,8 @@ class KjVerb(Struct, frozen=True):
     creates: str | None = None
     # It is teamwork only if its target has a copy of the folder.
     needs_copy: bool = False
+    # It runs in the command's own process, and not in the kernel.
+    is_program: bool = False
 
     @property
     def waiver(self) -> Waiver | None:

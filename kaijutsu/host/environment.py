@@ -39,12 +39,13 @@ CHOICES = {
     *("CLOUDSDK_CONFIG", "CLOUDSDK_ACTIVE_CONFIG_NAME", "CLOUDSDK_CORE_PROJECT", "GOOGLE_CLOUD_PROJECT"),
     *("GOOGLE_APPLICATION_CREDENTIALS", "AZURE_CONFIG_DIR", "TF_WORKSPACE"),
     *("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_HOME", "CUDA_PATH", "HIP_VISIBLE_DEVICES", "ROCM_PATH"),
-    *("ROCR_VISIBLE_DEVICES", "OMP_NUM_THREADS", "CMAKE_PREFIX_PATH", "UV_PYTHON", LIBRARIES),
+    *("ROCR_VISIBLE_DEVICES", "OMP_NUM_THREADS", "CMAKE_PREFIX_PATH", "UV_PYTHON", "KJ_VOICE", LIBRARIES),
 }
 _STORED = _TOOLCHAIN | CHOICES
 _LOGIN = re.compile(
     r"://[^/@\s]*:[^@\s]*@|https?://[^/@\s]+@|\A[^:/@\s]+:[^/@\s]+@"
     r"|(?i:password|passwd|pwd|token|secret|(api|access|account|secret)[_-]?key)="
+    r"|(?i:authorization|api-key):"
 )
 # Nobody is at a terminal to page, to edit, or to answer a prompt.
 _UNATTENDED = {

@@ -15,7 +15,7 @@ from kaijutsu.types.calls import Answer, Display, Table, Verbatim
 from kaijutsu.types.errors import Exit, UsageError
 from kaijutsu.types.plans import Plan
 from kaijutsu.types.work import RunStep
-from kaijutsu.verbs import NOUNS
+from kaijutsu.verbs import NOUNS, PROGRAMS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.dispatch import needs_own_machine
 from kaijutsu.verbs.effects import kj_verb
@@ -43,6 +43,8 @@ def _intent(arguments: dict[str, Any], _: Site) -> Intent:
         named = find_verb(NOUNS, without_switches(words))
         if isinstance(named, Help):
             return Intent(shlex.join(["kj", *words]))
+        if named.verb.name in PROGRAMS:
+            raise ValueError(f"run `kj {named.verb.name}` with the shell tool")
         if named.verb.side is Side.CALLER:
             raise ValueError(needs_own_machine(named.verb.name).message)
         given = parse_arguments(named.verb, take_presets(named.words)[0])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kaijutsu.gate.world import KjVerb
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.plans import Consequence
-from kaijutsu.verbs import NOUNS
+from kaijutsu.verbs import NOUNS, PROGRAMS
 from kaijutsu.verbs.declare import Side
 from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets, without_switches
 
@@ -13,6 +13,9 @@ from kaijutsu.verbs.parse import Help, find_verb, parse_arguments, take_presets,
 def kj_verb(argv: Sequence[str]) -> KjVerb | None:
     """What a `kj` command line would do, by its verb's own declaration."""
     words = without_switches(argv)
+    # No worker will see its final words, so only the plainest request for help passes as a read.
+    if words and words[0] in PROGRAMS and list(words[1:]) not in (["--help"], ["-h"]):
+        return KjVerb(words[0], "write", is_program=True)
     try:
         named = Help("") if words == ["--version"] else find_verb(NOUNS, words)
         if isinstance(named, Help):

@@ -37,6 +37,8 @@ NOT_RUN = {
     r"kj up --(listen|proxy)": "serves other machines",
     r"export KJ_DATABASE_URL=|export KJ_URL=https|psql -c": "needs a server of the reader's own",
     r"kj server add tracker": "needs a hosted MCP server",
+    r"python3 -m venv ~/piper|~/piper/bin/": "downloads a voice",
+    r"export (PATH=.*piper|KJ_VOICE=)|kj explain .* --first": "needs that voice",
     r".* \| gh ": "posts to GitHub",
     r'eval "\$\(kj widget zsh': "needs zsh",
     r"(?s).*await peer\.serve": "runs until it is stopped",
@@ -48,11 +50,12 @@ CHANGED = {
     r"kj jam \w.*": r"\g<0> --scripted --no-audio --tempo 400 --bars 1 --phrases 1",
     r"kj jam +#.*until Ctrl\+C": """kj jam --scripted --no-audio &
         until kj transport list | grep playing || ! kill -0 $!; do sleep 0.1; done; kj transport stop jam; wait $!""",
+    r"kj explain \S+$": r"\g<0> --size 320x180",
     r"--before 42": """--before $(kj rewind | awk 'NR == 2 { print $1 }')""",
     r"(optimisers.py) [\d.]+": r"\1 0",
 }
 
-NEEDS = {"--sandbox": "bwrap", "kj trust": "bwrap", "kj try": "bwrap", "curl ": "curl"}
+NEEDS = {"--sandbox": "bwrap", "kj trust": "bwrap", "kj try": "bwrap", "curl ": "curl", "kj explain": "ffmpeg"}
 
 REPLY = "The uploader retries forever when the bucket returns 503."
 
