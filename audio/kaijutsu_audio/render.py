@@ -1,7 +1,6 @@
 """Renders a MIDI file and clips to WAV, with no device: python -m kaijutsu_audio.render FOLDER."""
 
 import io
-import math
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -36,7 +35,7 @@ def render(job: Rendering, folder: Path) -> Rendered:
             f"that is over {_LONGEST_HOURS} hours of sound, which a WAV file cannot hold", "export it as .mid"
         )
     synth = open_synth(job.soundfont, RATE)
-    mixer, total = Mixer(synth, RATE), math.ceil(seconds * RATE)
+    mixer, total = Mixer(synth, RATE), round(seconds * RATE)
     with soundfile.SoundFile(folder / Rendering.OUTPUT, "w", RATE, 2, "PCM_16", format="WAV") as file:
         for start in range(0, total, _BLOCK):
             count, due = min(_BLOCK, total - start), []

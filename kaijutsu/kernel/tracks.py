@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.cues import CueNote
-from kaijutsu.types.tracks import Bar, Cell, Clip, Phrase, Player, Section, Take, TempoMark, Track
+from kaijutsu.types.tracks import Bar, Cell, Clip, Phrase, Pickup, Player, Section, Take, TempoMark, Track
 
 BEAT_CHANNEL = "kj_beat"
 
@@ -170,6 +170,13 @@ async def rotate(db: Database, track: str, player: str, every: int | None) -> Pl
 async def cells(db: Database, track: str, first: int = 0, last: int | None = None) -> list[Cell]:
     sql = "select * from kj.cells where track = $1 and phrase between $2 and coalesce($3, phrase) order by phrase, id"
     return await db.rows(Cell, sql, track, first, last)
+
+
+async def pickups(db: Database, track: str, first: int, last: int | None) -> list[Pickup]:
+    sql = """select c.id as cell, b.pickup as notes, kj.swing_notes(b.pickup, c.swing) as played
+        from kj.cells c join kj.bookings b using (track, player, phrase)
+        where track = $1 and phrase between $2 and coalesce($3, phrase) and c.source = 'reply' and b.pickup <> '[]'"""
+    return await db.rows(Pickup, sql, track, first, last)
 
 
 async def add_phrases(

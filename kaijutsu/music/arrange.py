@@ -17,8 +17,12 @@ _WRITTEN_GRID = 64 * 9 * 5 * 7
 
 
 def score_of(track: Track, cells: Sequence[Cell], marks: Sequence[TempoMark], first: int, last: int) -> Score:
-    """These phrases, moved to begin at beat 0, with a voice for each player."""
-    start, length = first * track.phrase_beats, (last - first + 1) * track.phrase_beats
+    """These phrases of a track that has no song, whose phrases are all one length."""
+    return score_from(track, cells, marks, first * track.phrase_beats, (last - first + 1) * track.phrase_beats)
+
+
+def score_from(track: Track, cells: Sequence[Cell], marks: Sequence[TempoMark], start: float, length: float) -> Score:
+    """The cells' notes, with a voice for each player, and moved so that beat `start` is 0."""
     notes, programs, instruments = [], [], dict[tuple[str, int], int]()
     for cell in cells:
         for note in cell.notes:

@@ -12,6 +12,7 @@ MOST_SLIPS = 1000
 # Letters in an order that could be spoken. "Bad face" and "Maybe" are well-formed ABC.
 SPOKEN = re.compile(r"[b-df-hj-np-tv-xz]?(?:[aeiouy]++[b-df-hj-np-tv-xz]{0,2}+)++", re.IGNORECASE)
 _NOT_NOTES = re.compile(r'"[^"]*"|"[^\s|]*|![^!\s|]+!|\+[^+\s|]+\+|\[[A-Za-z]:[^\]\[]*\]|%.*')
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FOREIGN = re.compile(r"(?![A-GXZa-gx-z])[^\W\d_]")
 _WORD = re.compile(r"[^\W\d_]+")
 _STRETCH = re.compile(r"[^|]+")
@@ -45,7 +46,9 @@ class Slips:
 
 
 def remarks(line: str, symbols: Container[str]) -> Iterator[tuple[int, int]]:
-    """Where a line of music has words, whose letters from a to g must not be played."""
+    """Where a line of music has words or a terminal's colours, whose letters and digits must not be played."""
+    yield from (code.span() for code in _COLOUR.finditer(line))
+    line = _COLOUR.sub(lambda match: " " * len(match[0]), line)
     bare = _NOT_NOTES.sub(lambda match: " " * len(match[0]), line)
     if all(letter in symbols for letter in _FOREIGN.findall(bare)):
         return

@@ -1,6 +1,9 @@
 """Cuts a written voice into measures, which is how an engraver takes it."""
 
+from fractions import Fraction
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kaijutsu.music.written import Bar, Clef, Ending, Event, Key, Meter, Overlay, Part, Speed, Voice
 
@@ -16,6 +19,26 @@ class Measure(Struct):
     ending: Ending | None = None
     opens_repeat: bool = False
     bar: Bar | None = None
+
+
+def as_drummed(layer: list[Event | Setting], beat: Fraction) -> list[Event | Setting]:
+    """How long a drum's note lasts is not heard, so each takes in the rests to the end of its beat, and beams by it."""
+    drawn: list[Event | Setting] = []
+    now = Fraction(0)
+    for item in layer:
+        if not isinstance(item, Event) or item.bars:
+            drawn.append(item)
+            continue
+        last, left = drawn[-1] if drawn else None, -now % beat
+        now += item.timed(item.length)
+        event = replace(item, starts_beam=not left)
+        is_bare_rest = not (item.heads or item.marks or item.texts or item.tuplets)
+        if is_bare_rest and isinstance(last, Event) and last.heads and not last.tuplets:
+            taken = min(left, item.length)
+            last.length += taken
+            event.length -= taken
+        drawn += [event] if event.length else []
+    return drawn
 
 
 def measures(voice: Voice, *, spell_out_rests: bool, most: int) -> list[Measure]:

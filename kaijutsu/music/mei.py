@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from kaijutsu.music.errors import AbcError
 from kaijutsu.music.fields import signature_of
-from kaijutsu.music.measures import Measure, Setting, measures
+from kaijutsu.music.measures import Measure, Setting, as_drummed, measures
 from kaijutsu.music.written import DYNAMICS, LETTERS, PEDALS, Clef, Event, Head, Key, Meter, Part, Speed, Tune, Voice
 from kaijutsu.types.text import one_line, visible
 
@@ -142,6 +142,8 @@ class _Staff:
         octaves = [head.octave for item in voice.items if isinstance(item, Event) for head in item.heads]
         self.clef = voice.clef or (Clef("F", 4) if octaves and median(octaves) < 4 else Clef())
         self.clef = Clef("perc", 3) if voice.is_drums else self.clef
+        # Drums that were written only to be played, as pitches on channel 10, are redrawn as a drummer would.
+        self.drum_beat = voice.meter.beat if self.clef.shape == "perc" and self.clef != voice.clef else None
         self.measure = Element("measure")
         self.layer = 0
         # What has begun and not yet ended: the measure that it is drawn from, and the id that it starts at.
@@ -184,7 +186,7 @@ class _Staff:
                 tag = "mSpace" if rest.is_hidden else "multiRest" if is_many else "mRest"
                 self._adorn(rest, [self._add(layer, tag, {"num": str(rest.bars)} if is_many else {})])
             else:
-                self._run(layer, items, 0)
+                self._run(layer, as_drummed(items, self.drum_beat) if self.drum_beat else items, 0)
         for heading in measure.headings[:4] if self.number == "1" else []:
             self._heading(heading)
         if measure.bar:

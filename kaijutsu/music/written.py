@@ -32,6 +32,11 @@ class Meter(Struct, frozen=True):
         return Fraction(4 * self.count, self.unit)
 
     @property
+    def beat(self) -> Fraction:
+        """What a drummer counts: a quarter note, or three eighths in 6/8."""
+        return Fraction(12, self.unit) if self.is_compound and self.unit > 4 else Fraction(1)
+
+    @property
     def is_compound(self) -> bool:
         return self.count > 3 and self.count % 3 == 0
 

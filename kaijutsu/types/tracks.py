@@ -76,6 +76,14 @@ class Cell(Struct, frozen=True):
     played: list[CueNote] = []
 
 
+class Pickup(Struct, frozen=True):
+    """The notes that led up to a cell, whose onsets are below 0."""
+
+    cell: int
+    notes: list[CueNote]
+    played: list[CueNote]
+
+
 class Phrase(Struct, frozen=True):
     """Where a phrase lies. None crosses the end of a section, so some are shorter than the track's."""
 

@@ -8,10 +8,12 @@ from msgspec import Struct
 from kaijutsu.kernel import tracks
 from kaijutsu.kernel.database import Database
 from kaijutsu.music.fields import check_key
-from kaijutsu.types.tracks import Cell, Clip, Player, TempoMark, Track
+from kaijutsu.types.tracks import Bar, Cell, Clip, Pickup, Player, TempoMark, Track
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
 from kaijutsu.verbs.transport import PlayerName, TrackName, show_player, show_track
+
+_LONGEST_REST_BARS = 256
 
 Tempo = Annotated[float | None, Arg("quarter notes a minute", "BPM", least=20, most=400)]
 Key = Annotated[str | None, Arg("such as C, F#m or Ddor", "KEY")]
@@ -26,6 +28,8 @@ class Played(Struct, frozen=True):
     cells: list[Cell]
     clips: list[Clip]
     tempos: list[TempoMark]
+    pickups: list[Pickup] = []
+    bars: list[Bar] = []
 
 
 class Band(Struct, frozen=True):
@@ -80,13 +84,36 @@ def _show_played(played: Played) -> str:
 
 
 @verb("track score", Effect.READ, show=_show_played)
-async def score(caller: Caller, track: TrackName, *, first: First = 0, last: Last = None) -> Played:
+async def score(
+    caller: Caller,
+    track: TrackName,
+    *,
+    first: First = 0,
+    last: Last = None,
+    bars: Annotated[bool, Arg("with --json, also give each bar's key, chords and section")] = False,
+) -> Played:
     """List what was played on a track."""
     db = await caller.db()
     found = await tracks.find(db, track)
-    start, end = first * found.phrase_beats, math.inf if last is None else (last + 1) * found.phrase_beats
+    start = (await tracks.phrases(db, track, first, first))[0].beat
+    end = math.inf if last is None else (await tracks.phrases(db, track, last + 1, last + 1))[0].beat
     clips = [clip for clip in await tracks.clips(db, track) if start <= clip.beat < end]
-    return Played(found, await tracks.cells(db, track, first, last), clips, await tracks.tempo_marks(db, track))
+    cells, pickups = await tracks.cells(db, track, first, last), await tracks.pickups(db, track, first, last)
+    around = await _bars_around(db, found, cells, clips) if bars else []
+    return Played(found, cells, clips, await tracks.tempo_marks(db, track), pickups, around)
+
+
+async def _bars_around(db: Database, track: Track, cells: list[Cell], clips: list[Clip]) -> list[Bar]:
+    """A track plays on while the kernel is down, so the bars of a very long silence are left out."""
+    spans = {(cell.first_bar, cell.first_bar + cell.bars - 1) for cell in cells}
+    spans |= {(bar - track.bars, bar + track.bars) for bar in (int(clip.beat // track.bar_beats) for clip in clips)}
+    runs: list[list[int]] = []
+    for first, last in sorted(spans):
+        if runs and first - runs[-1][1] <= _LONGEST_REST_BARS:
+            runs[-1][1] = max(runs[-1][1], last)
+        else:
+            runs.append([first, last])
+    return [bar for first, last in runs for bar in await tracks.bars(db, track.name, first, last)]
 
 
 @verb("track set", Effect.WRITE, show=show_sheet)

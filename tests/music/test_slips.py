@@ -35,6 +35,7 @@ def tune(text):
         ("CD Fine|EF| and so on", "CD|EF|", 4),
         ("Played by a friend in a cafe\nC|", "C|", 1),
         ("A bad cafe.\nC|", "C|", 1),
+        ("C \x1b[31mD\x1b[0m|", "C D|", 3),
         ("K:cm\nE|", "K:Cm\nE|", 3),
         ("K:Es\nA|", "K:Eb\nA|", 3),
         ("K:D harmonic minor\nFB|", "K:Dm\nFB|", 3),

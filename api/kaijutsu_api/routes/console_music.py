@@ -1,6 +1,7 @@
 """What the console's tracker and its listen button read."""
 
 import asyncio
+import shutil
 import tempfile
 from collections.abc import AsyncGenerator
 from pathlib import Path
@@ -52,12 +53,18 @@ async def bands(db: Db) -> list[Band]:
 
 @get("/v1/console/export", include_in_schema=False)
 async def export(
-    caller: Visitor, track: FromQuery[str], format: FromQuery[Literal["mid", "abc", "wav"]]
+    caller: Visitor,
+    track: FromQuery[str],
+    format: FromQuery[Literal["mid", "abc", "wav"]],
+    stems: FromQuery[bool] = False,
 ) -> Response[bytes]:
-    """What `kj track export` writes."""
+    """What `kj track export` writes. With stems, a ZIP file of it all."""
     with tempfile.TemporaryDirectory(prefix="kj-export-") as folder:
-        path = Path(folder, f"track.{format}")
-        await track_export.export.run(caller, track, str(path))
+        path = Path(folder, "files", f"track.{format}")
+        path.parent.mkdir()
+        await track_export.export.run(caller, track, str(path), stems=stems)
+        if stems:
+            path = Path(await asyncio.to_thread(shutil.make_archive, f"{folder}/stems", "zip", path.parent))
         return Response(await asyncio.to_thread(path.read_bytes), media_type="application/octet-stream")
 
 

@@ -28,7 +28,8 @@ begin
   as_played := coalesce(as_played, not sound);
   if (place.stretch).section is not null and not as_played then
     t.key := (place.stretch).key;
-  end if;
+  end if;  notes := kernel.on_own_channels(t, player, notes);
+
   insert into kernel.cell (
     track_id, phrase, player, author_id, source, scripted, key, abc, notes, created_at, first_bar, bars, swing
   )

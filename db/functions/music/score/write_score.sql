@@ -17,8 +17,10 @@ begin
     perform kernel.add_block(
       t.score_id, cell.author_id, 'user', 'text',
       format(
-        e'X:%s\nT:%s, bars %s-%s%s\nM:%s\nL:1/8\nK:%s\n%s', cell.id, cell.player, cell.first_bar + 1,
-        cell.first_bar + cell.bars, case when cell.scripted then ' (scripted)' end, t.meter, cell.key, cell.abc
+        e'X:%s\nT:%s, bars %s-%s%s\nM:%s\nL:1/8\nK:%s\n%s%s', cell.id, cell.player, cell.first_bar + 1,
+        cell.first_bar + cell.bars, case when cell.scripted then ' (scripted)' end, t.meter, cell.key,
+        case when cell.notes @> '[{"channel": 9}]' and not cell.notes @? '$[*] ? (!exists(@.channel) || @.channel != 9)'
+          and cell.abc !~ 'perc' then e'%%MIDI channel 10\n' end, cell.abc
       ),
       content_type => 'text/vnd.abc',
       detail => jsonb_build_object('cell', cell.id, 'player', cell.player, 'phrase', cell.phrase, 'source', cell.source)
@@ -28,4 +30,4 @@ begin
 end $$;
 
 comment on function kernel.write_score is
-  'Add a locked track''s new cells to its score context, each as a tune in ABC.';
+  'Add a locked track''s new cells to its score context, each as a tune in ABC, which says so if it is drums.';
