@@ -13,7 +13,9 @@ from contextlib import suppress
 import msgspec
 
 from kaijutsu.cluster.address import Address
+from kaijutsu.cluster.control import Greeting
 from kaijutsu.cluster.home import Home
+from kaijutsu.providers import keys
 from kaijutsu_api.server import create_server
 
 _MOST_FILES = 65536
@@ -24,8 +26,15 @@ async def _serve(listener: str, address: str = "{}", alone: str = "") -> None:
     # What was imported lives for good. Left in the collector's sight, each full pass over it would stall every feed.
     gc.freeze()
 
+    unread = bytearray()
+
     def watch_supervisor() -> None:
-        if not os.read(0, 4096):
+        heard = os.read(0, 65536)
+        *lines, unread[:] = (unread + heard).split(b"\n")
+        for line in lines:
+            # For the transcriber, which is the one model that this process calls.
+            keys.hold(msgspec.json.decode(line, type=Greeting).keys)
+        if not heard:
             asyncio.get_running_loop().remove_reader(0)
             server.should_exit = True
 

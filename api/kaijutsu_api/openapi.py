@@ -38,6 +38,7 @@ class _Completed(JsonRenderPlugin):
                 if method != "get":
                     operation["parameters"] = [*operation.get("parameters", []), _KEY]
         document["paths"]["/v1/objects"]["post"]["requestBody"] = {"content": {"application/octet-stream": _BYTES}}
+        document["paths"]["/v1/transcriptions"]["post"]["requestBody"] = {"content": {"audio/wav": _BYTES}}
         whole = document["paths"]["/v1/objects/{hash}"]["get"]["responses"]
         whole["200"] = {"description": "The object", "content": {"*/*": _BYTES}}
         whole["206"] = {"description": "A range of it", "content": {"*/*": _BYTES}}

@@ -1,6 +1,6 @@
 """Keeps a home's workers, its API and its embedded Postgres running. `kj up` starts it.
 
-Each child's standard input is a pipe from here. Keys travel down a worker's, and its closing tells the
+Each child's standard input is a pipe from here. Keys travel down a worker's and the API's, and its closing tells the
 child to stop, so no child outlives a supervisor that was killed. A worker that hangs is killed, and so replaced.
 """
 
@@ -191,7 +191,7 @@ class _Supervisor:
 
     def _send_keys(self, child: asyncio.subprocess.Process) -> None:
         assert child.stdin
-        if self._children[child] not in (_API, llama.__name__):
+        if self._children[child] != llama.__name__:
             child.stdin.write(msgspec.json.encode(Greeting(self._keys)) + b"\n")
 
     def _kill_children(self) -> None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from kaijutsu.types.records import Backend
 
 _ANTHROPIC, _OPENAI = "https://api.anthropic.com", "https://api.openai.com"
-_ROUTE = re.compile(r"/(chat/completions|completions|responses|messages|embeddings|models)$")
+_ROUTE = re.compile(r"/(chat/completions|completions|responses|messages|embeddings|audio/transcriptions|models)$")
 _AZURE = re.compile(r"\.azure\.(com|us|cn)$")
 # Where a service keeps OpenAI's routes, if that is not /v1.
 _USUAL_PATHS = {"openrouter.ai": "/api/v1", "generativelanguage.googleapis.com": "/v1beta/openai"}

@@ -1,17 +1,25 @@
 """Finds a backend's API key at the moment of each call."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.records import Backend
 from kaijutsu.types.text import decode
 
+_HELD: dict[str, str] = {}
+
+
+def hold(keys: Mapping[str, str]) -> None:
+    """Keep these variables' values out of the environment, which the process's children would inherit."""
+    _HELD.update(keys)
+
 
 def read_key(backend: Backend) -> str | None:
     """None means that the backend names no key, as a local server need not."""
     if backend.api_key_env:
-        key = os.environ.get(backend.api_key_env, "")
+        key = _HELD.get(backend.api_key_env) or os.environ.get(backend.api_key_env, "")
     elif backend.api_key_file:
         try:
             with Path(backend.api_key_file).open("rb") as file:

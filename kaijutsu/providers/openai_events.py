@@ -98,6 +98,16 @@ async def reply_of(backend: Backend, path: str, body: dict[str, Any], seconds: f
         return await client.post(path, body=body, cast_to=object, options={"timeout": seconds or _REPLY_TIMEOUT})
 
 
+async def reply_to_form(backend: Backend, path: str, form: dict[str, Any], file: tuple[str, bytes, str]) -> object:
+    """For an upload. `file` is a name, the content and its type."""
+    with _reaching(backend, form["model"]) as client:
+        options: openai.RequestOptions = {"headers": {"Content-Type": "multipart/form-data"}}
+        reply = await client.post(path, body=form, files=[("file", file)], cast_to=object, options=options)
+    if error := error_in(reply):
+        raise fault_in(error, backend, form["model"])
+    return reply
+
+
 @contextmanager
 def _reaching(backend: Backend, model: str) -> Iterator[openai.AsyncOpenAI]:
     key = read_key(backend)

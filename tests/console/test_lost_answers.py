@@ -64,6 +64,7 @@ def test_every_write_in_the_source_is_among_those_whose_answer_is_lost():
         ("conversation/rewind.js", "`/v1/contexts/${fork}/draft`"),
         ("kernel/draft.js", "this.path"),
         ("kernel/draft.js", "`${this.path}/send`"),
+        ("speech/take.js", '"/v1/transcriptions"'),
         ("text/typeset.js", "`/v1/console/${job}`"),
         ("views/well.js", '"/v1/logout"'),
     }

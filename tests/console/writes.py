@@ -74,7 +74,7 @@ WORKED = {
 }
 WRITES = VERBS | ROUTES | WORKED
 _VERB_ROUTES = re.compile("/v1/kj(/display)?$")
-_READS = ("/v1/console/highlight", "/v1/console/staves")
+_READS = ("/v1/console/highlight", "/v1/console/staves", "/v1/transcriptions")
 
 
 def kind_of(request):

@@ -12,6 +12,7 @@ _FLAGS = [
     "--disable-background-networking",
     "--disable-gpu",
     "--no-proxy-server",
+    "--use-fake-device-for-media-stream",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 

@@ -6,6 +6,7 @@ import { isLive, kernel, watch } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
 import { dismissFailures, notify } from "../page/notices.js";
 import { oneAtATime } from "../page/pace.js";
+import { Dictation } from "../speech/dictation.js";
 import { Attachments } from "./attachments.js";
 import { builtinIn, SlashMenu } from "./slash.js";
 
@@ -37,10 +38,11 @@ export function composer(contextId, { onsend, interrupt, scene, signal }) {
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: pick });
   const buttons = h(".buttons");
   const menu = new SlashMenu(contextId, box, { write, send: () => send(true) });
-  const node = h(".compose", menu.node, attachments.node, box, buttons, picker);
-
   // While the kernel is away the text waits in this browser, and is saved on its return.
-  const sync = oneAtATime(() => draft.sync().then(showDraft, unlessPassing), 600);
+  const refresh = () => draft.sync().then(showDraft, unlessPassing);
+  const sync = oneAtATime(refresh, 600);
+  const dictation = new Dictation(contextId, box, { refresh, write }, signal);
+  const node = h(".compose", menu.node, dictation.strip, attachments.node, box, dictation.button, buttons, picker);
 
   function showDraft() {
     if (box.value !== draft.text) box.value = draft.text;
@@ -55,7 +57,7 @@ export function composer(contextId, { onsend, interrupt, scene, signal }) {
   }
 
   async function send(drive) {
-    if (isSending || !(box.value.trim() || draft.attachments.length)) return;
+    if (isSending || dictation.holdsSend() || !(box.value.trim() || draft.attachments.length)) return;
     node.ariaBusy = isSending = true;
     try {
       await attachments.finish();
@@ -117,6 +119,7 @@ export function composer(contextId, { onsend, interrupt, scene, signal }) {
     if (said !== lastSaid && box.value && !isSending) sync();
     lastSaid = said;
     node.hidden = !isWritable;
+    dictation.show(isWritable);
     box.placeholder = isLive(context) ? "Join the turn…" : `Write to ${context.performer}…`;
     patch(
       buttons,

@@ -25,7 +25,7 @@ export class Refusal extends Error {
   }
 }
 
-async function request(method, path, body, headers = {}, isFile = false) {
+async function request(method, path, body, headers = {}, isFile = false, signal = undefined) {
   const isJson = body?.constructor === Object;
   const payload = isJson ? JSON.stringify(body) : body;
   // A PUT and an upload come to the same however often they are sent.
@@ -35,6 +35,7 @@ async function request(method, path, body, headers = {}, isFile = false) {
     response = await fetch(path, {
       method,
       body: payload,
+      signal,
       headers: {
         "kj-protocol": PROTOCOL,
         ...(isJson && { "content-type": "application/json" }),
@@ -67,7 +68,8 @@ function settle({ key, at }, { ok, status, headers }, problem) {
 
 export const get = (path, query = {}) => request("GET", `${path}?${new URLSearchParams(query)}`);
 export const getFile = (path, query) => request("GET", `${path}?${new URLSearchParams(query)}`, undefined, {}, true);
-export const post = (path, body, headers = {}) => request("POST", path, body, headers);
+export const post = (path, body, headers = {}, signal = /** @type {AbortSignal | undefined} */ (undefined)) =>
+  request("POST", path, body, headers, false, signal);
 export const put = (path, body) => request("PUT", path, body);
 
 /** Runs a verb and gives its result. Put anyone's text in a `--flag=value` or after "--", so that it is never a flag. */

@@ -67,7 +67,7 @@ export const createContext = () => createLike({});
 
 /** The form starts with the settings of `like`. */
 export async function createLike(like) {
-  const types = (await kj("cast", "list")).map((cast) => cast.role);
+  const types = (await kj("cast", "list")).map((cast) => cast.role).filter((role) => role !== "transcriber");
   openForm({
     title: "New context",
     fields: [
