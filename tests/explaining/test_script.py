@@ -32,7 +32,7 @@ def test_a_visual_is_continued(word):
 
 
 def test_narration_is_its_words():
-    text = "> x\n\nA **bold** [link](a.md), `List<T>` and Vec<T> &amp;<!-- hm -->\ncontinue\nso."
+    text = "> x\n\n\x1b[32mA\x1b[0m **bold** [link](a.md), `List<T>` and Vec<T> &amp;<!-- hm -->\ncontinue\nso."
     assert scenes(text)[0][1] == ["A bold link, List<T> and Vec<T> & continue so."]
 
 

@@ -13,7 +13,7 @@ from pygments.util import ClassNotFound
 
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.explainers import Card, Size
-from kaijutsu.types.text import uncoloured, visible
+from kaijutsu.types.text import visible
 from kaijutsu.workflows.explaining import lettering
 from kaijutsu.workflows.explaining.fonts import Style
 from kaijutsu.workflows.explaining.lettering import Line, ems, letters, wrapped
@@ -212,7 +212,7 @@ def _highlighted(code: str, info: str) -> list[Line]:
         lexer = TextLexer()
     theme = get_style_by_name("github-dark")
     lines: list[Line] = [[]]
-    for kind, text in lexer.get_tokens(_printable(uncoloured(code))):
+    for kind, text in lexer.get_tokens(_printable(code)):
         while not theme.styles_token(kind) and kind.parent:
             kind = kind.parent
         # The theme dims what a command printed, which is often the point of the card.

@@ -29,15 +29,17 @@ def join(takes: Sequence[Take], pieces: Sequence[tuple[Path, Path]], title: str,
     (scratch / "inside").write_text(captions.webvtt([_inert(cue) for cue in cues]), "utf-8")
     marks = "".join(f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={cue.start}\nEND={cue.end}\n" for cue in chapters)
     (scratch / "marks").write_text(f";FFMETADATA1\n{marks}")
-    # As arguments, titles need no escaping.
-    titles = [word for n, cue in enumerate(chapters) for word in (f"-metadata:c:{n}", f"title={cue.text}")]
+    # As arguments, titles need no escaping. ffmpeg takes them as UTF-8, whatever the locale.
+    named = {"-metadata": title} | {f"-metadata:c:{number}": cue.text for number, cue in enumerate(chapters)}
+    titles = [word.encode() for flag, text in named.items() for word in (flag, f"title={text}")]
     programs.ffmpeg(
         *("-f", "h264", "-r", FRAME_RATE, "-i", f"file:{scratch}/picture"),
         *("-f", "aac", "-i", f"file:{scratch}/sound"),
         *("-f", "webvtt", "-i", f"file:{scratch}/inside"),
         *("-f", "ffmetadata", "-i", f"file:{scratch}/marks"),
         *("-map", "0", "-map", "1", "-map", "2", "-map_chapters", "3", "-c", "copy", "-c:s", "mov_text"),
-        *("-metadata", f"title={title}", *titles, "-video_track_timescale", str(RATE), "-movflags", "+faststart"),
+        *titles,
+        *("-video_track_timescale", str(RATE), "-movflags", "+faststart"),
         *("-f", "mp4", f"file:{scratch}/video"),
     )
     for name, path in zip(("captions", "chapters", "video"), (*companions(video), video), strict=True):

@@ -28,7 +28,7 @@ def find(name: str) -> str:
     raise Missing(f"{name} is not installed", f"run `sudo apt install {debian}`, or `brew install {homebrew}`")
 
 
-def run(name: str, *arguments: str | Path, input: bytes = b"") -> bytes:
+def run(name: str, *arguments: str | bytes | Path, input: bytes = b"") -> bytes:
     try:
         done = subprocess.run([find(name), *arguments], input=input, capture_output=True, timeout=_PATIENCE_SECONDS)
     except subprocess.TimeoutExpired as error:
@@ -41,7 +41,7 @@ def run(name: str, *arguments: str | Path, input: bytes = b"") -> bytes:
     raise KjError(f"{name} failed: {' '.join(said.splitlines()[-2:])[-300:] or f'it exited with {done.returncode}'}")
 
 
-def ffmpeg(*arguments: str | Path, input: bytes = b"") -> bytes:
+def ffmpeg(*arguments: str | bytes | Path, input: bytes = b"") -> bytes:
     return run("ffmpeg", "-nostdin", "-v", "error", "-y", *arguments, input=input)
 
 

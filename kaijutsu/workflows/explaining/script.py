@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.explainers import Beat, Card, Clip, Picture, Problem, Scene, Script, Visual
-from kaijutsu.types.text import fence
+from kaijutsu.types.text import fence, uncoloured
 
 LONGEST_NARRATION = 300
 MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -28,7 +28,7 @@ _FORMS = {"page": "#page=3", "crop": "#crop=LEFT,TOP,WIDTH,HEIGHT, in percent", 
 
 def read(text: str, folder: Path) -> Script:
     """Files are named from `folder`. It finds every problem that the text alone shows."""
-    text = re.sub(r"\r\n?", "\n", text)
+    text = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", uncoloured(text)))
     reader = _Reader(folder)
     if front := _FRONT_MATTER.match(text):
         reader.complain(1, "front matter is not read; remove it, and give the title as a heading: # Title")
@@ -73,7 +73,7 @@ class _Reader:
             line, source = first + start, lines[start:end]
             match node.type:
                 # Markdown takes a sentence with a rule right under it for a heading.
-                case "heading" if node.markup == "-" and source[-2].rstrip().endswith((".", "!", ")")):
+                case "heading" if node.markup == "-" and source[-2].endswith((".", "!", ")")):
                     self._paragraph(source[:-1], line)
                 case "heading":
                     self._open_chapter(_words(node.children[0].content), line, node.tag)
@@ -109,7 +109,7 @@ class _Reader:
     def _quote(self, lines: list[str], first: int) -> None:
         """Markdown would take narration that follows with no blank line as part of the quotation."""
         count = next((n for n, line in enumerate(lines) if not line.lstrip().startswith(">")), len(lines))
-        self._show(Card("\n".join(re.sub(r"^\s*> ?", "", line).rstrip() for line in lines[:count])), first)
+        self._show(Card("\n".join(re.sub(r"^\s*> ?", "", line) for line in lines[:count])), first)
         self.blocks("\n".join(lines[count:]), first + count)
 
     def _paragraph(self, lines: list[str], first: int) -> None:
