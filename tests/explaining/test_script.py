@@ -4,6 +4,7 @@ import pytest
 
 from kaijutsu.kernel.release import SHIPPED
 from kaijutsu.types.explainers import Card, Clip, Picture
+from kaijutsu.workflows.explaining.captions import _parts
 from kaijutsu.workflows.explaining.script import MARKDOWN, read
 
 HERE = Path("/talk")
@@ -85,3 +86,15 @@ def test_the_examples_that_people_and_models_learn_from_are_sound():
     [taught] = [token.content for token in MARKDOWN.parse(stance) if token.type == "fence"]
     assert [type(visual) for visual, _ in scenes(taught)] == [Card, Card, Picture, Picture, Clip]
     assert len(scenes((SHIPPED / "docs/examples/ledger.md").read_text())) == 6
+
+
+@pytest.mark.parametrize(
+    ("parts", "between"),
+    [
+        (["The request is a row in the database,", "with the exact command and the name of its reviewer."], " "),
+        (["x" * 75] * 4, ""),
+        (["長" * 50 + "。", "文" * 60 + "。"], ""),
+    ],
+)
+def test_a_long_caption_is_cut_where_a_reader_would_pause(parts, between):
+    assert _parts(between.join(parts)) == parts

@@ -12,7 +12,7 @@ from kaijutsu.workflows.explaining.timing import LEAD, RATE, seconds_of
 # Two lines in most players.
 _LONGEST_CUE = 84
 # Where a narration may be cut, and how many characters off an even split each place is worth.
-_BREAKS = {r"[.!?]\s|[\u3002\uff01\uff1f]": 45, r"[,;:]\s|[\u3001\uff0c]": 25, r"\s": 10, r".": 0}
+_BREAKS = {r"[.!?]\s|[\u3002\uff01\uff1f]": 65, r"[,;:]\s|[\u3001\uff0c]": 45, r"\s": 10, r".": 0}
 
 
 class Cue(NamedTuple):

@@ -1,6 +1,7 @@
 // A video or a sound, with the captions and chapters that lie beside it.
 
 import { h, Island, island, patch } from "../page/dom.js";
+import { chaptersFrom } from "./chapters.js";
 
 /** @typedef {{ kind: string, src: string, captions?: string, chapters?: string }} Playing */
 
@@ -22,14 +23,16 @@ class Player extends Island {
       if (kind === "audio") patch(said, cues.join("\n"));
     };
     const onerror = () => patch(said, "This browser cannot play it. Save it, and play it elsewhere.");
+    const contents = chapters ? chaptersFrom(chapters) : null;
     this.replaceChildren(
       h(
         kind,
         { src, controls: true, preload: "metadata", playsinline: true, onerror },
         captions && h("track", { kind: "captions", label: "Captions", src: captions, default: true, oncuechange }),
-        chapters && h("track", { kind: "chapters", src: chapters, default: true }),
+        contents?.track,
       ),
       said,
+      contents?.list ?? "",
     );
   }
 }
