@@ -8,6 +8,8 @@ from kaijutsu.music.errors import AbcError, Place, TooMuch
 from kaijutsu.types.errors import KjError
 
 MOST_SLIPS = 1000
+# Each mark that is never closed costs a search to the end of its line.
+LONGEST_LINE = 10_000
 
 # Letters in an order that could be spoken. "Bad face" and "Maybe" are well-formed ABC.
 SPOKEN = re.compile(r"[b-df-hj-np-tv-xz]?(?:[aeiouy]++[b-df-hj-np-tv-xz]{0,2}+)++", re.IGNORECASE)
@@ -25,10 +27,15 @@ class Slips:
     """Each is a warning in a tune of a file. In a bare phrase, which may be no music at all, the first is an error."""
 
     def __init__(self, warnings: list[tuple[Place, str]], *, are_forgiven: bool) -> None:
-        self.are_forgiven = are_forgiven
+        self.line_length = 0
+        self._is_lenient = are_forgiven
         self._warnings = warnings
         self._count = 0
         self._said: set[str] = set()
+
+    @property
+    def are_forgiven(self) -> bool:
+        return self._is_lenient and self.line_length <= LONGEST_LINE
 
     def forgive(self, place: Place, error: KjError, outcome: str = "it is passed over", *, once: bool = False) -> None:
         if isinstance(error, AbcError):
@@ -55,7 +62,7 @@ def remarks(line: str, symbols: Container[str]) -> Iterator[tuple[int, int]]:
     for stretch in _STRETCH.finditer(bare):
         words = list(_WORD.finditer(bare, *stretch.span()))
         plain = [word for word in words if _is_a_word(word[0], line[word.end() : word.end() + 1], symbols)]
-        spoken = [word for word in words if word in plain[:20] or SPOKEN.fullmatch(word[0])]
+        spoken = {*plain, *(word for word in words if SPOKEN.fullmatch(word[0]))}
         if plain and stretch.end() == len(bare) and 2 * len(spoken) >= len(words):
             yield words[0].start(), len(bare.rstrip())
         else:

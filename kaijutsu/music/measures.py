@@ -5,7 +5,7 @@ from fractions import Fraction
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaijutsu.music.written import Bar, Clef, Ending, Event, Key, Meter, Overlay, Part, Speed, Voice
+from kaijutsu.music.written import DYNAMICS, Bar, Clef, Ending, Event, Key, Meter, Overlay, Part, Speed, Voice
 
 Setting = Key | Meter | Clef
 
@@ -19,6 +19,18 @@ class Measure(Struct):
     ending: Ending | None = None
     opens_repeat: bool = False
     bar: Bar | None = None
+
+
+def accented(voice: Voice) -> Voice:
+    """With an accent on each loud note in place of dynamics, which on drums change from one note to the next."""
+    items, is_loud = list(voice.items), False
+    for index, item in enumerate(items):
+        if isinstance(item, Event):
+            levels = [DYNAMICS[mark] for mark in item.marks if mark in DYNAMICS]
+            is_loud = levels[-1] >= DYNAMICS["f"] if levels else is_loud
+            marks = [mark for mark in item.marks if mark not in DYNAMICS] + ["accent"] * (is_loud and bool(item.heads))
+            items[index] = replace(item, marks=tuple(marks))
+    return replace(voice, items=items)
 
 
 def as_drummed(layer: list[Event | Setting], beat: Fraction) -> list[Event | Setting]:

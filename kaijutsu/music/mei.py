@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from kaijutsu.music.errors import AbcError
 from kaijutsu.music.fields import signature_of
-from kaijutsu.music.measures import Measure, Setting, as_drummed, measures
+from kaijutsu.music.measures import Measure, Setting, accented, as_drummed, measures
 from kaijutsu.music.written import DYNAMICS, LETTERS, PEDALS, Clef, Event, Head, Key, Meter, Part, Speed, Tune, Voice
 from kaijutsu.types.text import one_line, visible
 
@@ -40,12 +40,9 @@ _ORNAMENTS: dict[str, tuple[str, dict[str, str]]] = {
     "segno": ("repeatMark", {"func": "segno"}),
     "coda": ("repeatMark", {"func": "coda"}),
 }
-_HEADS = {
-    "x": {"head.shape": "x"},
-    "diamond": {"head.shape": "diamond"},
-    "circle-x": {"glyph.auth": "smufl", "glyph.name": "noteheadCircleX"},
-    "triangle": {"glyph.auth": "smufl", "glyph.name": "noteheadTriangleUpBlack"},
-}
+# MEI has no word for the last two, so they go by their numbers in SMuFL. A triangle is drawn as a square:
+# verovio's fonts have none, and it crashes on a glyph that they lack.
+_HEADS = {"x": "x", "diamond": "diamond", "circle-x": "U+E0B3", "triangle": "U+E0B9"}
 _WORDS = {"D.C.": "D.C.", "D.S.": "D.S.", "dacapo": "Da Capo", "dacoda": "Da Coda", "fine": "Fine"}
 _BEATS: dict[Fraction | None, str] = {Fraction(1): "♩", Fraction(3, 2): "♩.", Fraction(1, 2): "♪"}
 # Every value that one symbol can show, longest first: its length, its MEI name and its dots.
@@ -61,7 +58,8 @@ _VALUES = sorted(
 
 def write_mei(tune: Tune) -> str:
     is_band = len(tune.voices) > 1
-    voices = [measures(voice, spell_out_rests=is_band, most=MOST_MEASURES) for voice in tune.voices]
+    drawn = [accented(voice) if _is_redrawn(voice) else voice for voice in tune.voices]
+    voices = [measures(voice, spell_out_rests=is_band, most=MOST_MEASURES) for voice in drawn]
     longest = max(map(len, voices))
     if longest > MOST_MEASURES or longest * len(voices) + sum(map(_size, tune.voices)) > MOST_SYMBOLS:
         raise AbcError(tune.place, "this tune is too long to engrave", "split it into shorter tunes")
@@ -95,6 +93,11 @@ def write_mei(tune: Tune) -> str:
             staff.write(element, measure)
         element[:] = sorted(element, key=lambda child: child.tag != "staff")
     return tostring(mei, encoding="unicode")
+
+
+def _is_redrawn(voice: Voice) -> bool:
+    """Drums that were written only to be played, as pitches on channel 10, are drawn as a drummer would write them."""
+    return voice.is_drums and not (voice.clef and voice.clef.shape == "perc")
 
 
 def _size(voice: Voice) -> int:
@@ -142,8 +145,7 @@ class _Staff:
         octaves = [head.octave for item in voice.items if isinstance(item, Event) for head in item.heads]
         self.clef = voice.clef or (Clef("F", 4) if octaves and median(octaves) < 4 else Clef())
         self.clef = Clef("perc", 3) if voice.is_drums else self.clef
-        # Drums that were written only to be played, as pitches on channel 10, are redrawn as a drummer would.
-        self.drum_beat = voice.meter.beat if self.clef.shape == "perc" and self.clef != voice.clef else None
+        self.drum_beat = voice.meter.beat if _is_redrawn(voice) else None
         self.measure = Element("measure")
         self.layer = 0
         # What has begun and not yet ended: the measure that it is drawn from, and the id that it starts at.
@@ -231,7 +233,9 @@ class _Staff:
         if drum := head.drum:
             # Lines and spaces count from the bottom line, which is the treble staff's E.
             place = {"loc": str(7 * (drum.octave - 4) + drum.step - 2)}
-            return self._add(parent, "note", attributes | place | _HEADS.get(drum.shape, {}))
+            return self._add(
+                parent, "note", attributes | place | ({"head.shape": _HEADS[drum.shape]} if drum.shape else {})
+            )
         octave = min(9, max(0, head.octave + self.clef.octaves))
         note = self._add(parent, "note", attributes | {"pname": LETTERS[head.step].lower(), "oct": str(octave)})
         if head.accidental is not None and is_struck:

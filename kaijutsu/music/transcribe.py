@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
-from statistics import median
+from statistics import median, median_low
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +21,7 @@ from kaijutsu.types.errors import KjError
 _TICKS = 40320
 _BARS_TO_A_LINE = 4
 _LOWEST_TREBLE = 57
+_ACCENT = 12
 _SIGNS = {alter: sign for sign, alter in fields.ACCIDENTALS.items()}
 _DYNAMICS = {DYNAMICS[name]: name for name in ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")}
 _PEDALS = {value: f"!{name}!" for name, value in PEDALS.items()}
@@ -38,6 +39,11 @@ class _Slice(Struct, frozen=True):
     start: int
     end: int
     sounding: list[_Span]
+
+    @property
+    def loudest(self) -> int:
+        """The velocity of what is struck here, or 0."""
+        return max((span.note.velocity for span in self.sounding if span.start == self.start), default=0)
 
 
 def quantise(notes: Iterable[Note], grid: float = 0.25) -> list[Note]:
@@ -209,6 +215,8 @@ class _Scribe:
         self.dynamic = _DYNAMICS[DEFAULT_VELOCITY]
         self.altered: dict[int, tuple[int, int]] = {}
         self.spellings = _spellings(key)
+        # The velocity of most of this bar's drums. They have one dynamic to a bar, and accents.
+        self.level = DEFAULT_VELOCITY
 
     def bars(self, spans: list[_Span], end: int) -> Iterator[str]:
         cuts = {end, *range(0, end, self.bar), *(tick for tick in [*self.signs, *self.keys] if tick < end)}
@@ -222,6 +230,7 @@ class _Scribe:
             slices.append(_Slice(start, stop, sounding))
             if stop % self.bar == 0 or stop == end:
                 self.altered = {}
+                self.level = median_low([loudest for piece in slices if (loudest := piece.loudest)] or [self.level])
                 yield "".join(self._groups(slices)).strip()
                 slices = []
 
@@ -247,9 +256,11 @@ class _Scribe:
             self.key, self.altered = fields.read_key(name).key or fields.C_MAJOR, {}
             self.spellings = _spellings(self.key)
             text = f"[K:{self.key.name}]{text}"
-        if struck := [span.note.velocity for span in piece.sounding if span.start == piece.start]:
-            dynamic = _DYNAMICS[min(_DYNAMICS, key=lambda velocity: abs(velocity - max(struck)))]
+        if struck := piece.loudest:
+            level = self.level if self.kit else struck
+            dynamic = _DYNAMICS[min(_DYNAMICS, key=lambda velocity: abs(velocity - level))]
             text += f"!{dynamic}!" if dynamic != self.dynamic else ""
+            text += "!>!" if struck >= level + _ACCENT else ""
             self.dynamic = dynamic
         length = (piece.end - piece.start) * stretch / self.unit
         size = "" if length == 1 else str(length).removeprefix("1") if length.numerator == 1 else str(length)

@@ -54,6 +54,7 @@ class TuneReader:
 
     def read(self, lines: Iterable[Line]) -> Tune:
         for number, line in _logical(lines):
+            self._slips.line_length = len(line)
             if field := FIELD.match(line):
                 value = _COMMENT.sub("", line[field.end() :]).strip()
                 self._apply(field[1], value, Place(number, field.end() + 1))

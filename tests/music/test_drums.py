@@ -6,10 +6,13 @@ import pytest
 
 from kaijutsu.music.abc import choose, read_book, read_phrase
 from kaijutsu.music.check import warnings
+from kaijutsu.music.engrave import engrave
 from kaijutsu.music.errors import AbcError
 from kaijutsu.music.mei import write_mei
 from kaijutsu.music.midi import read_midi
 from kaijutsu.music.percussion import NAMES
+from kaijutsu.music.score import Note, Score
+from kaijutsu.music.transcribe import write_abc
 
 TEN = "%%MIDI channel 10\n"
 
@@ -72,3 +75,22 @@ def test_drums_are_drawn_on_their_lines_under_their_clef(text):
     assert (drawn.find(".//{*}clef").get("shape"), drawn.find(".//{*}keySig").get("sig")) == ("perc", "0")
     heads = [(note.get("loc"), note.get("head.shape"), note.get("accid")) for note in drawn.findall(".//{*}note")]
     assert heads == [("1", None, None), ("5", None, None), ("9", "x", None)]
+
+
+def test_each_shape_of_head_is_in_the_picture():
+    [svg] = engrave("%%percmap e cowbell\nK:perc\nc g ^g ^f e|")
+    assert all(f'href="#{glyph}' in svg for glyph in ("E0A4", "E0A9", "E0B3", "E0DB", "E0B9"))
+
+
+def test_drums_that_were_written_to_be_played_are_drawn_to_be_read():
+    drawn = fromstring(write_mei(choose(read_book(f"{TEN}!ff!C,,/z/ !mp!C,,/z5/ D,,/z7/|"))))
+    lengths = [f"{it.tag.rpartition('}')[2]} {it.get('dur')}" for it in drawn.iter() if it.get("dur")]
+    assert lengths == ["note 8", "note 8", "rest 4", "note 4", "rest 4"]
+    assert (len(drawn.findall(".//{*}artic")), drawn.findall(".//{*}dynam")) == (1, [])
+
+
+def test_drums_are_written_on_their_lines_with_accents():
+    hits = [
+        Note(pitch, beat, 1, loud, 9) for beat, (pitch, loud) in enumerate([(36, 90), (38, 110), (42, 85), (46, 90)])
+    ]
+    assert write_abc(Score(hits, 4)).splitlines()[-1] == "F2 !>!c2 =g2 ^g2 |"

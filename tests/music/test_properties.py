@@ -27,6 +27,15 @@ MUSIC = [
     *'| | | || |] |: :| :: |1 :|2 [3 [1-3 .| [|] . T H L !p! !f! !<(! !<)! !>(! !>)! !segno! "Am" "^up"'.split(),  # noqa: SIM905
     *"[K:Eb] [K:bass] [K:treble-8] [M:6/8] [M:none] [L:1/16] [Q:1/4=90] [V:1] [V:2] [P:A] [P:B]".split(),  # noqa: SIM905
     *[" ", "\n", "[K:D phr ^f]", "[I:MIDI channel 1]", "[I:MIDI program 9]", "\nw:la-la * _ | lo\n"],
+    *[
+        "[K:perc]",
+        "[I:MIDI channel 10]",
+        "[I:percmap C cowbell]",
+        "{[ce]g}",
+        "!ped!",
+        "!ped-up!",
+        "[I:MIDI control 7 9]",
+    ],
 ]
 DEBRIS = [
     *"[]{}()|:\"!+-<>^_=,'/\\%0199",

@@ -63,7 +63,11 @@ def test_a_letter_is_warned_of_once():
     ]
 
 
-@pytest.mark.parametrize(("text", "message"), [("C ] " * 1001, "over 1,000 marks"), ("C99999", "more than 1024")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("C ] " * 1001, "over 1,000 marks"), ("C " * 5001 + "]", "not ABC"), ("C99999", "more than 1024")],
+    ids=lambda text: text[:9],
+)
 def test_noise_and_excess_are_still_refused(text, message):
     with pytest.raises(AbcError, match=message):
         tune(text)
