@@ -50,8 +50,10 @@ def bounded(length: Fraction) -> Fraction:
 
 
 class VoiceReader:
-    def __init__(self, voice: Voice, unit: Fraction, drums: DrumMap, slips: Slips) -> None:
-        self.voice, self.drums, self.slips = voice, drums, slips
+    def __init__(self, voice: Voice, unit: Fraction, drums: DrumMap | None = None, slips: Slips | None = None) -> None:
+        self.voice = voice
+        self.drums = drums or DrumMap()
+        self.slips = slips or Slips([], are_forgiven=False)
         # The one that a directive has asked for.
         self.channel: int | None = None
         self.key, self.meter, self.clef = voice.key, voice.meter, voice.clef

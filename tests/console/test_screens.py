@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -211,6 +212,11 @@ def test_figures_are_whole_and_casts_tracks_and_pins_have_their_controls(kernel,
     with page.expect_download() as download:
         press(page.get_by_role("dialog"), "Download")
     assert (download.value.suggested_filename, download.value.path().read_bytes()[:4]) == ("band.mid", b"MThd")
+    press(page, "Download")
+    page.get_by_role("dialog").get_by_label("Files").select_option("stems")
+    with page.expect_download() as download:
+        press(page.get_by_role("dialog"), "Download")
+    assert sorted(zipfile.ZipFile(download.value.path()).namelist()) == ["track-hajime.mid", "track.mid"]
 
     session = kernel.value("select kj.node_join('den', 'host', 1)")
     ports = [{"direction": "out", "name": name, "wiring": []} for name in ("synth:in", "minisynth:in")]
