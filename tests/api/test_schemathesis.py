@@ -12,6 +12,7 @@ from schemathesis.specs.openapi.checks import content_type_conformance, response
 # TEST_EXAMPLES=200 makes a real hunt of it.
 EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 4))
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
+schemathesis.serializer.alias("audio/wav", "application/octet-stream")
 
 
 def exercise(api, operation, known):
