@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from msgspec import to_builtins
+
 from kaijutsu.kernel.database import Database
+from kaijutsu.types.charts import Chart
 from kaijutsu.types.cues import CueNote
 from kaijutsu.types.tracks import Bar, Cell, Clip, Phrase, Pickup, Player, Section, Take, TempoMark, Track
 
@@ -62,8 +65,10 @@ async def next_phrase(db: Database, track: str) -> Phrase:
     return await db.row(Phrase, sql, track)
 
 
-async def set_chart(db: Database, track: str, chart: object) -> list[Section]:
-    return await db.rows(Section, "select * from kj.set_chart($1, $2)", track, chart)
+async def set_chart(db: Database, track: str, chart: Chart | None) -> list[Section]:
+    """None leaves the song. The chart's meter and players are left to the caller."""
+    sql = "select * from kj.set_chart($1, $2::jsonb - '{meter,players}'::text[])"
+    return await db.rows(Section, sql, track, to_builtins(chart))
 
 
 async def call(db: Database, track: str, call: str, at_once: bool = False) -> Section:

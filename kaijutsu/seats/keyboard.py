@@ -5,6 +5,8 @@ import os
 import sys
 import termios
 import tty
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from kaijutsu.types.text import uncoloured
@@ -44,6 +46,34 @@ class Keyboard:
             termios.tcsetattr(self._descriptor, termios.TCSANOW, usual)
         # A Ctrl+D that was waiting is read as a NUL.
         return uncoloured(typed.replace(b"\0", b"").decode(errors="replace"))
+
+    @contextmanager
+    def pressing(self, heed: Callable[[str], None]) -> Iterator[None]:
+        """Hands over each key as it is pressed, without showing it. An arrow or a paste arrives as one string."""
+        loop, usual = asyncio.get_running_loop(), termios.tcgetattr(self._descriptor)
+
+        def read() -> None:
+            if pressed := os.read(self._descriptor, 4096):
+                heed(pressed.decode(errors="replace"))
+            else:
+                loop.remove_reader(self._descriptor)
+
+        tty.setcbreak(self._descriptor)
+        loop.add_reader(self._descriptor, read)
+        try:
+            yield
+        finally:
+            loop.remove_reader(self._descriptor)
+            # A terminal that has been closed cannot be put back.
+            with suppress(termios.error):
+                termios.tcsetattr(self._descriptor, termios.TCSAFLUSH, usual)
+
+    @property
+    def is_in_foreground(self) -> bool:
+        """A job in the background is suspended if it reads its terminal or changes its modes."""
+        with suppress(OSError):
+            return os.tcgetpgrp(self._descriptor) == os.getpgrp()
+        return False
 
     async def read_line(self, question: str) -> str | None:
         """The next line, or None at end of input."""

@@ -1,18 +1,32 @@
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from kaijutsu.kernel import backends, tracks
 from kaijutsu.kernel.database import Database
+from kaijutsu.music.charts.read import USUAL_BAND
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, verb
-from kaijutsu.verbs.track import Band, Chords, Key, Style, Tempo, set_sheet, show_band
+from kaijutsu.verbs.track import (
+    Band,
+    ChartText,
+    Chords,
+    Key,
+    Style,
+    Swing,
+    Tempo,
+    band_of,
+    set_sheet,
+    show_band,
+    song_from,
+)
 from kaijutsu.verbs.transport import TrackName, restore_type, seat_player
 
 _BACKEND = "kj-jam"
 BY_RULE = f"{_BACKEND}/script"
 _SCRIPT = Path(__file__).with_suffix(".toml")
-_USUAL_BAND = ("drums", "bass", "piano")
 
 Players = Annotated[str | None, Arg("who to seat; drums,bass,piano on an empty track", "NAME,...")]
 Scripted = Annotated[bool, Arg("seat scripted players even if a model is configured")]
@@ -35,11 +49,18 @@ async def seat(
     key: Key = None,
     chords: Chords = None,
     style: Style = None,
+    swing: Swing = None,
+    chart: ChartText = None,
 ) -> Band:
     """Seat a band on a track, beside any players that it has. With no model configured, they are scripted."""
     if scripted and model:
         raise UsageError("--scripted and --model each choose who plays", "give one of them")
     named = [name.strip() for name in players.split(",")] if players is not None else []
+    song = None if chart is None else song_from(chart, key, chords)
+    if song:
+        named = [*song.players, *named]
+        meter = meter or song.meter
+        song = replace(song, meter=song.meter or meter)
 
     async def set_up(db: Database) -> Band:
         if is_new := create and not await tracks.exists(db, track):
@@ -51,11 +72,11 @@ async def seat(
                 f"{track} has {found.bars} bars of {found.meter} to a phrase, and that never changes",
                 "name a new track: kj jam NAME",
             )
-        for name in dict.fromkeys([*found.players, *named]) or _USUAL_BAND:
+        for name in dict.fromkeys([*found.players, *named]) or USUAL_BAND:
             await _seat_one(db, track, name, model, scripted)
-        led = await set_sheet(db, track, key, chords, style, None if is_new else tempo)
+        await set_sheet(db, track, key, chords, style, None if is_new and not song else tempo, swing, song)
         restore_type(caller, "musician")
-        return Band(led, await tracks.players(db, track))
+        return await band_of(db, track)
 
     return await (await caller.db()).atomically(set_up)
 

@@ -31,6 +31,7 @@ def show_player(player: Player) -> str:
     facts = [
         ("scripted" if player.scripted else player.model) or "with no model",
         "muted" if player.muted else None,
+        "silent when it has no reply" if player.fallback == "silence" else None,
         player.direction and f'told "{player.direction}"',
     ]
     return f"{player.name} is on {player.track}, in the context {player.context}: {', '.join(filter(None, facts))}"

@@ -47,6 +47,7 @@ NOT_RUN = {
 # Changes that keep a command quick and silent, and off the usual port.
 CHANGED = {
     r"kj up\b[^#]*": r"\g<0> --port 0 ",
+    r"(kj jam --chart \S+).*": r"\1 --scripted --no-audio --tempo 400 --phrases 1",
     r"kj jam \w.*": r"\g<0> --scripted --no-audio --tempo 400 --bars 1 --phrases 1",
     r"kj jam +#.*until Ctrl\+C": """kj jam --scripted --no-audio &
         until kj transport list | grep playing || ! kill -0 $!; do sleep 0.1; done; kj transport stop jam; wait $!""",

@@ -1,0 +1,1 @@
+"""Charts: songs as small text files."""
