@@ -35,6 +35,8 @@ async def try_(
     no_sandbox: attempts.Unconfined = False,
     detach: Annotated[bool, Arg("start them and return")] = False,
     rejoin: Annotated[str | None, Arg("only watch a try that was started earlier", "TRY", is_context=True)] = None,
+    highest: attempts.Highest = None,
+    lowest: attempts.Lowest = None,
 ) -> list[Attempt]:
     """Try one job several ways at once, check each, and rank them.
 
@@ -43,7 +45,7 @@ async def try_(
     the budget ran out first. See also `kj attempt list`, `kj attempt diff` and `kj attempt drop`.
     """
     if rejoin:
-        if prompt or check or count or model or context or resume or before or budget or first or protect:
+        if any((prompt, check, count, model, context, resume, before, budget, first, protect, highest, lowest)):
             raise UsageError("--rejoin only watches, so it takes no prompt, check or limits", "give only the try")
         client = await launch.reach(caller)
         started = await client.call(attempts.list_attempts, rejoin)
@@ -54,6 +56,7 @@ async def try_(
         if check is None:
             raise UsageError("there is no --check to rank the attempts by", 'give one, such as --check "make test"')
         attempts.read_models(count, model)
+        attempts.read_metric(highest, lowest)
         loops.read_budget(budget)
         read_globs(protect)
         client = await launch.reach(caller)
@@ -72,6 +75,8 @@ async def try_(
             check_timeout=check_timeout,
             cwd=cwd,
             no_sandbox=no_sandbox,
+            highest=highest,
+            lowest=lowest,
         )
     if detach:
         return started

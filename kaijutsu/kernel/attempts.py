@@ -28,10 +28,22 @@ async def start(
     check_seconds: int,
     environment: dict[str, str] | None,
     import_paths: Sequence[str],
+    metric: str | None = None,
+    higher_is_better: bool = False,
 ) -> list[Attempt]:
     """If the same try is running already, that is returned in place of a new one."""
-    sql = "select * from kj.start_try($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)"
-    how = (first, list(protect), before, sandbox, check_seconds, environment, list(import_paths))
+    sql = "select * from kj.start_try($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)"
+    how = (
+        first,
+        list(protect),
+        before,
+        sandbox,
+        check_seconds,
+        environment,
+        list(import_paths),
+        metric,
+        higher_is_better,
+    )
     return await db.rows(Attempt, sql, label, context, prompt, check, list(models), dollars, tokens, *how)
 
 

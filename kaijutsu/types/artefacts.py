@@ -63,12 +63,14 @@ class Command(Struct, frozen=True):
     command: str
     cwd: str
     began_at: datetime
+    ended_at: datetime | None
 
 
 class InputVersion(Struct, frozen=True):
     """A row of kj.input_versions."""
 
     path: str
+    was_file: bool
     is_output: bool
     hash: str | None
     size: int | None

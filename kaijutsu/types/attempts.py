@@ -46,6 +46,12 @@ class Attempt(Struct, frozen=True, kw_only=True):
     before_block: int | None
     created_at: datetime
     ended_at: datetime | None
+    # What the try ranks by, if anything, and this attempt's value of it.
+    metric: str | None = None
+    higher_is_better: bool = False
+    score: float | None = None
+    # The last value of each metric that its check printed.
+    metrics: dict[str, float] = {}
     # Those that it was the first of.
     comparisons: list["Comparison"] = []
 
@@ -64,13 +70,14 @@ class Comparison(Struct, frozen=True):
 
 
 class Work(Struct, frozen=True):
-    """What an attempt changed."""
+    """What an attempt changed, and what its check measured."""
 
     files: int
     added: int
     removed: int
     excerpt: str
     caveats: list[str]
+    metrics: dict[str, float] = {}
 
 
 class Step(Struct, frozen=True):

@@ -133,7 +133,9 @@ async def create(
     caller: Caller,
     label: Annotated[str, Arg("its name")],
     *,
-    type: Annotated[str, Arg("default, coder, director, toolie, or any other folder in config/rc")] = "default",
+    type: Annotated[
+        str, Arg("default, coder, director, analyst, toolie, or any other folder in config/rc")
+    ] = "default",
     model: ModelRef = None,
     cwd: Annotated[str, Arg("the folder that its commands run in", "DIR")] = ".",
     performer: Annotated[

@@ -30,7 +30,7 @@ _TOPICS = {
     "Files": "diff undo rewind blame worktree workspace artefact",
     "Approval": "trust ledger gate hook binding",
     "History": "search index sql psql export import cas",
-    "Proof": "review evidence chart explain",
+    "Proof": "review evidence chart analyst explain",
     "Models": "backend model alias cast usage budget",
     "People": "whoami character key login roster",
     "Connections": "connect acp mcp mirror server share",

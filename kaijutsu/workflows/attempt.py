@@ -37,6 +37,8 @@ Models = Annotated[Sequence[str], Arg("a model to try; repeat it for each", "BAC
 Source = Annotated[str | None, Arg("fork this conversation, in its folder", "CONTEXT", is_context=True)]
 Resume = Annotated[bool, Arg("fork the folder's latest conversation", flag="--continue")]
 First = Annotated[bool, Arg("stop the others once one passes")]
+Highest = Annotated[str | None, Arg("rank by this metric, which the check prints; higher is better", "METRIC")]
+Lowest = Annotated[str | None, Arg("rank by this metric, which the check prints; lower is better", "METRIC")]
 Before = Annotated[int | None, Arg("replay this prompt, from the files as they were", "BLOCK", most=LARGEST_ID)]
 Unconfined = Annotated[bool, Arg("do not confine the attempts or the check; risky commands then ask")]
 AttemptRef = Annotated[str, Arg("its label, from `kj attempt list`", "ATTEMPT", is_context=True)]
@@ -67,6 +69,12 @@ def read_models(count: int | None, models: Sequence[str]) -> list[str | None]:
     return cast or [None] * (count or 3)
 
 
+def read_metric(highest: str | None, lowest: str | None) -> str | None:
+    if highest is not None and lowest is not None:
+        raise UsageError("--highest and --lowest each choose the order", "give one of them")
+    return lowest if highest is None else highest
+
+
 def check_choice(prompt: str, resume: bool, context: str | None, before: int | None) -> None:
     if resume and context:
         raise UsageError("--continue and --context each choose the conversation", "give one of them")
@@ -91,10 +99,13 @@ async def start(
     check_timeout: CheckSeconds = 600,
     cwd: Folder = ".",
     no_sandbox: Unconfined = False,
+    highest: Highest = None,
+    lowest: Lowest = None,
 ) -> list[Attempt]:
     """Start attempts as `kj try` does, and return at once."""
     check_choice(prompt, resume, context, before)
     models, (dollars, tokens), globs = read_models(count, model), read_budget(budget), protection.read_globs(protect)
+    metric = read_metric(highest, lowest)
     if caller.acting:
         raise KjError(
             "a model cannot start attempts, since their check runs unasked", "use `delegate`, or ask a person"
@@ -133,6 +144,8 @@ async def start(
             check_seconds=check_timeout,
             environment=environment or None,
             import_paths=paths,
+            metric=metric,
+            higher_is_better=highest is not None,
         )
         while True:
             label = f"try-{secrets.token_hex(2)}"

@@ -6,8 +6,9 @@ import pytest
 
 from kaijutsu.workflows.artefacts import previews
 from kaijutsu.workflows.artefacts.kinds import kind_of
-from tests.support.anthropic import uses
+from tests.support.anthropic import stream, uses
 from tests.support.trees import put
+from tests.support.waiting import eventually
 
 
 def listed(kj, field, context="main"):
@@ -122,3 +123,13 @@ def test_odd_names_are_listed_and_can_be_promoted(kj, play, project):
     for name in [*names, os.fsdecode(b"caf\xe9.md"), str(project / "a b.md")]:
         assert kj.json("artefact", "promote", "--name", "odd", "--", "main", name)["size"] == 2
     assert "made no file" in kj("artefact", "promote", "main", "x" * 5000, "--name", "odd").err
+
+
+@pytest.mark.slow
+def test_a_file_is_listed_while_the_command_that_wrote_it_still_runs(kj, coder, anthropic, project):
+    anthropic.will(stream(uses("shell", command="echo 1 > loss.png; until [ -e stop ]; do sleep 0.02; done")))
+    assert kj.turn("go").code == 3
+    kj.allow("main")
+    eventually(lambda: listed(kj, "state") == {"loss.png": "present"})
+    (project / "stop").touch()
+    assert kj.wait("main").code == 0

@@ -104,6 +104,16 @@ def test_what_lay_behind_it_is_frozen_and_outlives_its_folder_and_context(kj, ke
 
 
 @pytest.mark.slow
+def test_inputs_are_the_files_that_were_there_when_the_command_began(kj, play, project):
+    put(project, {".gitignore": "data/\n", "data/rows.csv": "1\n", "scores.csv": "old\n"})
+    play("cat a.py data/rows.csv | tee scores.csv data/out.csv > m.pkl; : later.md", "echo 1 > later.md")
+    (project / "a.py").unlink()
+    put(project, {"data/rows.csv": "2\n"})
+    kept = kj.json("artefact", "promote", "main", "m.pkl", "--name", "m")
+    assert {read["path"]: read["hash"] for read in kept["inputs"]} == {"a.py": sha("one\n"), "data/rows.csv": None}
+
+
+@pytest.mark.slow
 def test_a_file_that_has_changed_since_is_promoted_only_by_choosing_a_version(kj, play, project):
     put(project, {".gitignore": "*.pkl\n"})
     play("echo made > r.md; echo made > m.pkl")

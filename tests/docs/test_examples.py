@@ -56,7 +56,11 @@ CHANGED = {
     r"(optimisers.py) [\d.]+": r"\1 0",
 }
 
-NEEDS = {"--sandbox": "bwrap", "kj trust": "bwrap", "kj try": "bwrap", "curl ": "curl", "kj explain": "ffmpeg"}
+NEEDS = {
+    **dict.fromkeys(["--sandbox", "kj trust", "kj try", "kj analyst"], "bwrap"),
+    "curl ": "curl",
+    "kj explain": "ffmpeg",
+}
 
 REPLY = "The uploader retries forever when the bucket returns 503."
 

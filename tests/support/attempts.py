@@ -24,8 +24,9 @@ def fill(kernel, worker, problem=None):
         kernel.run(sql, due[0]["context_id"], worker, problem)
 
 
-def finish(kernel, worker, step, code, lines=1):
-    work = Jsonb({"files": min(lines, 1), "added": lines, "removed": 0, "excerpt": f"+{step['name']}", "caveats": []})
+def finish(kernel, worker, step, code, lines=1, metrics=None):
+    size = {"files": min(lines, 1), "added": lines, "removed": 0}
+    work = Jsonb({**size, "excerpt": f"+{step['name']}", "caveats": [], "metrics": metrics or {}})
     kernel.run("select kj_worker.finish_attempt(%s, %s, %s, 'so', %s, null)", step["context_id"], worker, code, work)
 
 

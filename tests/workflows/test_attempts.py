@@ -176,3 +176,13 @@ def test_a_try_stops_with_what_it_stands_on_and_leaves_no_turn_waiting(kernel, d
     fill(kernel, new_worker(kernel), "the disk is full")
     assert set(ranked(kernel, "state || try_state")) == {"uncheckeddone"}
     assert kernel.rows("select from kj.jobs") == kernel.rows("select from kj.turns where ended_at is null") == []
+
+
+@pytest.mark.parametrize(("higher_is_better", "order"), [(True, [3, 2, 1, 4]), (False, [2, 3, 1, 4])])
+def test_a_metric_ranks_those_that_passed_and_calls_no_judge(kernel, higher_is_better, order):
+    start(kernel, 4, metric="auc", higher_is_better=higher_is_better)
+    kernel.run("select kj.set_cast('judge', 'fake/model')")
+    play(kernel, (0, 1, {"other": 1}), (0, 5, {"auc": -0.5}), (0, 9, {"auc": 0.8}), (1, 1, {"auc": 0.9}))
+    assert kernel.column("select number from kj.attempts where try_state = 'done' order by rank") == order
+    with refused("KJW27"):
+        start(kernel, label="again", metric="auc", stops_at_first=True)

@@ -241,3 +241,22 @@ def test_editable_installs_are_found_and_lead_to_the_attempts_own_copy(kj, kerne
     assert "no copy of .venv" in ran.err and "--protect test/ matches no file" in ran.err
     made = kernel.row("select cwd, environment from kernel.context where awaits_folder")
     assert made.environment["PYTHONPATH"].startswith(f"{made.cwd}/src:{made.cwd}")
+
+
+@pytest.mark.slow
+def test_the_last_metric_that_each_check_prints_ranks_them(kj, worker, model):
+    def line(loss):
+        return json.dumps({"step": 1, "metrics": {"loss": loss}})
+
+    boaster = model("boaster", f"echo '{line(0)}'; echo right > answer")
+    good = model("good", f"printf '%s\\n' '{line(9)}' '{line(0.2)}' right > answer")
+    fair = model("fair", f"printf '%s\\n' '{line(0.1)}' '{line(0.5)}' right > answer")
+    ranked = kj.json("try", "Fit.", boaster, fair, good, "--check=cat answer; seq 50000", "--lowest=loss")
+    assert [(each["model"], each["score"]) for each in ranked] == [
+        ("good/script", 0.2),
+        ("fair/script", 0.5),
+        ("boaster/script", None),
+    ]
+    shown = kj("attempt", "list").out
+    assert "LOSS" in shown and f"their checks printed no loss: {ranked[2]['label']}" in shown
+    assert kj("try", "Fit.", CHECK, "--lowest=loss", "--highest=auc").code == 2

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import io
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -15,6 +14,7 @@ from kaijutsu.checkpoints.history import relative
 from kaijutsu.checkpoints.ignores import Ignores
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.kernel import artefacts, objects
+from kaijutsu.kernel.database import Database
 from kaijutsu.types.artefacts import Command, Input, Made
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import decode, storable
@@ -35,80 +35,92 @@ async def of(caller: Caller, folder: str | None, made: Made, named: Sequence[str
     """Each as it was when the command began. The bytes of those that checkpoints would save are stored."""
     db, private = await caller.db(), await own_folder.private_paths(caller)
     command = await artefacts.command_of(db, made.ask_id)
-    paths = [_require_input(folder, name, private) for name in named]
-    if command and folder and (copy := _WORKTREE.match(command.cwd, len(folder))) and within(command.cwd, folder):
+    given = [_require_input(folder, name, private) for name in named]
+    if command and folder and within(command.cwd, folder) and (copy := _WORKTREE.match(command.cwd, len(folder))):
         # The file was brought back from a worktree, where its inputs are too until that is removed.
         if Path(command.cwd).is_dir():
             folder += copy[0]
         else:
             command = replace(command, cwd=folder + command.cwd[copy.end() :])
-    if folder is None or not Path(folder).is_dir():
+    if folder is None or not (Path(folder).is_dir() and is_fit(folder, os.environ)):
         if command:
-            caller.notify("Its folder is gone, so its input files are not known.")
+            caller.notify("Its folder is gone or cannot be searched, so its input files are not known.")
         return []
-    if command and is_fit(folder, os.environ):
+    found: dict[str, bool] = {}
+    if command:
         found = await asyncio.to_thread(_named_by, command, folder, private)
-        if len(found) > MOST:
-            caller.notify(f"Its command leads to over {MOST} files, and only the first are recorded as inputs.")
-        paths += [path for path in found[:MOST] if path != made.full_path]
+        if sum(found.values()) >= MOST:
+            caller.notify(f"Only the first {MOST} files that its command leads to are recorded as inputs.")
+        found.pop(made.full_path, None)
+        # So that a change which a person has made since is in the record.
         await own_folder.catch_up(caller, Path(folder), private)
+    found |= dict.fromkeys(given, True)
 
-    earlier = {version.path: version for version in await artefacts.input_versions(db, made.ask_id, paths)}
+    earlier = {version.path: version for version in await artefacts.input_versions(db, made.ask_id, list(found))}
     largest, ignores, inputs = settings.in_force(caller.home).largest_file_mib << 20, Ignores(folder), {}
-    for path in paths:
+    for path, is_there in found.items():
         name, then = relative(path, folder), earlier.get(path)
-        if then and then.is_output:
-            continue
-        if then:
+        if then and (path in given or (then.was_file and not then.is_output)):
             inputs[name] = Input(name, then.hash, then.size, is_kept=then.hash is not None)
-            continue
-        with files.open_regular(path) as file:
-            status = os.fstat(file.fileno())
-            is_saved = status.st_size <= largest and within(path, folder) and not ignores.ignores(path, False)
-            if is_saved:
-                raw = await asyncio.to_thread(file.read)
-                stored = await objects.put(db, io.BytesIO(raw).read, "application/octet-stream", Path(path).name)
-                inputs[name] = Input(name, stored.hash, stored.size, is_kept=True)
-            elif command is None or status.st_mtime < command.began_at.timestamp():
-                digest = await asyncio.to_thread(hashlib.file_digest, file, "sha256")
-                inputs[name] = Input(name, digest.hexdigest(), status.st_size, is_kept=False)
-            elif status.st_mtime > made.made_at.timestamp() + 1:
-                inputs[name] = Input(name, None, None, is_kept=False)
+        elif is_there and not then:
+            room = largest if within(path, folder) and not ignores.ignores(path, False) else -1
+            if read := await _unrecorded(db, path, name, room, command):
+                inputs[name] = read
     return list(inputs.values())
+
+
+async def _unrecorded(db: Database, path: str, name: str, room: int, command: Command | None) -> Input | None:
+    """A file of which no change is on record since the command began. None if that command wrote it."""
+    with files.open_regular(path) as file:
+        status = os.fstat(file.fileno())
+        if command and status.st_mtime > command.began_at.timestamp() and status.st_size > room:
+            is_output = command.ended_at is None or status.st_mtime <= command.ended_at.timestamp()
+            return None if is_output else Input(name, None, None, is_kept=False)
+        if status.st_size > room:
+            digest = await asyncio.to_thread(hashlib.file_digest, file, "sha256")
+            return Input(name, digest.hexdigest(), status.st_size, is_kept=False)
+        stored = await objects.put(db, file.read, "application/octet-stream", Path(path).name)
+        return Input(name, stored.hash, stored.size, is_kept=True)
 
 
 def _require_input(folder: str | None, name: str, private: Collection[str]) -> str:
     path = os.path.normpath(Path(folder or "/", storable(name)))
-    if not (folder and is_fit(folder, os.environ) and _is_input(path, folder, private)):
+    if not (folder and is_fit(folder, os.environ) and _is_within_reach(path, folder, private) and _is_file(path)):
         raise KjError(f"the input {name} is not a file in the context's folder", "name it from there, through no link")
     return path
 
 
-def _is_input(path: str, folder: str, private: Collection[str]) -> bool:
+def _is_within_reach(path: str, folder: str, private: Collection[str]) -> bool:
     is_inside = within(path, folder) and not any(within(path, hidden) for hidden in private)
-    if not is_inside or "\0" in path or any(map(is_left_out, relative(path, folder).split("/"))):
-        return False
+    return is_inside and "\0" not in path and not any(map(is_left_out, relative(path, folder).split("/")))
+
+
+def _is_file(path: str) -> bool:
     # Unlike Path.is_file, this is false for a name that is too long.
     return os.path.isfile(path) and os.path.realpath(path) == path  # noqa: PTH113
 
 
-def _named_by(command: Command, folder: str, private: Collection[str]) -> list[str]:
+def _named_by(command: Command, folder: str, private: Collection[str]) -> dict[str, bool]:
+    """Each path that it could mean, and whether a file is there now."""
     words = _WORD.findall(command.command)
     # Any folder that it names may be one that it went into, or put on its import path.
     starts = [command.cwd, f"{folder}/src", *(f"{command.cwd}/{word}" for word in words)]
     starts = [start for start in dict.fromkeys(map(os.path.normpath, starts)) if os.path.isdir(start)]  # noqa: PTH112
-    found: dict[str, None] = {}
+    found, room = dict[str, bool](), MOST
     waiting = [(starts, [*words, *map(_module_file, words), *_names_in(command.command)])]
     for bases, names in waiting:
-        for path in dict.fromkeys(os.path.normpath(Path(base, name)) for name in names for base in bases):
-            if path in found or len(found) > MOST or not _is_input(path, folder, private):
+        for path in (os.path.normpath(Path(base, name)) for name in dict.fromkeys(names) for base in bases):
+            if not room:
+                return found
+            if path in found or not _is_within_reach(path, folder, private):
                 continue
-            found[path] = None
-            if kind_of(path) == "code":
+            found[path] = _is_file(path)
+            room -= found[path]
+            if found[path] and kind_of(path) == "code":
                 with files.open_regular(path) as file:
                     text = decode(file.read(_LONGEST_SCRIPT), "replace")
                 waiting.append(([*starts, str(Path(path).parent)], list(_names_in(text))))
-    return list(found)
+    return found
 
 
 def _names_in(code: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """How attempts are shown to a person."""
 
+import json
 import shlex
 from datetime import UTC, datetime
 
@@ -12,6 +13,7 @@ from kaijutsu.verbs.display import table
 from kaijutsu.verbs.money import dollars
 
 _COLUMNS = ("attempt", "model", "state", "check", "files", "lines", "time", "cost")
+_SCORE_COLUMN = _COLUMNS.index("files")
 # What bash exits with when it cannot find a program, or cannot run it.
 _NOT_STARTED = (126, 127)
 _OUTPUT_LINES = 6
@@ -38,11 +40,17 @@ def _row(attempt: Attempt) -> tuple[object, ...]:
 
 
 def as_table(attempts: list[Attempt]) -> Table:
-    return table(_COLUMNS, map(_row, attempts), 'There are none. `kj try "PROMPT" --check CMD` makes some.')
+    columns, rows = list(_COLUMNS), [list(_row(attempt)) for attempt in attempts]
+    if metrics := {attempt.metric for attempt in attempts if attempt.metric}:
+        columns.insert(_SCORE_COLUMN, visible(min(metrics)) if len(metrics) == 1 else "score")
+        for row, attempt in zip(rows, attempts, strict=True):
+            row.insert(_SCORE_COLUMN, None if attempt.score is None else f"{attempt.score:.6g}")
+    return table(columns, rows, 'There are none. `kj try "PROMPT" --check CMD` makes some.')
 
 
 def as_lines(attempts: list[Attempt]) -> list[str]:
-    rows = [[column.upper() for column in _COLUMNS], *([visible(c) for c in row] for row in as_table(attempts).rows)]
+    shown = as_table(attempts)
+    rows = [[column.upper() for column in shown.columns], *([visible(c) for c in row] for row in shown.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
@@ -80,6 +88,8 @@ def _order(attempts: list[Attempt]) -> list[str]:
     first = attempts[0]
     if first.try_state != "done":
         return ["The judge is comparing those that passed."] * (first.try_state == "judging")
+    if first.metric:
+        return _order_by_metric(attempts, first.metric)
     comparisons = [comparison for attempt in attempts for comparison in attempt.comparisons]
     lines = [
         f"The judge put {pair.winner} over {pair.b if pair.winner == pair.a else pair.a}: "
@@ -97,6 +107,21 @@ def _order(attempts: list[Attempt]) -> list[str]:
     if idle := [attempt.label for attempt in attempts if attempt.passed and attempt.files == 0]:
         lines.append(f"{', '.join(idle)} passed without changing a file, so the check may prove nothing.")
     return lines
+
+
+def _order_by_metric(attempts: list[Attempt], metric: str) -> list[str]:
+    passed = [attempt for attempt in attempts if attempt.passed]
+    unscored = [attempt.label for attempt in passed if attempt.score is None]
+    if not passed:
+        return []
+    if len(unscored) == len(passed):
+        printed = ", ".join(sorted({name for attempt in passed for name in attempt.metrics}))
+        line = json.dumps({"step": 0, "metrics": {metric: 0.5}})
+        advice = f"They printed {one_line(printed, 300)}." if printed else f"It must print a line like {line}."
+        return [f"No check that passed printed {metric}, so they are in order of {_BY_SIZE}. {advice}"]
+    best = "highest" if attempts[0].higher_is_better else "lowest"
+    lines = [f"Those that passed are in order of {best} {metric}, as their checks printed it."]
+    return lines + [f"These come last, since their checks printed no {metric}: {', '.join(unscored)}."] * bool(unscored)
 
 
 def _next_step(attempts: list[Attempt]) -> list[str]:

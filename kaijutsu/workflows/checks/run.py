@@ -67,15 +67,25 @@ async def prepare(stage: Stage, check: Command, hold: Hold, name: str) -> list[s
     return await protect.put_back(stage.db, check.cwd, check.originals, stage.home.path / "set-aside" / name)
 
 
-async def run(stage: Stage, check: Command, hold: Hold, facts: dict[str, str]) -> tuple[int | None, str]:
-    """Its exit code, which is None if it ran out of time or changed a protected file, and its output."""
+async def run(
+    stage: Stage, check: Command, hold: Hold, facts: dict[str, str], hear: Callable[[bytes], None] = lambda _: None
+) -> tuple[int | None, str]:
+    """Its exit code, which is None if it ran out of time or changed a protected file, and its output.
+
+    That may be cut, but `hear` is given all of it as it comes.
+    """
     environment = command_environment(os.environ, check.environment) | facts
     hidden = [*stage.home.private, *check.key_files]
     prefix = sandbox.command_prefix(check.cwd, environment, hidden, check.folders) if check.sandbox else []
     output = Output(lambda _: None)
+
+    def write(chunk: bytes) -> None:
+        output.write(chunk)
+        hear(chunk)
+
     async with bash.standing_by(check.cwd, environment, prefix) as shell:
         await require(hold, shell.group)
-        code = await shell.run(check.command, output.write, check.seconds)
+        code = await shell.run(check.command, write, check.seconds)
     ending = f"stopped after {check.seconds} seconds" if code is None else f"exit code {code}"
     # The check runs the model's code, and a command that the model left running can still write there.
     if (

@@ -11,11 +11,13 @@ from msgspec.structs import replace
 
 from kaijutsu import providers
 from kaijutsu.checkpoints import survey
+from kaijutsu.host.meter import Meter
 from kaijutsu.host.worktrees import Place
 from kaijutsu.kernel import attempts, contexts
 from kaijutsu.kernel.doorbell import pause, until_next_poll
 from kaijutsu.types.attempts import Step
 from kaijutsu.types.errors import KjError, Unreachable
+from kaijutsu.types.metrics import Point
 from kaijutsu.verbs import own_folder
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.worker.stage import Stage
@@ -84,11 +86,20 @@ async def _fill(stage: Stage, step: Step, _: checks.Hold) -> None:
 async def _check(stage: Stage, step: Step, hold: checks.Hold) -> None:
     folder = Path(step.command.cwd)
     code, output, work, problem = None, None, None, None
+    metrics: dict[str, float] = {}
+
+    async def keep_last(points: list[Point]) -> None:
+        metrics.update((name, value) for name, _, value in points)
+
+    meter = Meter(keep_last)
     try:
         told = await checks.prepare(stage, step.command, hold, step.name)
         work, names = await folders.measure(stage.db, stage.home, str(folder), told)
         try:
-            code, output = await checks.run(stage, step.command, hold, {"KJ_ATTEMPT": step.name})
+            code, output = await checks.run(stage, step.command, hold, {"KJ_ATTEMPT": step.name}, meter.hear)
+            await meter.finish()
+            lost = [f"Its check's last metrics were not kept, since {meter.problem}."] * bool(meter.problem)
+            work = replace(work, metrics=metrics, caveats=work.caveats + lost)
         finally:
             with suppress(KjError, OSError):
                 await own_folder.to_its_end(lambda: folders.remove(folder, survey.listing(folder)[0] - names))

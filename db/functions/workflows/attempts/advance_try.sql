@@ -8,7 +8,7 @@ begin
   if try.stops_at_first and exists (select from kernel.attempt a where a.try_id = target and a.outcome = 'passed') then
     perform kernel.end_try(target, 'another attempt passed first');
   elsif not exists (select from kernel.attempt a where a.try_id = target and a.ended_at is null) then
-    perform kernel.start_comparisons(try) where try.state = 'running';
+    perform kernel.start_comparisons(try) where try.state = 'running' and try.metric is null;
     if not exists (select from kernel.comparison k where k.try_id = target and k.reason is null) then
       perform kernel.end_try(target, null);
     end if;

@@ -2,7 +2,8 @@ create or replace view kj.attempts as
 select c.uid as id, c.label, board.label as try_label, board.uid as try_id, a.number,
   row_number() over (
     partition by board.uid, board.label, t.cwd
-    order by (a.outcome = 'passed') is not true, (a.outcome = 'unchecked') is true, judged.wins desc nulls last,
+    order by (a.outcome = 'passed') is not true, (a.outcome = 'unchecked') is true,
+      case when t.higher_is_better then -measured.score else measured.score end, judged.wins desc nulls last,
       (a.files > 0) is not true, a.added + a.removed, spent.cost, spent.tokens, a.number
   )::integer as rank,
   a.model, coalesce(a.outcome, case
@@ -13,13 +14,14 @@ select c.uid as id, c.label, board.label as try_label, board.uid as try_id, a.nu
   extract(epoch from turn.ended_at - turn.created_at)::float as seconds, spent.calls, spent.tokens,
   spent.cost, judged.wins, turn.is_over_budget, a.fate, below.ask_id, a.caveats, a.folder, a.start_digest, a.turn_id,
   t.state as try_state, t.problem as judge_problem, source.label as source, t.cwd, t.prompt, t.check_command, t.protect,
-  t.before_block, t.created_at, a.ended_at
+  t.before_block, t.created_at, a.ended_at, t.metric, t.higher_is_better, measured.score, a.metrics
 from kernel.attempt a
 join kernel.try t on t.context_id = a.try_id
 join kernel.context c on c.id = a.context_id
 join kernel.context board on board.id = a.try_id
 join kernel.context source on source.id = t.source_id
 join kernel.turn turn on turn.id = a.turn_id
+cross join lateral (select (a.metrics ->> t.metric)::float) measured (score)
 cross join lateral (
   with recursive family (id) as (
     select a.context_id
@@ -48,5 +50,6 @@ cross join lateral (
 
 comment on view kj.attempts is
   'Every attempt: starting, working, asking or checking, then passed, failed or unchecked. `rank` goes by the check, '
-  'the judge''s `wins`, having changed anything, fewest lines and then lowest cost. `output` is the check''s, or why '
+  'the `score`, the judge''s `wins`, having changed anything, fewest lines and then lowest cost. `metrics` are the '
+  'last that the check printed, and `score` is the one that the try ranks by. `output` is the check''s, or why '
   'there was none. `cost` includes its children''s, and is null where a model has no price.';

@@ -13,7 +13,7 @@ begin
   end if;
   update kernel.attempt a
   set files = (work ->> 'files')::integer, added = (work ->> 'added')::integer,
-    removed = (work ->> 'removed')::integer, excerpt = work ->> 'excerpt',
+    removed = (work ->> 'removed')::integer, excerpt = work ->> 'excerpt', metrics = coalesce(work -> 'metrics', '{}'),
     caveats = a.caveats || array(select jsonb_array_elements_text(work -> 'caveats'))
   where a.context_id = attempt.context_id;
   perform kernel.end_attempt(

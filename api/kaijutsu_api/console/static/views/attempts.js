@@ -18,6 +18,8 @@ import { notYetRead } from "../parts/unknown.js";
  * @typedef {object} Progress
  * @property {number} number
  * @property {number} rank
+ * @property {string | null} metric
+ * @property {number | null} score
  * @property {string} model
  * @property {keyof typeof LIGHTS} state
  * @property {number | null} exit_code
@@ -190,6 +192,7 @@ class Board {
         h("span.legend.outcome", state, state === "failed" && exit_code !== null && ` (${exit_code})`),
       ),
       h("small.grows", model),
+      attempt.metric && h("p.wraps", visible(attempt.metric), " ", h("b", scoreOf(attempt))),
       figures({
         Cost: cost === null ? "unknown" : dollars(cost),
         Tokens: compact(attempt.tokens),
@@ -260,4 +263,10 @@ function verdicts(attempts) {
     judge_problem && h("p.problem", visible(judge_problem)),
     isTie && h("p.dim", "No judge has compared them, so the best is the smallest change that passed."),
   ];
+}
+
+/** @param {Attempt} attempt */
+function scoreOf({ score, ended_at }) {
+  if (score === null) return ended_at ? "was not printed" : "–";
+  return String(Number(score.toPrecision(6)));
 }

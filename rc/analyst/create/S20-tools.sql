@@ -1,0 +1,2 @@
+select kj.bind('.', tool)
+from unnest(array['shell', 'read', 'write', 'edit', 'glob', 'grep', 'kj', 'delegate', 'ask', 'tasks']) tool;
