@@ -1,11 +1,14 @@
 """Cuts what a person plays along with a track into phrases for its score."""
 
 import math
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from kaijutsu.music.score import Note, Score
+from kaijutsu.music.controls import FIRST_MODE, between, in_force, on_grid
+from kaijutsu.music.score import BEND, Note, Score
 from kaijutsu.music.transcribe import quantise, write_abc
-from kaijutsu.types.cues import CueNote, Transport
+from kaijutsu.types.cues import CueControl, CueNote, Transport
 from kaijutsu.types.nodes import Route
 from kaijutsu_audio import midi
 from kaijutsu_audio.tape import Heard, notes_in
@@ -18,6 +21,7 @@ class Phrase(NamedTuple):
     number: int
     notes: list[CueNote]
     abc: str
+    controls: Sequence[CueControl] = ()
 
 
 class Take:
@@ -25,14 +29,21 @@ class Take:
 
     def __init__(self) -> None:
         self._heard: list[Heard] = []
+        self._moves: list[CueControl] = []
 
     def hear(self, message: bytes, time: float, route: Route, transport: Transport) -> None:
-        timeline = Timeline.of(transport)
-        is_note = message[0] & 0xF0 in (midi.NOTE_ON, midi.NOTE_OFF)
-        if timeline and is_note and route.channel in (None, (message[0] & 0x0F) + 1):
-            beat = timeline.beat_at(time - route.latency_ms / 1000)
-            if beat >= timeline.first_beat - _GRID / 2:
+        timeline, channel, time = Timeline.of(transport), message[0] & 0x0F, time - route.latency_ms / 1000
+        if route.channel not in (None, channel + 1):
+            return
+        if timeline and message[0] & 0xF0 in (midi.NOTE_ON, midi.NOTE_OFF):
+            if (beat := timeline.beat_at(time)) >= timeline.first_beat - _GRID / 2:
                 self._heard.append(Heard(beat, message))
+        elif (move := midi.control_in(message)) and not FIRST_MODE <= move[0] < BEND:
+            # A pedal that goes down while the track is held is still down when it plays.
+            beat = transport.beat_at(time)
+            if not self._heard:
+                self._fold(beat - beat % transport.phrase_beats)
+            self._moves.append(CueControl(move[0], beat, move[1], channel))
 
     def finished(self, now: float, route: Route, transport: Transport, key: str) -> Phrase | None:
         """The oldest phrase that the playhead has left, once."""
@@ -46,10 +57,19 @@ class Take:
         # A note struck just ahead of the bar line is meant for the next phrase.
         played = [note for note in notes_in(self._heard, end) if note.start < end - _GRID / 2]
         self._heard = [heard for heard in self._heard if heard.time >= end - _GRID / 2]
+        controls = between(on_grid(self._moves, _GRID), start, end)
+        self._fold(end)
         if not played:
             return None
         notes = quantise(
             (Note(n.pitch, n.start - start, min(n.end, end) - n.start, n.velocity, n.channel) for n in played), _GRID
         )
         abc = write_abc(Score(notes, length, key=key, meter=transport.meter), header=False).strip()
-        return Phrase(number, [CueNote(n.pitch, n.onset, n.length, n.velocity, n.channel) for n in notes], abc)
+        return Phrase(
+            number, [CueNote(n.pitch, n.onset, n.length, n.velocity, n.channel) for n in notes], abc, controls
+        )
+
+    def _fold(self, beat: float) -> None:
+        """Of the moves up to this beat, keep only those that are still in force."""
+        over = bisect_right(self._moves, beat, key=lambda move: move.onset)
+        self._moves[:over] = in_force(self._moves[:over])

@@ -1,14 +1,14 @@
 """Tracks, their players and their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from msgspec import to_builtins
 
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.charts import Chart
-from kaijutsu.types.cues import CueNote
-from kaijutsu.types.tracks import Bar, Cell, Clip, Phrase, Pickup, Player, Section, Take, TempoMark, Track
+from kaijutsu.types.cues import CueControl, CueNote
+from kaijutsu.types.tracks import Bar, Cell, Clip, Mended, Phrase, Pickup, Player, Section, Take, TempoMark, Track
 
 BEAT_CHANNEL = "kj_beat"
 
@@ -184,6 +184,12 @@ async def pickups(db: Database, track: str, first: int, last: int | None) -> lis
     return await db.rows(Pickup, sql, track, first, last)
 
 
+async def mended(db: Database, track: str, first: int, last: int) -> list[Mended]:
+    sql = """select player, phrase, repairs from kj.bookings
+        where track = $1 and phrase between $2 and $3 and repairs <> '{}' order by phrase, player"""
+    return await db.rows(Mended, sql, track, first, last)
+
+
 async def add_phrases(
     db: Database,
     track: str,
@@ -192,11 +198,16 @@ async def add_phrases(
     sound: bool,
     from_bar: int = 0,
     as_played: bool | None = None,
+    controls: Mapping[int, list[CueControl]] | None = None,
 ) -> list[Cell]:
-    """Each is (number, notes, ABC), counting whole phrases from `from_bar`. All of them join the score, or none."""
+    """Each is (number, notes, ABC), counting whole phrases from `from_bar`. All of them join the score, or none.
+
+    `controls` are by those numbers too.
+    """
+    whole = [(*phrase, (controls or {}).get(phrase[0], [])) for phrase in phrases]
     sql = """select cell.* from kj.track($1) t, jsonb_array_elements($2) p,
-        kj.add_phrase($1, p -> 1, p ->> 2, null, $3, $4, $5 + (p ->> 0)::bigint * t.bars, $6) cell"""
-    return await db.rows(Cell, sql, track, list(phrases), player, sound, from_bar, as_played)
+        kj.add_phrase($1, p -> 1, p ->> 2, null, $3, $4, $5 + (p ->> 0)::bigint * t.bars, $6, p -> 3) cell"""
+    return await db.rows(Cell, sql, track, whole, player, sound, from_bar, as_played)
 
 
 async def clips(db: Database, track: str) -> list[Clip]:

@@ -7,9 +7,10 @@ from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
+from kaijutsu.music.controls import cue_controls, in_turn
 from kaijutsu.music.score import DEFAULT_BPM, DRUM_CHANNEL, Note, Program, Score, Tempo
 from kaijutsu.music.transcribe import quantise, write_abc
-from kaijutsu.types.cues import CueNote
+from kaijutsu.types.cues import CueNote, Notes
 from kaijutsu.types.tracks import Cell, TempoMark, Track
 
 # Every written length down to a 256th note, and its triplets, fifths and sevenths, is a whole number of these.
@@ -31,6 +32,8 @@ def score_from(track: Track, cells: Sequence[Cell], marks: Sequence[TempoMark], 
             if note.program is not None and instruments.get((cell.player, note.channel)) != note.program:
                 instruments[cell.player, note.channel] = note.program
                 programs.append(Program(onset, note.channel, note.program, cell.player))
+    players = dict.fromkeys(cell.player for cell in cells)
+    controls = [control for player in players for control in in_turn([c for c in cells if c.player == player])]
     tempos = {max(mark.beat - start, 0): mark.bpm for mark in marks if mark.beat - start < length}
     return Score(
         sorted(notes, key=lambda note: note.onset),
@@ -40,6 +43,7 @@ def score_from(track: Track, cells: Sequence[Cell], marks: Sequence[TempoMark], 
         track.name,
         next((cell.key for cell in cells if any(note.channel != DRUM_CHANNEL for note in cell.notes)), track.key),
         track.meter,
+        sorted((replace(c, onset=max(c.onset - start, 0)) for c in controls), key=lambda control: control.onset),
     )
 
 
@@ -75,6 +79,17 @@ def in_seconds(score: Score) -> list[CueNote]:
         replace(note, onset=seconds(note.onset), length=seconds(note.onset + note.length) - seconds(note.onset))
         for note in cue_notes(score.notes, score.programs)
     ]
+
+
+def cue_in_beats(score: Score) -> Notes:
+    controls = cue_controls(score.controls)
+    return Notes(cue_notes(score.notes, score.programs), controls, score.length if controls else 0)
+
+
+def cue_in_seconds(score: Score) -> Notes:
+    seconds = seconds_in(score)
+    controls = [replace(control, onset=seconds(control.onset)) for control in cue_controls(score.controls)]
+    return Notes(in_seconds(score), controls, seconds(score.length) if controls else 0)
 
 
 def legible(notes: Iterable[Note]) -> list[Note]:

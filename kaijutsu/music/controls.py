@@ -1,12 +1,16 @@
 """What MIDI's controllers mean: where each rests, and which of many moves are still in force."""
 
+import math
+import sys
 from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
 from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
 from kaijutsu.music.score import BEND, SUSTAIN, Control
-from kaijutsu.types.cues import CueControl
+from kaijutsu.types.cues import CueControl, CueNote
+from kaijutsu.types.tracks import Cell
 
 BANKS = (0, 32)
 MODULATION = 1
@@ -30,29 +34,37 @@ RESET = 121
 RESET_TO = {MODULATION: 0, EXPRESSION: 127, BEND: 0} | dict.fromkeys(PEDALS, 0)
 # As General MIDI starts them. Any other means what its instrument says, so it has no known rest.
 RESTING = RESET_TO | {VOLUME: 100, PAN: 64} | dict.fromkeys(BANKS, 0)
-# These choose a parameter and then set it, so they mean something only as a whole sequence.
-_SEQUENCED = frozenset({DATA_ENTRY, 38, *range(96, 102)})
+# Data entry's coarse and fine halves, and its steps up and down.
+_DATA = (DATA_ENTRY, 38, 96, 97)
 
 
-class _Addressed(Protocol):
+class _Moving(Protocol):
     @property
     def channel(self) -> int: ...
 
     @property
     def controller(self) -> int: ...
 
+    @property
+    def value(self) -> int: ...
 
-_Move = TypeVar("_Move", bound=_Addressed)
+
+_Move = TypeVar("_Move", bound=_Moving)
 
 
 def in_force(moves: Sequence[_Move]) -> list[_Move]:
     """The fewest of these, in order, that leave an instrument as all of them would."""
-    last = {(move.channel, move.controller): place for place, move in enumerate(moves)}
-    return [
-        move
-        for place, move in enumerate(moves)
-        if move.controller in _SEQUENCED or last[move.channel, move.controller] == place
-    ]
+    last: dict[tuple[int, int], int] = {}
+    written: dict[object, list[int]] = {}
+    for place, move in enumerate(moves):
+        last[move.channel, move.controller] = place
+        if move.controller in _DATA:
+            # It sets whichever parameter was last chosen, so the moves that chose that are kept with it.
+            pairs = [[last.get((move.channel, half), -1) for half in pair] for pair in (PARAMETER, OTHER_PARAMETER)]
+            choice = [each for each in max(pairs, key=max) if each >= 0]
+            parameter = tuple((moves[each].controller, moves[each].value) for each in choice)
+            written[move.channel, move.controller, parameter] = [*choice, place]
+    return [moves[place] for place in sorted({*last.values(), *chain(*written.values())})]
 
 
 def undoing(controller: int) -> list[tuple[int, int]]:
@@ -83,3 +95,43 @@ def between(controls: Sequence[CueControl], start: float, end: float) -> list[Cu
         *(replace(control, onset=0) for control in earlier if control.value != RESTING.get(control.controller)),
         *(replace(control, onset=control.onset - start) for control in controls if start <= control.onset < end),
     ]
+
+
+def on_grid(controls: Iterable[CueControl], grid: float) -> list[CueControl]:
+    """For notes that were moved to this grid. A pedal goes down early, so that it still catches what it caught."""
+    moved, latest = [], dict[tuple[int, int], float]()
+    for control in controls:
+        onset, key = round(control.onset, 4), (control.channel, control.controller)
+        if control.controller in PEDALS:
+            step = math.floor(onset / grid) if control.value >= PEDAL_DOWN else round(onset / grid)
+            onset = latest[key] = max(step * grid, latest.get(key, -math.inf))
+        moved.append(replace(control, onset=onset))
+    return sorted(moved, key=lambda control: control.onset)
+
+
+def by_phrase(
+    controls: Sequence[CueControl], phrases: Iterable[tuple[int, list[CueNote], str]], size: float
+) -> dict[int, list[CueControl]]:
+    """For phrases as `phrases_of` gives them. One whose last note runs on keeps the controls until the next phrase."""
+    ends = {number: max([size, *(note.onset + note.length for note in notes)]) for number, notes, _ in phrases}
+    return {
+        number: between(controls, number * size, min(number * size + ends[number], later * size))
+        for number, later in zip_longest(ends, list(ends)[1:], fillvalue=sys.maxsize)
+    }
+
+
+def in_turn(cells: Sequence[Cell]) -> list[Control]:
+    """The controls of one player's cells at the track's beats, each cell's undone after it as a node would."""
+    moves: list[Control] = []
+    for cell, following in zip(cells, [*cells[1:], None], strict=True):
+        moves += [Control(cell.beat + c.onset, c.channel, c.controller, c.value, cell.player) for c in cell.controls]
+        end = cell.beat + max([cell.beats, *(control.onset for control in cell.controls)])
+        follows_on = following is not None and following.beat <= end
+        restated = {(c.channel, c.controller) for c in following.controls if not c.onset} if following else set()
+        for left in in_force(cell.controls):
+            is_pedal = left.controller in PEDALS
+            is_restated = (left.channel, left.controller) in restated and (follows_on or not is_pedal)
+            if left.value != RESTING.get(left.controller, left.value) and not is_restated:
+                onset = following.beat if following and not is_pedal else end
+                moves.append(Control(onset, left.channel, left.controller, RESTING[left.controller], cell.player))
+    return moves

@@ -29,7 +29,14 @@ def recording(
 
     def taken(cell: Cell) -> Cell:
         notes = [note for note in (cell.notes if as_written else cell.played) if cell.beat + note.onset >= start]
-        return replace(cell, notes=[replace(note, channel=channels[cell.player, note.channel]) for note in notes])
+        # Those of a channel on which the player has no notes would only disturb someone else's.
+        moves = cell.controls if as_written else cell.played_controls
+        controls = [move for move in moves if (cell.player, move.channel) in channels]
+        return replace(
+            cell,
+            notes=[replace(note, channel=channels[cell.player, note.channel]) for note in notes],
+            controls=[replace(control, channel=channels[cell.player, control.channel]) for control in controls],
+        )
 
     placed = [(bar.bar * track.bar_beats - start, bar) for bar in bars]
     first_key, *keys = _changes(Label(onset, bar.key) for onset, bar in placed)

@@ -1,12 +1,13 @@
 """Audio nodes, their ports and routes, and all that a node and the kernel say to each other."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from kaijutsu.types.calls import Failure
-from kaijutsu.types.cues import Cue, CueNote
+from kaijutsu.types.cues import Cue, CueControl, CueNote
 
 # The output that is a node's sound card.
 SPEAKERS = "speakers"
@@ -163,6 +164,7 @@ class AddPhrase(_Call, frozen=True):
     phrase: int
     notes: list[CueNote]
     abc: str
+    controls: Sequence[CueControl] = ()
 
 
 NodeCall = Ping | Join | Report | Leave | Read | Fetch | Finish | Follow | AddPhrase

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kaijutsu.types.cues import CueNote
+from kaijutsu.types.cues import CueControl, CueNote
 
 
 class Track(Struct, frozen=True):
@@ -74,6 +74,8 @@ class Cell(Struct, frozen=True):
     swing: float = 0.5
     # As they sounded, with the swing.
     played: list[CueNote] = []
+    controls: list[CueControl] = []
+    played_controls: list[CueControl] = []
 
 
 class Pickup(Struct, frozen=True):
@@ -143,6 +145,14 @@ class Take(Struct, frozen=True):
     first_bar: int
     bars: int
     abc: str
+
+
+class Mended(Struct, frozen=True):
+    """A reply that was played with repairs."""
+
+    player: str
+    phrase: int
+    repairs: list[str]
 
 
 class Clip(Struct, frozen=True):

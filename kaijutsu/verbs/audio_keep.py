@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from kaijutsu.kernel import nodes, objects, tracks
 from kaijutsu.kernel.database import Database
-from kaijutsu.music.arrange import in_seconds, phrases_of
+from kaijutsu.music.arrange import cue_in_seconds, phrases_of
+from kaijutsu.music.controls import by_phrase, on_grid
 from kaijutsu.music.midi import read_midi
-from kaijutsu.types.cues import CueNote
+from kaijutsu.types.cues import Notes
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.nodes import Errand
 from kaijutsu.types.tracks import Cell, Track
@@ -50,27 +51,31 @@ async def keep(
     found = None if track is None else await tracks.find(db, track)
     errand = await nodes.keep(db, seconds, port, node)
     assert errand.content_hash
-    notes = in_seconds(read_midi(await objects.get_whole(db, errand.content_hash)))
+    played = cue_in_seconds(read_midi(await objects.get_whole(db, errand.content_hash)))
     try:
-        cells = await _join(db, found, errand, notes, player) if found else []
+        cells = await _join(db, found, errand, played, player) if found else []
     except KjError as error:
         raise KjError(f"it is kept as {errand.content_hash}, but not played: {error.message}", error.hint) from error
-    return Kept(errand.content_hash, errand.node, errand.port, seconds, len(notes), cells)
+    return Kept(errand.content_hash, errand.node, errand.port, seconds, len(played.notes), cells)
 
 
-async def _join(db: Database, track: Track, errand: Errand, notes: list[CueNote], player: str | None) -> list[Cell]:
+async def _join(db: Database, track: Track, errand: Errand, played: Notes, player: str | None) -> list[Cell]:
     """What was played along with the track keeps its place in the phrase. Anything else begins one."""
     opened = errand.created_at - timedelta(seconds=errand.seconds or 0)
-    edges = [edge for note in notes for edge in (note.onset, note.onset + note.length)]
-    beats = await nodes.beats_at(db, track.name, [opened + timedelta(seconds=edge) for edge in edges])
-    if any(start == end for start, end in zip(beats[::2], beats[1::2], strict=True)):
-        beats = [(edge - edges[0]) * track.bpm / 60 for edge in edges]
-    steps = [round(beat / _GRID) * _GRID for beat in beats]
+    edges = [edge for note in played.notes for edge in (note.onset, note.onset + note.length)]
+    times = [*edges, *(control.onset for control in played.controls)]
+    beats = await nodes.beats_at(db, track.name, [opened + timedelta(seconds=time) for time in times])
+    if any(beats[start] == beats[start + 1] for start in range(0, len(edges), 2)):
+        beats = [(time - edges[0]) * track.bpm / 60 for time in times]
+    steps = [round(beat / _GRID) * _GRID for beat in beats[: len(edges)]]
     begun = await tracks.phrase_at(db, track.name, steps[0])
     top = (await tracks.phrases(db, track.name, begun, begun))[0].beat
     moved = [
         replace(note, onset=start - top, length=max(end - start, _GRID))
-        for note, start, end in zip(notes, steps[::2], steps[1::2], strict=True)
+        for note, start, end in zip(played.notes, steps[::2], steps[1::2], strict=True)
     ]
+    moves = [replace(move, onset=at - top) for move, at in zip(played.controls, beats[len(edges) :], strict=True)]
+    phrases = phrases_of(track, moved)
+    controls = by_phrase(on_grid(moves, _GRID), phrases, track.phrase_beats)
     bar = (await tracks.next_phrase(db, track.name)).first_bar
-    return await tracks.add_phrases(db, track.name, phrases_of(track, moved), player, True, bar, as_played=True)
+    return await tracks.add_phrases(db, track.name, phrases, player, True, bar, as_played=True, controls=controls)

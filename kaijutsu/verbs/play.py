@@ -1,15 +1,13 @@
 from typing import Annotated
 
 import msgspec
-from msgspec.structs import replace
 
 from kaijutsu.music.abc import choose, decode_abc, read_book
-from kaijutsu.music.arrange import cue_notes, in_seconds, seconds_in
-from kaijutsu.music.controls import cue_controls
+from kaijutsu.music.arrange import cue_in_beats, cue_in_seconds
 from kaijutsu.music.midi import read_midi
 from kaijutsu.music.perform import perform
 from kaijutsu.music.score import Score
-from kaijutsu.types.cues import NOTES, STOP, Cue, Notes, Placing
+from kaijutsu.types.cues import NOTES, STOP, Cue, Placing
 from kaijutsu.types.errors import KjError, UsageError
 from kaijutsu.verbs import audio as audio_verbs
 from kaijutsu.verbs.caller import Caller
@@ -78,18 +76,7 @@ async def play(
         if placing != Placing():
             raise UsageError(f"--offset, --length and --gain are for sound files, and {file} is not one", _FORMATS)
         score = _read_tune(file, opened.read(_LARGEST_TUNE + 1), tune)
-    return await send(NOTES, _in_seconds(score) if track is None else _in_beats(score))
-
-
-def _in_beats(score: Score) -> Notes:
-    controls = cue_controls(score.controls)
-    return Notes(cue_notes(score.notes, score.programs), controls, score.length if controls else 0)
-
-
-def _in_seconds(score: Score) -> Notes:
-    seconds = seconds_in(score)
-    controls = [replace(control, onset=seconds(control.onset)) for control in cue_controls(score.controls)]
-    return Notes(in_seconds(score), controls, seconds(score.length) if controls else 0)
+    return await send(NOTES, cue_in_seconds(score) if track is None else cue_in_beats(score))
 
 
 def _read_tune(file: str, raw: bytes, tune: int | None) -> Score:

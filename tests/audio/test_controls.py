@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from psycopg.types.json import Jsonb
 
-from kaijutsu.music.controls import between, cue_controls
+from kaijutsu.music.controls import between, cue_controls, in_force
 from kaijutsu.music.score import BEND, SUSTAIN, Control
 from kaijutsu.types.cues import NOTES, STOP, Cue, CueControl, CueNote, Notes
 from kaijutsu.types.nodes import Route
@@ -109,6 +109,12 @@ def test_a_files_channel_modes_reach_no_cue_and_a_stretch_opens_as_things_stood(
     cued = cue_controls(Control(onset, 0, controller, value) for onset, controller, value in moves)
     assert [(c.onset, c.controller, c.value) for c in cued] == [moves[1], moves[2], (3, SUSTAIN, 0), moves[5]]
     assert between(cued, 4, 8) == [CueControl(7, 0, 90), CueControl(BEND, 1, 100)]
+
+
+def test_of_many_settings_of_a_parameter_the_last_is_kept_with_the_moves_that_chose_it():
+    steps = [(101, 0), (100, 0), (6, 5), (6, 12), *[(99, 1), (98, 2), (6, 3)] * 50, (101, 127), (100, 127)]
+    kept = in_force([CueControl(controller, 0, value) for controller, value in steps])
+    assert [(c.controller, c.value) for c in kept] == [*steps[:2], (6, 12), *steps[-5:]]
 
 
 def sound(soundfont, *steps, program=19):

@@ -67,6 +67,25 @@ def test_every_note_on_gets_an_end():
     assert notes_in(heard, 9) == [Played(1, 2, 0, 60, 100), Played(2, 4, 0, 60, 80), Played(3, 9, 1, 60, 100)]
 
 
+def test_a_take_keeps_the_pedal_and_the_bend_and_each_phrase_opens_as_they_stood():
+    transport = Transport("playing", "4/4", 4, 4, False, "internal", None, None, [Segment(10, 0, 60)])
+    route, take = Route("jam", "me", "in", "den", "keys", channel=1), Take()
+
+    def controls(until, *played):
+        for at, message in played:
+            take.hear(bytes.fromhex(message), at, route, transport)
+        return [(c.onset, c.controller, c.value) for c in take.finished(until, route, transport, "C").controls]
+
+    early = [(5 + n / 100, f"b00b{n:02x}") for n in range(100)]
+    # The pedal is lifted just after a chord, and pressed again just before its keys come up.
+    played = [(9, "b0407f"), (11, "903c64"), (11.03, "b04000"), (11.45, "b0407f"), (11.55, "803c00"), (12.1, "e00060")]
+    assert controls(14, *early, *played, (12.2, "b1407f"), (12.3, "b07b00")) == [
+        *[(0, 11, 99), (0, 64, 127)],
+        *[(1, 64, 0), (1.25, 64, 127), (2.1, 128, 4096)],
+    ]
+    assert controls(22, (15, "e00040"), (19, "903c64")) == [(0, 11, 99), (0, 64, 127)]
+
+
 def test_a_take_is_cut_at_phrases_and_an_early_note_belongs_to_the_next():
     transport = Transport("playing", "4/4", 4, 4, False, "internal", None, None, [Segment(10, 0, 60)])
     route, take = Route("jam", "me", "in", "den", "keys", channel=1, latency_ms=100), Take()

@@ -201,17 +201,18 @@ def test_what_a_person_plays_joins_the_score_live_and_kept(kj, kernel, way_in, i
 
     start = node.monotonic(kernel.value("select extract(epoch from kj.time_at('jam', 2))::float8"))
     eventually(lambda: time.monotonic() > start + 0.3)
-    played = [(-0.05, "903c64"), (0.95, "803c00"), (1.52, "904364"), (1.95, "904300")]
+    played = [(-0.05, "903c64"), (0.95, "803c00"), (1.1, "b0407f"), (1.52, "904364"), (1.95, "904300")]
     instruments.play(*((start + beat * 0.15, message) for beat, message in played))
     [cell] = eventually(lambda: kernel.rows("select * from kj.cells"))
     assert (cell.phrase, cell.player, cell.source) == (1, "hajime", "person")
     assert [(note["pitch"], note["onset"], note["length"]) for note in cell.notes] == [(60, 0, 1), (67, 1.5, 0.5)]
+    assert cell.controls == [{"controller": 64, "onset": 1, "value": 127, "channel": 0}]
     assert "C2" in cell.abc and not instruments.received["synth"]
 
     kj.json("audio", "leave", "jam")
     [again] = kj.json("audio", "keep", "--seconds", 60, "--track", "jam")["cells"]
-    assert again["phrase"] > 2 and again["notes"] == cell.notes
-    eventually(lambda: "904364" in instruments.received["synth"])
+    assert again["phrase"] > 2 and again["notes"] == cell.notes and again["controls"][:1] == cell.controls
+    eventually(lambda: {"b0407f", "904364", "b04000"} <= {*instruments.received["synth"]})
 
 
 def test_a_track_follows_a_clock_and_comes_in_with_its_bars_in_line(kernel, instruments, start_node):

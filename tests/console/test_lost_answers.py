@@ -88,6 +88,7 @@ def test_no_write_is_done_twice_when_its_answer_is_lost(kernel, api, visit, verb
     schedules.add(kernel, cron="0 3 * * *")
     kernel.run("select kj.set_default_model('fake/model'); select kj.create_track('band')")
     verb("track", "seat", "band", "--players=bass")
+    verb("track", "add", "band", "C8 |")
     session = kernel.value("select kj.node_join('den', 'host', 1)")
     ports = [{"direction": "out", "name": "synth", "wiring": []}, {"direction": "in", "name": "keys", "wiring": []}]
     page = visit("rules")

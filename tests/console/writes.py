@@ -46,6 +46,8 @@ VERBS = {
     "track mute": "band bass",
     "track unmute": "band bass",
     "track direct": "band bass walk",
+    "track lock": "band hajime",
+    "track call": "band end",
     "transport play": "band",
     "transport pause": "band",
     "transport stop": "band",

@@ -11,11 +11,12 @@ import msgspec
 from litestar import Response, get, websocket
 from litestar.params import FromQuery
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kaijutsu.kernel import cues, nodes, standing, tracks
 from kaijutsu.kernel.doorbell import pause
 from kaijutsu.types.nodes import Ping
-from kaijutsu.types.tracks import Cell, Clip, Player, Track
+from kaijutsu.types.tracks import Cell, Clip, Mended, Phrase, Player, Section, Take, Track
 from kaijutsu.verbs import track_export
 from kaijutsu_api import sockets
 from kaijutsu_api.sockets import Socket
@@ -23,6 +24,8 @@ from kaijutsu_api.visit import Db, Shared, Visitor
 
 # More than a screen shows on either side of the playhead.
 _BEATS_AROUND = 32
+# How much of a form is shown on either side of the present section.
+_SECTIONS_PLAYED, _SECTIONS_TO_COME = 12, 64
 # Within the second by which a phrase's cue leads it, so a lost ring costs no note.
 _POLL_SECONDS = 0.5
 
@@ -34,21 +37,41 @@ class Band(Struct, frozen=True):
     clips: list[Clip]
     # By bar, counting from 0.
     chords: dict[int, str | None] = {}
+    form: list[Section] = []
+    phrases: list[Phrase] = []
+    takes: list[Take] = []
+    mended: list[Mended] = []
 
 
 @get("/v1/console/bands", include_in_schema=False)
 async def bands(db: Db) -> list[Band]:
     """Each track, with the part of its score that is near the playhead."""
+    return [await _band(db, track) for track in await tracks.every(db)]
 
-    async def band(track: Track) -> Band:
-        around = int(_BEATS_AROUND // track.phrase_beats) + 1
-        cells = await tracks.cells(db, track.name, max(0, track.phrase - around), track.phrase + around)
-        clips = [clip for clip in await tracks.clips(db, track.name) if abs(clip.beat - track.playhead) < _BEATS_AROUND]
-        bars = max(0, track.phrase - around) * track.bars, (track.phrase + 2 * around + 1) * track.bars
-        chords = await standing.chords(db, track.name, *bars)
-        return Band(track, await tracks.players(db, track.name), cells, clips, chords)
 
-    return [await band(track) for track in await tracks.every(db)]
+async def _band(db: Db, track: Track) -> Band:
+    name, earliest, latest = track.name, max(track.playhead - _BEATS_AROUND, 0), track.playhead + _BEATS_AROUND
+    # A person's cell may begin in the phrase before the one that is on the screen.
+    first, last = max(await tracks.phrase_at(db, name, earliest) - 1, 0), await tracks.phrase_at(db, name, latest)
+    bars = max(int(earliest // track.bar_beats) - track.bars, 0), int(latest // track.bar_beats) + 2 * track.bars
+    return Band(
+        track,
+        await tracks.players(db, name),
+        [replace(cell, controls=[], played_controls=[]) for cell in await tracks.cells(db, name, first, last)],
+        [clip for clip in await tracks.clips(db, name) if abs(clip.beat - track.playhead) < _BEATS_AROUND],
+        await standing.chords(db, name, *bars),
+        _present_song(await tracks.form(db, name)),
+        await tracks.phrases(db, name, first, last),
+        await tracks.takes(db, name),
+        await tracks.mended(db, name, first, last),
+    )
+
+
+def _present_song(form: list[Section]) -> list[Section]:
+    """The sections around the playhead, since the last ending that was played."""
+    present = sum(section.state == "played" for section in form)
+    start = max((place + 1 for place, section in enumerate(form[:present]) if section.is_ending), default=0)
+    return form[max(start, present - _SECTIONS_PLAYED) : present + _SECTIONS_TO_COME]
 
 
 @get("/v1/console/export", include_in_schema=False)

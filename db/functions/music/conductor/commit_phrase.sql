@@ -10,25 +10,23 @@ begin
   for cell in
     with takes as (
       select k.player, k.first_bar, (k.cell).bars, (k.cell).author_id, 'take' as source, (k.cell).scripted, (k.cell).key,
-        (k.cell).abc, (k.cell).notes, case when (k.cell).swing is not null then feel end as swing
+        (k.cell).abc, (k.cell).notes, (k.cell).controls, case when (k.cell).swing is not null then feel end as swing
       from kernel.takes_for(t, due) k
     ), replies as (
       select c.name::text as player, p.first_bar, p.bars, turn.performer_id,
         case good.phrase when due then 'reply' else 'repeat' end, m.backend_kind = 'scripted', good.key, good.abc,
-        good.notes, feel
+        good.notes, good.controls, feel
       from kernel.chair c, kernel.reply_for(t, c, due) good
       join kernel.turn turn on turn.id = good.turn_id
       join kernel.model_call m on m.id = turn.model_call_id
       where c.track_id = t.id and c.detached_at is null and c.name not in (select player from takes)
     )
     insert into kernel.cell (
-      track_id, phrase, player, first_bar, bars, author_id, source, scripted, key, abc, notes, swing, created_at
+      track_id, phrase, player, first_bar, bars, author_id, source, scripted, key, abc, notes, controls, swing, created_at
     )
     select t.id, due, x.player, x.first_bar, x.bars, x.author_id, x.source, x.scripted, x.key, x.abc,
-      case when c.id is null then x.notes else (
-        select coalesce(jsonb_agg(note || jsonb_build_object('channel', c.channel, 'program', c.program)), '[]')
-        from jsonb_array_elements(x.notes) note
-      ) end,
+      kernel.on_chair(x.notes, jsonb_strip_nulls(jsonb_build_object('channel', c.channel, 'program', c.program))),
+      kernel.on_chair(x.controls, jsonb_strip_nulls(jsonb_build_object('channel', c.channel))),
       x.swing, t.seen_at
     from (select * from takes union all select * from replies) x
     -- A person has no chair.

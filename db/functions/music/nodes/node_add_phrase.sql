@@ -1,5 +1,5 @@
 create or replace function kj.node_add_phrase(
-  session uuid, track text, player text, phrase bigint, notes jsonb, abc text
+  session uuid, track text, player text, phrase bigint, notes jsonb, abc text, controls jsonb default '[]'
 )
 returns void
 language plpgsql security definer set search_path = ''
@@ -15,7 +15,9 @@ begin
       using errcode = 'KJN06', hint = 'run `kj audio join TRACK --port PORT`';
   end if;
   -- A node counts whole phrases from the track's first bar, wherever a song's sections fall.
-  perform kj.add_phrase(track, notes, abc, null, player, sound => false, first_bar => phrase * (kj.track(track)).bars);
+  perform kj.add_phrase(
+    track, notes, abc, null, player, sound => false, first_bar => phrase * (kj.track(track)).bars, controls => controls
+  );
 end $$;
 
 comment on function kj.node_add_phrase is 'Commit a phrase that was played live on an input which has joined a track.';

@@ -1,6 +1,6 @@
 create or replace function kj.add_phrase(
   track text, notes jsonb, abc text, phrase bigint default null, player text default null, sound boolean default true,
-  first_bar bigint default null, as_played boolean default null
+  first_bar bigint default null, as_played boolean default null, controls jsonb default '[]'
 )
 returns kj.cells
 language plpgsql security definer set search_path = ''
@@ -20,7 +20,7 @@ begin
     place.first_bar := first_bar;
     place.bars := t.bars;
   end if;
-  perform kernel.require_notes(notes);
+  perform kernel.require_notes(notes), kernel.require_controls(controls);
   perform kernel.require_between('a note''s onset in this phrase', (note ->> 'onset')::float8, 0, place.bars * t.bar_beats)
   from jsonb_array_elements(notes) note;
   perform kernel.require_ahead(t, place.first_bar * t.bar_beats) where sound;
@@ -28,13 +28,15 @@ begin
   as_played := coalesce(as_played, not sound);
   if (place.stretch).section is not null and not as_played then
     t.key := (place.stretch).key;
-  end if;  notes := kernel.on_own_channels(t, player, notes);
+  end if;
+  notes := kernel.on_own_channels(t, player, notes);
+  controls := kernel.on_own_channels(t, player, controls);
 
   insert into kernel.cell (
-    track_id, phrase, player, author_id, source, scripted, key, abc, notes, created_at, first_bar, bars, swing
+    track_id, phrase, player, author_id, source, scripted, key, abc, notes, created_at, first_bar, bars, swing, controls
   )
   select t.id, phrase, player, kernel.actor(), 'person', false, t.key, kernel.require_content(abc), notes, t.seen_at,
-    place.first_bar, place.bars, case when not as_played then coalesce((place.stretch).swing, t.swing) end
+    place.first_bar, place.bars, case when not as_played then coalesce((place.stretch).swing, t.swing) end, controls
   where not exists (select from kernel.chair c where c.track_id = t.id and c.name = player and c.detached_at is null)
   on conflict do nothing
   returning * into added;
@@ -51,4 +53,4 @@ comment on function kj.add_phrase is
   'Commit the caller''s own phrase to a track''s score, where the musicians hear it as this ABC: the next phrase, '
   'unless given. Onsets count from its start. What was already heard live is added without `sound`. With '
   '`first_bar` it is a whole phrase from that bar, wherever the sections fall. Notes that are `as_played`, as those '
-  'without `sound` are unless told, keep their timing and are not swung.';
+  'without `sound` are unless told, keep their timing and are not swung. `controls` are as in a cue of notes.';

@@ -3,7 +3,12 @@ returns kernel.cue
 language sql
 as $$
   select kernel.emit_cue(
-    t, 'application/vnd.kaijutsu.notes+json', jsonb_build_object('notes', kj.swing_notes(cell.notes, cell.swing)),
+    t, 'application/vnd.kaijutsu.notes+json',
+    jsonb_build_object('notes', kj.swing_notes(cell.notes, cell.swing)) || case when cell.controls = '[]' then '{}' else
+      jsonb_build_object(
+        'controls', kj.swing_controls(cell.controls, cell.notes, cell.swing), 'length', cell.bars * t.bar_beats
+      )
+    end,
     player => cell.player, beat => cell.first_bar * t.bar_beats, beats => cell.bars * t.bar_beats
   )
 $$;

@@ -1,11 +1,13 @@
 // The tracker: a column for each track, each moving at its own tempo past the one playhead.
 
 import { get, kj } from "../kernel/api.js";
-import { beatAt, Cues, DRUM_CHANNEL } from "../music/cues.js";
+import { beatAt, Cues } from "../music/cues.js";
 import { download } from "../music/download.js";
-import { openForm, textField } from "../page/dialog.js";
+import { feelOf, formRow, revealSection, sectionAt } from "../music/form.js";
+import { BEATS_AROUND, lane } from "../music/lane.js";
+import { openForm, openPopup, textField } from "../page/dialog.js";
 import { h, patch } from "../page/dom.js";
-import { hueOf, voice } from "../page/format.js";
+import { voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { every, oneAtATime } from "../page/pace.js";
 import { linkTo } from "../page/route.js";
@@ -13,24 +15,9 @@ import { notYetRead } from "../parts/unknown.js";
 
 // Pixels to a beat, which leaves a line of text for each sixteenth.
 const BEAT = 56;
-const BEATS_AROUND = 28;
-const NAMES = "C- C# D- D# E- F- F# G- G# A- A# B-".split(" ");
-const DRUMS = {
-  35: "BD",
-  36: "BD",
-  37: "RS",
-  38: "SD",
-  39: "CP",
-  40: "SD",
-  42: "HH",
-  44: "HH",
-  46: "OH",
-  49: "CY",
-  51: "RD",
-};
 
 export function mount(root, { signal }) {
-  let [bands, chosenName] = [null, null];
+  let [bands, chosenName, drawnBars] = [null, null, ""];
   const desk = h(".desk", notYetRead());
   root.append(desk);
   const chosen = () => bands?.find(({ track }) => track.name === chosenName)?.track;
@@ -53,19 +40,26 @@ export function mount(root, { signal }) {
       h("h1", "Nothing is playing"),
       h("p.dim", "Run ", h("code", "kj jam"), " to seat a band on a track."),
     );
-    patch(desk, bands.length ? bands.map((band) => column(band, band.track.name === chosenName, act)) : advice);
+    const bars = bands.map(barOf);
+    const columns = bands.map((band, place) => column(band, bars[place], band.track.name === chosenName, act));
+    patch(desk, columns.length ? columns : advice);
+    [...desk.children].forEach(revealSection);
+    drawnBars = String(bars);
     move();
   }
 
-  function move() {
-    bands?.forEach((band, place) => {
-      const [transport, now] = [cues.transports.get(band.track.name), cues.now];
-      moveColumn(desk.children[place], band, transport && now ? beatAt(transport, now) : band.track.playhead);
-    });
+  function beatOf({ track }) {
+    const [transport, now] = [cues.transports.get(track.name), cues.now];
+    return transport && now ? beatAt(transport, now) : track.playhead;
   }
+
+  const barOf = (band) => Math.floor(beatOf(band) / band.track.bar_beats);
+  const move = () => bands?.forEach((band, place) => moveColumn(desk.children[place], band, beatOf(band)));
 
   function frame() {
-    move();
+    // The form moves on at the bar line, and not at the next reading.
+    if (bands && String(bands.map(barOf)) !== drawnBars) draw();
+    else move();
     if (!signal.aborted) requestAnimationFrame(frame);
   }
 
@@ -85,13 +79,17 @@ export function mount(root, { signal }) {
       [["ArrowLeft", "k"], "Previous track", () => choose(-1)],
       [[" "], "Play or pause", () => chosen() && playOrPause(chosen(), act)],
       [["s"], "Stop", () => chosen() && act("transport", "stop", "--", chosenName)],
-      [["e"], "Tempo, key, chords and style", () => chosen() && lead(chosen(), act)],
+      [["e"], "Tempo, key, chords, style and swing", () => chosen() && lead(chosen(), act)],
+      [["N"], "Call the next section", () => chosen() && call(chosen(), "next", act)],
+      [["H"], "Hold this section", () => chosen() && call(chosen(), "hold", act)],
+      [["E"], "Call the ending", () => chosen() && call(chosen(), "end", act)],
     ],
     signal,
   );
 }
 
 const playOrPause = (track, act) => act("transport", track.state === "playing" ? "pause" : "play", "--", track.name);
+const call = (track, what, act) => act("track", "call", "--", track.name, what);
 
 /** Pixels are counted from near the playhead, since a track may be millions of beats old. */
 const originOf = (track) =>
@@ -104,7 +102,9 @@ function moveColumn(node, { track }, beat) {
   if (counter.textContent !== place) counter.textContent = place;
 }
 
-function column({ track, players, cells, clips, chords }, isChosen, act) {
+function column(band, presentBar, isChosen, act) {
+  const { track, players, cells, clips, chords, form } = band;
+  const section = sectionAt(form, presentBar);
   const names = [...new Set([...players.map((player) => player.name), ...cells.map((cell) => cell.player)])];
   const origin = originOf(track);
   const at = (beat, length = 0) => ({ "--top": `${(beat - origin) * BEAT}px`, "--length": `${length * BEAT}px` });
@@ -113,7 +113,7 @@ function column({ track, players, cells, clips, chords }, isChosen, act) {
     { length: Math.ceil((2 * BEATS_AROUND + track.phrase_beats) / track.bar_beats) },
     (_, n) => firstBar + n,
   );
-  const playerOf = (name) => players.find((player) => player.name === name);
+  const opening = (bar) => form.find((each) => each.first_bar === bar)?.section;
   return h(
     "section.column",
     {
@@ -123,10 +123,11 @@ function column({ track, players, cells, clips, chords }, isChosen, act) {
       "data-state": track.state === "playing" ? "running" : "idle",
       "aria-label": track.name,
     },
-    heading(track, act),
+    heading(track, section, act),
+    formRow(track, form, presentBar, (what) => call(track, what, act)),
     h(
       ".chairs",
-      names.map((name) => chair(track, name, playerOf(name), act)),
+      names.map((name) => chair(band, name, section, act)),
     ),
     h(
       ".window",
@@ -135,23 +136,16 @@ function column({ track, players, cells, clips, chords }, isChosen, act) {
         bars.map((bar) =>
           h(
             ".bar",
-            { key: bar, style: at(bar * track.bar_beats, track.bar_beats) },
+            { key: bar, class: { opens: opening(bar) }, style: at(bar * track.bar_beats, track.bar_beats) },
             h("small", bar + 1),
             h("b", chords[bar]),
+            opening(bar) && h("em", opening(bar)),
           ),
         ),
         h(
           ".lanes",
           { key: "lanes" },
-          names.map((name) =>
-            lane(
-              track,
-              name,
-              playerOf(name),
-              cells.filter((cell) => cell.player === name),
-              at,
-            ),
-          ),
+          names.map((name) => lane(band, name, at)),
         ),
         clips.map((clip) => h("small.clip", { style: at(clip.beat) }, `clip ${clip.content_hash.slice(0, 8)}`)),
       ),
@@ -159,7 +153,8 @@ function column({ track, players, cells, clips, chords }, isChosen, act) {
   );
 }
 
-function heading(track, act) {
+function heading(track, section, act) {
+  const { key, swing } = section ?? track;
   const isPlaying = track.state === "playing";
   return h(
     "header",
@@ -181,80 +176,67 @@ function heading(track, act) {
       h(
         "button.sheet.grows",
         { onclick: () => lead(track, act), title: "Lead the band" },
-        [`${Number(track.bpm.toFixed(1))} bpm`, track.meter, track.key, track.style].filter(Boolean).join(" · "),
+        [`${Number(track.bpm.toFixed(1))} bpm`, track.meter, key, feelOf(swing), track.style]
+          .filter(Boolean)
+          .join(" · "),
       ),
     ),
   );
 }
 
-function chair(track, name, player, act) {
-  if (!player) return h(".chair", { key: name }, h("span.grows", voice(name)));
+function chair({ track, players, takes, mended }, name, section, act) {
+  const player = players.find((each) => each.name === name);
+  const isLocked = takes.some((take) => take.player === name && take.section === (section?.section ?? null));
+  const unlock = ["--off", ...(section ? [`--section=${section.section}`] : [])];
+  const lock = toggle("L", `Lock the take of ${name}`, isLocked, () =>
+    act("track", "lock", ...(isLocked ? unlock : []), "--", track.name, name),
+  );
+  if (!player) return h(".chair", { key: name }, h("span.grows", voice(name)), lock);
   const trouble = player.outcome !== "accepted" && player.outcome;
+  const repairs = mended.filter((each) => each.player === name).flatMap((each) => each.repairs);
   return h(
     ".chair",
     { key: name },
     h("a.grows", { href: linkTo("context", player.context_id) }, voice(name)),
+    toggle("M", `Mute ${name}`, player.muted, () => act("track", player.muted ? "unmute" : "mute", "--", track.name, name)),
     h(
-      "button.key.small",
-      {
-        "aria-label": `Mute ${name}`,
-        "aria-pressed": player.muted,
-        onclick: () => act("track", player.muted ? "unmute" : "mute", "--", track.name, name),
-      },
-      "M",
+      ".split",
+      h(
+        "button.grows",
+        { class: { trouble }, title: player.problem ?? "Give a direction", onclick: () => direct(player, act) },
+        trouble || player.direction || (player.scripted ? "scripted" : player.model),
+      ),
+      repairs.length > 0 &&
+        h(
+          "button.repairs",
+          { "aria-label": `Repairs to ${name}`, title: repairs.join("\n"), onclick: () => showRepairs(name, repairs) },
+          repairs.length,
+        ),
     ),
-    h(
-      "button.grows",
-      { class: { trouble }, title: player.problem ?? "Give a direction", onclick: () => direct(player, act) },
-      trouble || player.direction || (player.scripted ? "scripted" : player.model),
-    ),
+    lock,
   );
 }
 
-/** A player's notes: named down the left, as in a tracker, and laid out by pitch beside that. */
-function lane(track, name, player, cells, at) {
-  const notes = cells.flatMap((cell) =>
-    cell.notes.map((note) => ({ ...note, beat: cell.beat + note.onset, isRepeat: cell.source === "repeat" })),
-  );
-  // Whole octaves, so that the notes seldom shift sideways as phrases come and go.
-  const low = 12 * Math.floor(notes.reduce((least, note) => Math.min(least, note.pitch), 127) / 12);
-  const high = 12 * Math.floor(notes.reduce((most, note) => Math.max(most, note.pitch), 0) / 12) + 12;
-  const near = notes.filter(
-    ({ beat, length }) => beat + length > track.playhead - BEATS_AROUND && beat < track.playhead + BEATS_AROUND,
-  );
-  const isAwaited =
-    player?.booked_phrase >= track.phrase &&
-    player.booked_phrase !== null &&
-    !cells.some((cell) => cell.phrase === player.booked_phrase);
-  return h(
-    ".lane",
-    { key: name, class: { muted: player?.muted }, style: { "--hue": hueOf(name) } },
-    near.map((note) =>
-      h("i", {
-        class: { repeat: note.isRepeat },
-        style: {
-          ...at(note.beat, note.channel === DRUM_CHANNEL ? 0.14 : note.length),
-          "--pitch": (note.pitch - low) / (high - low),
-        },
-      }),
-    ),
-    [...Map.groupBy(near, (note) => Math.round(note.beat * 4))].map(([, chord]) =>
-      h("span", { style: at(chord[0].beat) }, nameOf(chord)),
-    ),
-    isAwaited &&
-      h(".awaited.legend", { style: at(player.booked_phrase * track.phrase_beats, track.phrase_beats) }, "booked"),
-  );
-}
+const toggle = (letter, label, isOn, onclick) =>
+  h("button.key.small", { "aria-label": label, title: label, "aria-pressed": isOn, onclick }, letter);
 
-/** By its lowest note, with a + if there are more. */
-function nameOf(chord) {
-  const { pitch, channel } = chord.reduce((lowest, note) => (note.pitch < lowest.pitch ? note : lowest));
-  const name = channel === DRUM_CHANNEL ? (DRUMS[pitch] ?? pitch) : `${NAMES[pitch % 12]}${Math.floor(pitch / 12) - 1}`;
-  return `${name}${chord.length > 1 ? "+" : ""}`;
+function showRepairs(name, repairs) {
+  const title = `Repairs to ${name}`;
+  const list = h(
+    "ul",
+    repairs.map((repair) => h("li", repair)),
+  );
+  openPopup(".form.repairs", title, h("h2", title), h("p.dim", "Its replies were mended before they were played."), list);
 }
 
 function lead(track, act) {
-  const was = { tempo: String(track.bpm), key: track.key, chords: track.chords.join(" | "), style: track.style ?? "" };
+  const was = {
+    tempo: String(track.bpm),
+    key: track.key,
+    chords: track.chords.join(" | "),
+    style: track.style ?? "",
+    swing: track.swing > 0.5 ? `${Math.round(track.swing * 100)}%` : "straight",
+  };
   async function submit(sheet) {
     const changed = Object.entries(sheet).filter(([name, value]) => value !== was[name]);
     if (changed.length)
