@@ -137,7 +137,7 @@ class Bars:
 
     def read(self, line: str) -> None:
         """With bar lines, the chords between two share a bar. With none, each has its own."""
-        line = re.sub(r",(?![^()]*\))", " ", unicodedata.normalize("NFKC", line.translate(_SIGNS)))
+        line = re.sub(r",(?![^()]{0,30}\))", " ", unicodedata.normalize("NFKC", line.translate(_SIGNS)))
         if "|" not in line:
             for word in line.split():
                 if word in ("%", "%%", "/", "."):

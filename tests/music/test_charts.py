@@ -60,6 +60,7 @@ def test_a_chart_is_read_however_it_was_typed():
     ("text", "problem"),
     [
         ("", "no sections"),
+        pytest.param("[a] C" + " ," * 30_000, "line 1: .* characters long", id="long"),
         ("[a]\nC\n| F | H7 |", 'line 3: "H7" is not a chord'),
         ("[a]\n% C", "line 2: % has nothing before it"),
         ("tempo: fast\n[a] C", "line 1: .* not a tempo"),

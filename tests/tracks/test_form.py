@@ -98,6 +98,8 @@ def test_a_held_section_goes_round_until_the_next_call(song):
     assert song.do("call_section", "end").first_bar == 15
     with refused("KJM34"):
         song.do("call_section", "verse")
+    with refused("KJM31"):
+        song.do("set_track", "D")
 
 
 def test_new_chords_start_at_their_own_first_bar_and_a_vamp_can_be_ended(song):
@@ -217,4 +219,8 @@ def test_a_locked_phrase_repeats_with_no_model_call_until_it_is_let_go(playing):
     assert playing.kernel.value("select count(*) from kj.model_calls") == calls
     playing.kernel.run("select kj.unlock_take('jam', 'bass')")
     playing.play_until(24)
+    assert playing.cells()[-1] == (4, "reply", 64)
+    playing.do("lock_take", "bass")
+    playing.do("detach_player", "bass")
+    playing.play_until(32)
     assert playing.cells()[-1] == (4, "reply", 64)

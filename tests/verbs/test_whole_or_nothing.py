@@ -44,7 +44,7 @@ def test_a_verb_that_is_refused_at_its_last_step_leaves_every_table_as_it_was(kj
         f"start --context main --edit --sandbox --model fake/other --attach {NO_OBJECT} go": NO_OBJECT,
         "start --context main --money 9": "main has no turn under way",
         f"start --model fake/model --plan --money 9 --attach {NO_OBJECT} go": NO_OBJECT,
-        "track set led --key Dm --tempo 90": "MIDI clock",
+        "track set led --key Dm --tempo 90": "clock that it follows",
         "transport attach new bass --model nope/x": "nope",
         "track seat old --players bass,no/good": "no/good",
         "track seat new --create --scripted --chords H7": "H7",

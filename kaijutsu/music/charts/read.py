@@ -18,6 +18,7 @@ T = TypeVar("T")
 LARGEST_CHART = 64_000
 USUAL_BAND = ("drums", "bass", "piano")
 
+_LONGEST_LINE = 2000
 _OF_THE_SONG = ("title", "tempo", "meter", "style", "order")
 _SETTINGS = (*_OF_THE_SONG, "key", "feel", "swing", "players", "bars", "chords", "direction")
 _SYNONYMS = {"bpm": "tempo", "time": "meter", "metre": "meter", "time signature": "meter", "form": "order"}
@@ -28,7 +29,7 @@ _ADDING = ("chords", "order", "direction", "style")
 
 _COMMENT = re.compile(r"^\s*(#|//).*|\s(#|//(?=\s*[^\W\d_]{3}[^|]*$))(\s.*|$)")
 _HEADING = re.compile(r"\[(?!\|)([^\]]*)\]\s*:?\s*(.*)")
-_LENGTH = re.compile(r"[\s,:(]*\b(\d+)[ -]*(?:bars?|measures?)\b\)?\s*:?", re.I)
+_LENGTH = re.compile(r"[\s,:(]{0,4}\b(\d{1,9})[ -]?(?:bars?|measures?)\b\)?\s*:?", re.I)
 _SETTING = re.compile(r"([^\W_][\w '\u2019-]{0,47}?)\s*[:=](?!\|)\s*(.*)")
 
 
@@ -128,6 +129,7 @@ def _players_in(lines: list[_Line]) -> list[str]:
 
 def _sort_line(line: _Line, parts: list[_Part], players: list[str]) -> None:
     song, part = parts[0], parts[-1]
+    _words(line.text, _LONGEST_LINE)
     if heading := _HEADING.fullmatch(line.text):
         _begin(parts, line.number, heading[1], heading[2])
     elif not (setting := _setting(line.text)):

@@ -24,10 +24,10 @@ begin
   if t.chords <> was.chords then
     update kernel.stretch set step = null where track_id = t.id and step is not null;
     perform kernel.add_stretch(t, at, null);
-  elsif t.key <> was.key and exists (
+  elsif t.key <> was.key and (t.song_end is not null or exists (
     select from kernel.stretch p
     where p.track_id = t.id and p.first_phrase >= (open.stretch).first_phrase and p.section is not null
-  ) then
+  )) then
     raise '% is playing a song, whose sections have their own keys', to_json(track) using errcode = 'KJM31',
       hint = 'give the chart again with the key, to transpose it; or give chords too, to leave the song';
   elsif t.key <> was.key then

@@ -4,6 +4,7 @@ language plpgsql
 as $$
 begin
   perform kernel.drop_booking(chair, 'the player was detached');
+  delete from kernel.take k where (k.track_id, k.player) = (chair.track_id, chair.name);
   update kernel.chair c set detached_at = kernel.now() where c.id = chair.id;
 end $$;
 
