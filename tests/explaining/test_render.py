@@ -30,9 +30,8 @@ def test_over_a_hundred_beats_silence_is_even_and_sound_keeps_to_picture(explain
 
 def test_a_continued_visual_does_not_flash(explain, project):
     Image.effect_mandelbrot((320, 180), (-2, -1, 1, 1), 50).save(project / "a.png")
-    made = explain("![](a.png)\n9\n\n3\n\n> # Card\n> of words\n2\n\ncontinue\n7")
-    steps = changes(frames(made["video"]))
-    assert (steps > 5).sum() == 1 and np.sort(steps)[-2] < 0.05
+    made = explain("![](a.png)\n9\n\n3\n\n> # Card\n> of words\n2\n\ncontinue\n7", "--size=480x270")
+    assert np.count_nonzero(changes(frames(made["video"], 480, 270))) == 1
 
 
 def test_only_what_a_change_touches_is_made_again(explain, project, monkeypatch, tmp_path):

@@ -16,7 +16,7 @@ from kaijutsu import __version__
 from kaijutsu.types.errors import KjError
 
 # Raise this with any change to how a piece looks or sounds.
-_RECIPE = 1
+_RECIPE = 3
 # The most that is kept beyond what the latest render used.
 SPARE_BYTES = 256 * 2**20
 _PIECE = re.compile(r"[0-9a-f]{64}\.\w+")

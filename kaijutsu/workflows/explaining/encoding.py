@@ -15,9 +15,12 @@ from kaijutsu.workflows.explaining.timing import FRAME, FRAME_RATE, LEAD, PACKET
 _COLOUR = "out_color_matrix=bt709:out_range=tv"
 _TAGS = "format=yuv420p,setsar=1,setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 _HOLD = "tpad=stop_mode=clone:stop=-1"
-# At a fixed quantiser a still looks the same in every frame. Otherwise it would sharpen during a beat, and blur again
-# at the next. Without B-frames the frames are in order, so the bare stream needs no times.
-_H264 = ("-c:v", "libx264", "-preset", "veryfast", "-qp", "23", "-bf", "0", "-x264-params", "stitchable=1:ipratio=2")
+# Without B-frames the frames are in order, so the bare stream needs no times.
+_H264 = ("-c:v", "libx264", "-preset", "veryfast", "-bf", "0")
+_MOVING = ("-qp", "22", "-x264-params", "stitchable=1")
+# A fine key frame, and then frames too coarse to touch it up. Otherwise a still would sharpen during a beat, and blur
+# again at the next.
+_STILL = ("-qp", "37", "-i_qfactor", "0.1", "-x264-params", "stitchable=1:no-deblock=1")
 _PCM = ("-f", "s16le", "-ar", str(RATE), "-ac", "1")
 # A clip's own sound, while the narrator speaks.
 _DUCKED = 0.2
@@ -48,7 +51,8 @@ class Take(Struct, frozen=True):
 
 def picture(take: Take, size: Size) -> bytes:
     visual, shape = take.shot.visual, f"{size.width}x{size.height}"
-    output = ("-frames:v", str(take.frames), "-r", FRAME_RATE, *_H264, "-f", "h264", "-")
+    quality = _MOVING if isinstance(visual, Clip) else _STILL
+    output = ("-frames:v", str(take.frames), "-r", FRAME_RATE, *_H264, *quality, "-f", "h264", "-")
     if isinstance(visual, Clip):
         encoded = programs.ffmpeg(*clips.as_input(visual), "-filter_complex", _clip_filters(take, size), *output)
     else:
