@@ -79,6 +79,7 @@ class _Voice:
 @dataclass
 class _Channel:
     program: int = 0
+    age: int = 0
     bend_range: int = controls.BEND_RANGE
     values: dict[int, int] = field(default_factory=controls.RESTING.copy)
 
@@ -96,12 +97,12 @@ class _Channel:
         pan = self.values[controls.PAN]
         return gain * min((127 - pan) / 63, 1), gain * min(pan / 64, 1)
 
-    def speeds(self, seconds: np.ndarray) -> np.ndarray:
-        """What bend and vibrato multiply a pitch by, at these ages of its note."""
-        bend = self.values[BEND] / 8192 * self.bend_range
-        if depth := self.values[controls.MODULATION] / 127 * _VIBRATO_SEMITONES:
-            return np.asarray(2 ** ((bend + depth * np.sin(2 * np.pi * _VIBRATO_HERTZ * seconds)) / 12))
-        return np.full(len(seconds), 2 ** (bend / 12))
+    def travel(self, count: int, rate: int) -> np.ndarray:
+        """How far a note has moved on, in frames at its unbent pitch, by each of the next frames and by their end."""
+        turns = (self.age + np.arange(count)) * _VIBRATO_HERTZ / rate
+        vibrato = self.values[controls.MODULATION] / 127 * _VIBRATO_SEMITONES * np.sin(2 * np.pi * turns)
+        self.age += count
+        return np.append(0, np.cumsum(2 ** ((self.values[BEND] / 8192 * self.bend_range + vibrato) / 12)))
 
 
 class BuiltinSynth:
@@ -133,19 +134,20 @@ class BuiltinSynth:
 
     def render(self, count: int) -> Frames:
         mixed = silence(count)
-        for voice in self._voices:
-            ages = np.arange(voice.age, voice.age + count)
-            seconds = ages / self._rate
-            envelope = np.minimum(seconds / _ATTACK, 1) * np.exp(-self._faded(voice, ages))
-            channel = self._channels[voice.channel]
-            strides = voice.stride * channel.speeds(seconds)
-            phases = voice.phase + np.cumsum(strides) - strides
-            wave = voice.table[phases.astype(np.int64) % len(voice.table)]
-            mixed += (wave * envelope * voice.level)[:, None] * channel.gains
-            voice.age += count
-            voice.phase += strides.sum()
+        for number in {voice.channel for voice in self._voices}:
+            travel = self._channels[number].travel(count, self._rate)
+            sound = np.sum([self._sound(voice, travel) for voice in self._on(number)], axis=0)
+            mixed += sound[:, None] * self._channels[number].gains
         self._voices = [voice for voice in self._voices if self._faded(voice, np.array(voice.age)) < _INAUDIBLE]
         return mixed
+
+    def _sound(self, voice: _Voice, travel: np.ndarray) -> np.ndarray:
+        ages = np.arange(voice.age, voice.age + len(travel) - 1)
+        envelope = np.minimum(ages / self._rate / _ATTACK, 1) * np.exp(-self._faded(voice, ages))
+        wave = voice.table[(voice.phase + travel[:-1] * voice.stride).astype(np.int64) % len(voice.table)]
+        voice.age += len(ages)
+        voice.phase += travel[-1] * voice.stride
+        return np.asarray(wave * envelope * voice.level)
 
     def _faded(self, voice: _Voice, ages: np.ndarray) -> np.ndarray:
         """By how many time constants."""

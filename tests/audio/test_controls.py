@@ -5,16 +5,20 @@ import asyncio
 import msgspec
 import numpy as np
 import pytest
+import soundfile
 from psycopg.types.json import Jsonb
 
 from kaijutsu.music.controls import between, cue_controls, in_force
-from kaijutsu.music.score import BEND, SUSTAIN, Control
+from kaijutsu.music.midi import write_midi
+from kaijutsu.music.score import BEND, SUSTAIN, Control, Note, Program, Score
+from kaijutsu.types.audio import Rendering
 from kaijutsu.types.cues import NOTES, STOP, Cue, CueControl, CueNote, Notes
 from kaijutsu.types.nodes import Route
 from kaijutsu_audio import kinds, midi
 from kaijutsu_audio.builtin import BuiltinSynth
+from kaijutsu_audio.render import render
 from kaijutsu_audio.synth import open_synth
-from tests.audio.listening import pitch_of
+from tests.audio.listening import pitch_of, span
 from tests.audio.test_node import receives
 from tests.audio.test_programme import Stage
 from tests.audio.test_rendering import SOUNDFONT, needs_soundfont
@@ -212,3 +216,13 @@ def test_what_is_not_a_control_is_refused(kernel):
     for code, length in [("KJN17", "4"), ("KJN17", None), ("KJM02", -1)]:
         with refused(code):
             kernel.run("select kj.send_cue(%s, %s)", NOTES, Jsonb({"notes": [], "length": length}))
+
+
+@either_synth
+def test_a_rendered_file_has_the_pedal_and_the_bend(tmp_path, soundfont):
+    moves = [Control(0, 0, SUSTAIN, 127), Control(2, 0, BEND, -8192), Control(4, 0, SUSTAIN, 0)]
+    score = Score([Note(72, 0, 0.5, 110)], 8, [Program(0, 0, 73)], controls=moves)
+    render(Rendering(write_midi(score), [], 4, soundfont), tmp_path)
+    frames, rate = soundfile.read(tmp_path / Rendering.OUTPUT)
+    assert [pitch_of(span(frames, rate, at, 0.3), rate) for at in (0.6, 1.5)] == [72, 70]
+    assert level(span(frames, rate, 3.7, 0.2)).max() < level(span(frames, rate, 1.5, 0.3)).max() / 20
