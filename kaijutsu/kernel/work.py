@@ -151,8 +151,16 @@ class Holder:
     async def finish_summary(self) -> None:
         await self._write("select kj_worker.finish_summary($1, $2)")
 
-    async def finish_phrase(self, notes: list[CueNote] | None, beats: float | None, abc_or_problem: str) -> None:
-        await self._write("select kj_worker.finish_phrase($1, $2, $3, $4, $5)", notes, beats, abc_or_problem)
+    async def finish_phrase(
+        self,
+        notes: list[CueNote] | None,
+        beats: float | None,
+        abc_or_problem: str,
+        repairs: list[str] | None = None,
+        pickup: list[CueNote] | None = None,
+    ) -> None:
+        sql = "select kj_worker.finish_phrase($1, $2, $3, $4, $5, $6, $7)"
+        await self._write(sql, notes, beats, abc_or_problem, repairs or [], pickup or [])
 
     @property
     def has_begun_step(self) -> bool:

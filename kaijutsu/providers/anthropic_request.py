@@ -39,7 +39,7 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
     # Shared by every context of a type.
     if preamble := body.get("system") or body.get("tools"):
         preamble[-1]["cache_control"] = BREAKPOINT
-    effort = request.options.effort
+    effort = "none" if request.options.is_hurried else request.options.effort
     if effort == "none" and _WRITES_UPDATES.search(request.model) and not _THINKS_BETWEEN_TOOLS.search(request.model):
         effort = "low"
     if thinking := _thinking(request.model, max_tokens, effort):

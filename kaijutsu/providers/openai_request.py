@@ -11,6 +11,7 @@ from kaijutsu.providers.wire import (
     Item,
     cache_key,
     data_url,
+    effort_of,
     in_dialect,
     short_id,
     translated,
@@ -50,8 +51,8 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
             {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
             for t in request.tools
         ]
-    if request.options.effort:
-        body["reasoning_effort"] = request.options.effort
+    if effort := effort_of(request):
+        body["reasoning_effort"] = effort
     return with_extra(body, request)
 
 

@@ -3,7 +3,17 @@
 import json
 from typing import Any
 
-from kaijutsu.providers.wire import REASONS, Item, cache_key, data_url, in_dialect, short_id, translated, with_extra
+from kaijutsu.providers.wire import (
+    REASONS,
+    Item,
+    cache_key,
+    data_url,
+    effort_of,
+    in_dialect,
+    short_id,
+    translated,
+    with_extra,
+)
 from kaijutsu.types.messages import Image, Message, Part, Request, Text, Thinking, ToolCall, ToolResult
 
 
@@ -18,8 +28,8 @@ def wire_request(request: Request, max_tokens: int) -> dict[str, Any]:
             {"type": "function", "name": t.name, "description": t.description, "parameters": t.schema, "strict": False}
             for t in request.tools
         ]
-    if request.options.effort:
-        body["reasoning"] = {"effort": request.options.effort}
+    if effort := effort_of(request):
+        body["reasoning"] = {"effort": effort}
     # Models that do not reason refuse a request for their reasoning.
     if request.options.effort or REASONS.match(request.model):
         body["include"] = ["reasoning.encrypted_content"]

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kaijutsu.providers.carried import OF_MESSAGE
+from kaijutsu.providers.wire import effort_of
 from kaijutsu.types.messages import Message, Part, ProviderFault, Request, StreamEvent, Text, Thinking, ToolCall
 from kaijutsu.types.records import Backend
 
@@ -23,6 +24,7 @@ _UNWANTED = re.compile(
     r"additional propert|input should be",
     re.IGNORECASE,
 )
+_ABOUT_EFFORT = re.compile(r"reasoning|think|effort|'(?:none|minimal)'", re.IGNORECASE)
 
 # What each model's server has refused, for as long as this worker runs.
 _refused: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
@@ -35,7 +37,6 @@ def with_omissions(backend: Backend, request: Request) -> Request:
 
 
 async def watch(provider: Provider, backend: Backend, request: Request) -> AsyncGenerator[StreamEvent]:
-    refused = set(request.options.omitted)
     seconds = max(QUIET_SECONDS, backend.max_tokens / SLOWEST_TOKENS_A_SECOND)
     try:
         async with aclosing(provider(backend, as_sent(backend.kind, request))) as events:
@@ -50,14 +51,20 @@ async def watch(provider: Provider, backend: Backend, request: Request) -> Async
         message = f"backend {backend.name} sent no more of its reply for {seconds:.0f} seconds"
         raise ProviderFault("transient", message, "prompt again in a while; the context is intact") from error
     except ProviderFault as fault:
-        if fault.fault != "permanent" or not _UNWANTED.search(fault.message):
-            raise
-        optional = {*_instead(backend.kind), *_carried_names(request)} - refused - request.options.extra.keys()
-        if not (named := optional & set(re.findall(r"\w[\w-]*", fault.message.partition(": ")[2]))):
+        if fault.fault != "permanent" or not (named := _unwanted(backend.kind, request, fault.message)):
             raise
         _refused[backend.base_url, request.model] |= named
         message = f"{fault.message} ({', '.join(sorted(named))} will be left out)"
         raise ProviderFault("transient", message, fault.hint or "") from fault
+
+
+def _unwanted(kind: str, request: Request, refusal: str) -> set[str]:
+    """The fields of our own choosing that a refusal is about."""
+    said, options = refusal.partition(": ")[2], request.options
+    if options.is_hurried and kind != "anthropic" and effort_of(request) and _ABOUT_EFFORT.search(said):
+        return {"reasoning_effort"}
+    optional = {*_instead(kind), *_carried_names(request)} - {*options.omitted, *options.extra}
+    return optional & set(re.findall(r"\w[\w-]*", said)) if _UNWANTED.search(refusal) else set()
 
 
 def _instead(kind: str) -> dict[str, dict[str, Any]]:

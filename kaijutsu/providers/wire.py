@@ -12,7 +12,22 @@ Item = dict[str, Any]
 BREAKPOINT = {"type": "ephemeral"}
 # OpenAI's models that reason.
 REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
+# The least effort of those that refuse "none". The pro models have only one level.
+_LEAST_EFFORTS = {
+    r".*-pro\b": None,
+    r"o\d|.*codex|gpt-oss": "low",
+    r"gpt-5(?![.\d])": "minimal",
+    r"gpt-[34]|.*-chat": None,
+}
 _LONGEST_OPENAI_ID = 40
+
+
+def effort_of(request: Request) -> str | None:
+    """In OpenAI's protocols. A level that we chose, unlike one that was cast, is given up if the server refuses it."""
+    if not request.options.is_hurried or "reasoning_effort" in request.options.omitted:
+        return request.options.effort
+    model = request.model.removeprefix("openai/")
+    return next((effort for models, effort in _LEAST_EFFORTS.items() if re.match(models, model)), "none")
 
 
 def in_dialect(dialect: str, message: Message) -> list[Part]:

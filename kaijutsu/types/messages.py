@@ -61,6 +61,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     images: bool = True
     # Optional fields that the server has refused by name.
     omitted: list[str] = []
+    # With no effort given, the least that the model is known to take.
+    is_hurried: bool = False
 
 
 class StoredRequest(Struct, frozen=True):

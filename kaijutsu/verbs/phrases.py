@@ -5,9 +5,8 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from kaijutsu.kernel import tracks
-from kaijutsu.music.abc import read_phrase
 from kaijutsu.music.arrange import cue_notes, phrases_of
-from kaijutsu.music.score import Score
+from kaijutsu.music.reply.own import read_part
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.tracks import Cell
 from kaijutsu.verbs import costly
@@ -18,10 +17,6 @@ from kaijutsu.verbs.transport import TrackName
 
 def _show(cells: list[Cell]) -> str:
     return "\n".join(f"phrase {cell.phrase}, {cell.player}: {cell.abc}" for cell in cells)
-
-
-def _read(abc: str, key: str, meter: str) -> Score:
-    return read_phrase(abc, key=key, meter=meter)
 
 
 @verb("track add", Effect.WRITE, show=_show)
@@ -35,7 +30,10 @@ async def add(
         str | None, Arg("the part's name; yours unless given", "NAME", flag="--as", also=("--player",))
     ] = None,
 ) -> list[Cell]:
-    """Play a part of your own: it sounds, joins the score, and is heard by the musicians."""
+    """Play a part of your own: it sounds, joins the score, and is heard by the musicians.
+
+    Slips are mended as in a musician's reply, and drums may be rows of steps: "kick: x... x... x... x... |".
+    """
     db = await caller.db()
     start = (
         await tracks.next_phrase(db, track) if phrase is None else (await tracks.phrases(db, track, phrase, phrase))[0]
@@ -43,11 +41,20 @@ async def add(
     found = await tracks.find(db, track)
     if start.section:
         found = replace(found, key=start.key)
-    score = await costly.run(caller, "reading the ABC", _read, abc, found.key, found.meter)
+    score, repairs = await costly.run(caller, "reading the ABC", read_part, abc, player or "", found.key, found.meter)
     if not score.notes:
         raise KjError("that has no notes", "write some, like 'C2 E2 G4 |'")
     if phrase is None:
         # Reading it took time.
         start = await tracks.next_phrase(db, track)
-    written = phrases_of(found, cue_notes(score.notes, score.programs))
-    return await tracks.add_phrases(db, track, written, player, sound=True, from_bar=start.first_bar)
+    notes, from_bar = cue_notes(score.notes, score.programs), start.first_bar
+    if any(note.onset < 0 for note in notes):
+        # A pickup ends the phrase before, which must not have begun.
+        notes = [replace(note, onset=note.onset + found.phrase_beats) for note in notes]
+        from_bar -= 0 if phrase is None else found.bars
+    if from_bar < 0:
+        raise KjError("there is no room for a pickup before that phrase", "give a later --phrase, or none")
+    cells = await tracks.add_phrases(db, track, phrases_of(found, notes), player, sound=True, from_bar=from_bar)
+    for repair in repairs:
+        caller.notify(f"Mended: {repair}")
+    return cells

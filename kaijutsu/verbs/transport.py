@@ -89,7 +89,7 @@ async def seat_player(
     if not instrument and player not in (await tracks.find(db, track)).players:
         instrument = instruments.suggested_by(player)
         program = instruments.PROGRAMS.get(instrument or "")
-    drums = instrument == instruments.DRUMS if instrument else None
+    drums = instruments.is_drums(instrument) if instrument else None
     return await tracks.attach(db, track, player, type=type, model=model, program=program, drums=drums)
 
 

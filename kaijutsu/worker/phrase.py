@@ -1,40 +1,39 @@
-"""Reads a musician's reply. Whether it is in time and of the right length is the kernel's to say."""
+"""Reads a musician's reply. Whether it is in time is the kernel's to say."""
+
+import asyncio
+
+from msgspec.structs import replace
 
 from kaijutsu.kernel import turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.work import Holder
-from kaijutsu.music.abc import read_phrase
+from kaijutsu.music.reply.asked import Asked, Misfit
+from kaijutsu.music.reply.read import Phrase, read_reply
 from kaijutsu.music.score import Score
 from kaijutsu.music.transcribe import write_abc
 from kaijutsu.types.cues import CueNote
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.work import PhraseJob
 
-# Reading happens on the event loop, which every other turn shares.
-_MOST_CHARACTERS = 20_000
-_MOST_SYMBOLS = 20_000
-_MOST_NOTES = 4096
-_MOST_BEATS = 4096
-
 
 async def judge_phrase(db: Database, holder: Holder, job: PhraseJob) -> None:
     reply = await turns.reply(db, job.turn)
     try:
-        score = _read(reply or "", job)
-        # Written afresh, the band hears the notes and nothing else that the reply held.
-        abc = write_abc(Score(score.notes, score.length, key=job.key, meter=job.meter), header=False).strip()
+        # A reply of nothing but doubtful bars takes long enough to hold up the conductor.
+        phrase, abc = await asyncio.to_thread(_read, reply or "", job)
     except KjError as error:
-        advice = f" ({error.hint})" if error.hint else ""
-        await holder.finish_phrase(None, None, f"the reply is not a phrase of ABC: {error.message}{advice}")
+        problem = error.message + (f" ({error.hint})" if error.hint else "")
+        await holder.finish_phrase(None, error.beats if isinstance(error, Misfit) else None, problem)
     else:
-        notes = [CueNote(note.pitch, note.onset, note.length, note.velocity) for note in score.notes if note.velocity]
-        await holder.finish_phrase(notes, score.length, abc)
+        notes = [CueNote(note.pitch, note.onset, note.length, note.velocity) for note in phrase.notes]
+        pickup = [note for note in notes if note.onset < 0]
+        await holder.finish_phrase(notes[len(pickup) :], phrase.length, abc, phrase.repairs, pickup)
 
 
-def _read(reply: str, job: PhraseJob) -> Score:
-    if len(reply) > _MOST_CHARACTERS:
-        raise KjError(f"it is over {_MOST_CHARACTERS} characters long")
-    score = read_phrase(reply, key=job.key, meter=job.meter, most_symbols=_MOST_SYMBOLS)
-    if len(score.notes) > _MOST_NOTES or score.length > _MOST_BEATS:
-        raise KjError(f"it has over {_MOST_NOTES} notes or {_MOST_BEATS} beats")
-    return score
+def _read(reply: str, job: PhraseJob) -> tuple[Phrase, str]:
+    """Written afresh, the band hears the notes and nothing else that the reply held."""
+    asked = Asked(job.player, job.is_drums, job.key, job.meter, job.bars, job.first_bar, job.others, job.previous)
+    phrase = read_reply(reply, asked)
+    # At their MIDI pitches, drums need no map to be read back.
+    notes = [replace(note, channel=0) for note in phrase.notes if note.onset >= 0]
+    return phrase, write_abc(Score(notes, phrase.length, key=job.key, meter=job.meter), header=False).strip()

@@ -68,3 +68,15 @@ def test_midi_is_written_beside_the_tune_and_replaces_only_what_is_named(kj):
 def test_a_refusal_has_a_way_out(kj, words, message):
     assert kj("abc", *words.split()).failed_with(message)
     assert not list(Path().glob("*.mid"))
+
+
+def test_phrase_shows_how_a_reply_would_be_played_or_why_not(kj):
+    Path("reply.txt").write_text("Here you go:\nkick: x.. x.. |")
+    heard = kj.json("abc", "phrase", "reply.txt", "--player", "drums", "--meter", "6/8", "--bars", 2)
+    assert [(note["onset"], note["channel"]) for note in heard["notes"]] == [(0, 9), (1.5, 9), (3, 9), (4.5, 9)]
+    Path("reply.txt").write_text("F8 | C#7 z2 |")
+    assert "mended: bar 10: " in kj("abc", "phrase", "reply.txt", "--first-bar", 9).out
+    Path("reply.txt").write_text("I would rather not.")
+    refused = kj("abc", "phrase", "reply.txt", "--json")
+    assert refused.code == 1 and json.loads(refused.out)["error"]["message"] == "there is no music in it"
+    assert "is not a key" in kj("abc", "phrase", "reply.txt", "--key", "H").err

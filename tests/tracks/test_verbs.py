@@ -49,7 +49,7 @@ def test_a_band_plays_what_is_right_and_is_told_what_is_wrong(kj, kernel, home, 
     assert cell.scripted and [(n["pitch"], n["onset"], n["program"]) for n in cell.notes] == [(50, 0, 33), (54, 2, 33)]
     drums = kernel.column("select notes from kj.cells where player = 'drums'")[0]
     assert {(note["pitch"], note["channel"]) for note in drums} == {(36, 9), (38, 9), (42, 9)}
-    assert "lasts 3 eighth notes, and 1 bars of 4/4 need 8" in " ".join(kernel.contents("jam/short"))
+    assert "lasts 3 eighth notes, and a bar of 4/4 needs 8" in " ".join(kernel.contents("jam/short"))
 
     prompt = [block.content for block in kernel.blocks("jam/bass") if block.role == "user"][-1]
     for words in ("bass: D,4 F,4 |", "Key: D", "Style: brisk", "tells you: stay low", "1 bars of 8 eighth notes"):

@@ -6,7 +6,8 @@ begin
   return (
     select row(
       lead.context_id, p.backend_id, p.backend, p.kind, least(p.max_tokens, lead.max_tokens), p.context_window,
-      r.model, 'fallback', r.alias, p.options
+      r.model, 'fallback', r.alias,
+      jsonb_strip_nulls(jsonb_build_object('is_hurried', lead.options -> 'is_hurried')) || p.options
     )::kernel.casting
     from kernel.backend b,
       kernel.resolve_model(b.fallback_backend_id, b.fallback_model, null) r,

@@ -3,7 +3,7 @@ returns setof kernel.booking
 language sql stable
 as $$
   select b.* from kernel.phrase(t, due) p, lateral (
-    select * from kernel.booking b where b.chair_id = chair.id and b.outcome = 'accepted' and b.phrase <= due
+    select * from kernel.booking b where b.chair_id = chair.id and b.notes is not null and b.phrase <= due
     order by b.phrase desc limit 32
   ) b
   where (b.phrase = due or chair.fallback = 'repeat') and b.bars = p.bars

@@ -40,7 +40,8 @@ begin
     t.style, chair.direction, chair.channel = 9, kernel.heard(t, booked.phrase),
     case when previous.outcome <> 'failed' then previous.problem end,
     instrument.name, instrument.lowest, instrument.highest, kernel.signature(booked.key),
-    case chair.channel when 9 then kernel.drum_bar(t) end, nullif(array_to_string(previous.repairs, e'\n'), ''),
+    case chair.channel when 9 then kernel.drum_bar(t) end,
+    case previous.outcome when 'accepted' then nullif(array_to_string(previous.repairs, e'\n'), '') end,
     coalesce((p.stretch).swing, t.swing), (p.stretch).section, form.place, form.coming, form.alongside,
     nullif(concat_ws('; ', (p.stretch).direction, (p.stretch).directions ->> chair.name), ''),
     coalesce(booked.phrase + 1 = t.song_end, false)

@@ -20,12 +20,16 @@ begin
     with hit as (
       select pitch, floor(onset / pulse + 0.02)::integer as beat, onset / pulse as at, coalesce(velocity, 80) as velocity
       from jsonb_to_recordset(notes) as (pitch integer, onset double precision, velocity integer)
+    ), shuffled as (
+      -- Among groups of four, a lone x.x would be taken for a slip, so only these rows have groups of three.
+      select pitch from hit where usual = 4 group by pitch having bool_and(abs(at * 3 - round(at * 3)) < 0.01)
     ), divided as (
       -- The first division that every hit falls on. What was played by hand goes to the nearest sixteenth.
       select pitch, beat, coalesce((
         select steps
-        from unnest(array[usual, case usual when 4 then 3 end, usual * 3 / 2, usual * 2, usual * 3])
-          with ordinality choice (steps, rank)
+        from unnest(array[
+          usual, (select 3 from shuffled s where s.pitch = struck.pitch), usual * 3 / 2, usual * 2, usual * 3
+        ]) with ordinality choice (steps, rank)
         where (select bool_and(abs(at * steps - round(at * steps)) < 0.01) from unnest(ats) at)
         order by rank limit 1
       ), usual) as steps, ats, velocities

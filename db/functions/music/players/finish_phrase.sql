@@ -12,6 +12,7 @@ declare
   booked kernel.booking := (select b from kernel.booking b where b.turn_id = turn.id and b.answered_at is null);
   chair kernel.chair := (select c from kernel.chair c where c.id = booked.chair_id);
   t kernel.track;
+  is_whole boolean;
   cued jsonb;
 begin
   perform kernel.release_job(job);
@@ -23,6 +24,7 @@ begin
   t := kernel.lock_track((select name from kernel.track where id = chair.track_id));
   -- A mute takes the track's lock too.
   chair := (select c from kernel.chair c where c.id = chair.id);
+  is_whole := abs(beats - booked.bars * t.bar_beats) <= 1e-6;
 
   if booked.outcome is not null then
     null;
@@ -32,8 +34,8 @@ begin
   elsif booked.phrase < t.next_phrase then
     perform kernel.refuse_reply(booked, 'late', 'the reply came too late');
   elsif notes is null then
-    perform kernel.refuse_reply(booked, 'invalid', abc_or_problem);
-  elsif abs(beats - booked.bars * t.bar_beats) > 1e-6 then
+    perform kernel.refuse_reply(booked, case when not is_whole then 'wrong length' else 'invalid' end, abc_or_problem);
+  elsif not is_whole then
     perform kernel.refuse_reply(booked, 'wrong length', format(
       'the reply lasts %s eighth notes, and %s bars of %s need %s',
       trim_scale(round(beats::numeric * 2, 3)), booked.bars, t.meter, booked.bars * t.bar_beats * 2
@@ -55,6 +57,11 @@ begin
     where turn_id = turn.id;
   end if;
   update kernel.booking set answered_at = t.seen_at where turn_id = turn.id;
+  -- A player with nothing else to repeat would be silent until its next reply.
+  update kernel.booking b set abc = abc_or_problem, notes = finish_phrase.notes, repairs = finish_phrase.repairs
+  where b.turn_id = turn.id and b.outcome = 'late' and turn.state = 'completed' and is_whole
+    and not exists (select from kernel.booking good where good.chair_id = chair.id and good.notes is not null)
+    and case when finish_phrase.notes is not null then kernel.require_notes(finish_phrase.notes) >= 0 end;
 
   -- Only a call that ended well is a measure of speed: an outage is not the player's doing. The first
   -- may have waited for the model to load, and taken at its word would put the next phrase far off.
@@ -70,4 +77,4 @@ end $$;
 
 comment on function kj_worker.finish_phrase is
   'Judge a player''s reply, given its notes, its ABC written afresh, what was mended and any pickup; or no notes '
-  'and why it could not be read.';
+  'and why, with its beats if their number is why.';
