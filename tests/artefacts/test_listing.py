@@ -7,6 +7,7 @@ import pytest
 from kaijutsu.workflows.artefacts import previews
 from kaijutsu.workflows.artefacts.kinds import kind_of
 from tests.support.anthropic import stream, uses
+from tests.support.confinement import needs_bubblewrap
 from tests.support.trees import put
 from tests.support.waiting import eventually
 
@@ -133,3 +134,13 @@ def test_a_file_is_listed_while_the_command_that_wrote_it_still_runs(kj, coder, 
     eventually(lambda: listed(kj, "state") == {"loss.png": "present"})
     (project / "stop").touch()
     assert kj.wait("main").code == 0
+
+
+@pytest.mark.slow
+@needs_bubblewrap
+def test_a_childs_files_are_listed_even_where_checkpoints_are_off(kj, play, home, project):
+    put(home.config, {"checkpoints.toml": f'off = ["{project}"]\n'})
+    kj.json("context", "set", "main", "--sandbox")
+    play(uses("delegate", name="helper", prompt="Draw it."), "echo 1 > chart.png")
+    assert listed(kj, "made_by") == {"chart.png": "helper"}
+    assert kj.json("artefact", "promote", "main", "chart.png", "--name", "c")["prompt"].endswith("Draw it.")

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 
+import psycopg
 import pytest
 
 from kaijutsu.workflows.artefacts import keeping
@@ -52,6 +53,14 @@ def test_bad_names_missing_versions_and_a_models_removal_are_refused(kernel, sto
         kernel.run("select kj.artefact('m', 2)")
     with refused("KJ319"), kernel.acting():
         kernel.run("select kj.remove_artefact('m', 1)")
+
+
+def test_only_a_redaction_changes_a_promoted_version(kernel, stored):
+    kernel.value(PROMOTE, "m", stored[0].replace("m.pkl", "sk-leaked-by-mistake.pkl"), stored[1])
+    with pytest.raises(psycopg.Error):
+        kernel.run("update kernel.artefact set prompt = 'another'")
+    kernel.run("select kj.redact('sk-leaked-by-mistake')")
+    assert kernel.value("select path from kj.artefacts") == "*" * 20 + ".pkl"
 
 
 def test_its_bytes_are_collected_only_once_it_is_removed(kj, kernel, stored):

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.writes import press_twice
+from tests.support import attempts
 from tests.support.trees import put
 
 pytestmark = pytest.mark.slow
@@ -55,3 +56,11 @@ def test_attempts_are_started_compared_dropped_and_kept(coder, script, visit, ke
     expect(page.get_by_role("button", name="Keep")).to_have_count(0)
     page.keyboard.type("ga")
     expect(page.locator(".tries .line")).to_contain_text(["mend it"])
+
+
+def test_an_attempt_shows_the_score_that_ranks_it(kernel, visit):
+    attempts.start(kernel, 2, metric="auc", higher_is_better=True)
+    attempts.play(kernel, (0, 1), (0, 1, {"auc": 0.8125}))
+    page = visit("attempts/try")
+    expect(page.locator(".attempt.best")).to_contain_text("auc 0.8125")
+    expect(page.get_by_role("article", name="try-1")).to_contain_text("auc was not printed")
