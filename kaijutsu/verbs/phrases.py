@@ -56,5 +56,5 @@ async def add(
         raise KjError("there is no room for a pickup before that phrase", "give a later --phrase, or none")
     cells = await tracks.add_phrases(db, track, phrases_of(found, notes), player, sound=True, from_bar=from_bar)
     for repair in repairs:
-        caller.notify(f"Mended: {repair}")
+        caller.notify(f"{repair[0].upper()}{repair[1:]}.")
     return cells

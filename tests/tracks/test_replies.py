@@ -192,7 +192,7 @@ def test_a_persons_part_is_mended_too(kj, kernel):
 
     notes, said = added("A | C#4 Bb4 | D8 |", "--as", "horn", "--phrase", 3)
     assert notes == [(2, 3.5, 69, False), (3, 0, 61, False), (3, 2, 70, False), (4, 0, 62, False)]
-    assert "bar 1: C# was read as ^C" in said
+    assert "Bar 1: C# was read as ^C." in said
     assert added("kick: x... .... x... .... |", "--as", "pads", "--phrase", 1)[0] == [
         (1, 0, 36, True),
         (1, 2, 36, True),

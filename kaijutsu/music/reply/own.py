@@ -3,7 +3,7 @@
 from kaijutsu.music import instruments
 from kaijutsu.music.abc import read_phrase
 from kaijutsu.music.reply import grid
-from kaijutsu.music.reply.asked import Asked
+from kaijutsu.music.reply.asked import Asked, Misfit
 from kaijutsu.music.reply.read import read_reply
 from kaijutsu.music.score import Score
 from kaijutsu.types.errors import KjError
@@ -26,7 +26,7 @@ def read_part(text: str, player: str, key: str, meter: str) -> tuple[Score, list
     except KjError as error:
         if standard is None:
             raise
-        return standard, [f"it is played as written, though as a reply it would be refused: {error.message}"]
+        return standard, [f"{error.message}, but it is played as written"] if isinstance(error, Misfit) else []
     mended = Score(phrase.notes, phrase.length, controls=phrase.controls)
     is_as_written = standard and not is_drums and _struck(standard) == _struck(mended)
     return (standard, []) if standard and is_as_written else (mended, phrase.repairs)
