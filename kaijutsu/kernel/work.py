@@ -13,7 +13,7 @@ import msgspec
 from kaijutsu.kernel import guides
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.checkpoints import Capture, Opening
-from kaijutsu.types.cues import CueNote
+from kaijutsu.types.cues import CueControl, CueNote
 from kaijutsu.types.errors import Code, KjError, Refusal, Unreachable
 from kaijutsu.types.guides import Briefing
 from kaijutsu.types.hooks import Finding
@@ -158,9 +158,10 @@ class Holder:
         abc_or_problem: str,
         repairs: list[str] | None = None,
         pickup: list[CueNote] | None = None,
+        controls: list[CueControl] | None = None,
     ) -> None:
-        sql = "select kj_worker.finish_phrase($1, $2, $3, $4, $5, $6, $7)"
-        await self._write(sql, notes, beats, abc_or_problem, repairs or [], pickup or [])
+        sql = "select kj_worker.finish_phrase($1, $2, $3, $4, $5, $6, $7, $8)"
+        await self._write(sql, notes, beats, abc_or_problem, repairs or [], pickup or [], controls or [])
 
     @property
     def has_begun_step(self) -> bool:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from kaijutsu.kernel import tracks
 from kaijutsu.music.arrange import cue_notes, phrases_of
+from kaijutsu.music.controls import by_phrase, cue_controls
 from kaijutsu.music.reply.own import read_part
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.tracks import Cell
@@ -47,14 +48,17 @@ async def add(
     if phrase is None:
         # Reading it took time.
         start = await tracks.next_phrase(db, track)
-    notes, from_bar = cue_notes(score.notes, score.programs), start.first_bar
+    notes, moves, from_bar = cue_notes(score.notes, score.programs), cue_controls(score.controls), start.first_bar
     if any(note.onset < 0 for note in notes):
         # A pickup ends the phrase before, which must not have begun.
         notes = [replace(note, onset=note.onset + found.phrase_beats) for note in notes]
+        moves = [replace(move, onset=move.onset + found.phrase_beats) for move in moves]
         from_bar -= 0 if phrase is None else found.bars
     if from_bar < 0:
         raise KjError("there is no room for a pickup before that phrase", "give a later --phrase, or none")
-    cells = await tracks.add_phrases(db, track, phrases_of(found, notes), player, sound=True, from_bar=from_bar)
+    phrases = phrases_of(found, notes)
+    controls = by_phrase(moves, phrases, found.phrase_beats)
+    cells = await tracks.add_phrases(db, track, phrases, player, sound=True, from_bar=from_bar, controls=controls)
     for repair in repairs:
         caller.notify(f"{repair[0].upper()}{repair[1:]}.")
     return cells

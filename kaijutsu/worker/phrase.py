@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from kaijutsu.kernel import turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.work import Holder
+from kaijutsu.music.controls import cue_controls
 from kaijutsu.music.reply.asked import Asked, Misfit
 from kaijutsu.music.reply.read import Phrase, read_reply
 from kaijutsu.music.score import Score
@@ -27,7 +28,8 @@ async def judge_phrase(db: Database, holder: Holder, job: PhraseJob) -> None:
     else:
         notes = [CueNote(note.pitch, note.onset, note.length, note.velocity) for note in phrase.notes]
         pickup = [note for note in notes if note.onset < 0]
-        await holder.finish_phrase(notes[len(pickup) :], phrase.length, abc, phrase.repairs, pickup)
+        controls = cue_controls(phrase.controls)
+        await holder.finish_phrase(notes[len(pickup) :], phrase.length, abc, phrase.repairs, pickup, controls)
 
 
 def _read(reply: str, job: PhraseJob) -> tuple[Phrase, str]:

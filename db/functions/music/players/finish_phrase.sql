@@ -1,6 +1,6 @@
 create or replace function kj_worker.finish_phrase(
   target bigint, token bigint, notes jsonb, beats double precision, abc_or_problem text,
-  repairs text[] default '{}', pickup jsonb default '[]'
+  repairs text[] default '{}', pickup jsonb default '[]', controls jsonb default '[]'
 )
 returns void
 language plpgsql security definer set search_path = ''
@@ -15,7 +15,7 @@ declare
   is_whole boolean;
   cued jsonb;
 begin
-  perform kernel.release_job(job);
+  perform kernel.release_job(job), kernel.require_controls(controls);
   if chair.id is null then
     return;
   end if;
@@ -53,12 +53,13 @@ begin
     end if;
     update kernel.booking
     set outcome = 'accepted', abc = abc_or_problem, notes = finish_phrase.notes, repairs = finish_phrase.repairs,
-      pickup = cued
+      pickup = cued, controls = finish_phrase.controls
     where turn_id = turn.id;
   end if;
   update kernel.booking set answered_at = t.seen_at where turn_id = turn.id;
   -- A player with nothing else to repeat would be silent until its next reply.
-  update kernel.booking b set abc = abc_or_problem, notes = finish_phrase.notes, repairs = finish_phrase.repairs
+  update kernel.booking b
+  set abc = abc_or_problem, notes = finish_phrase.notes, repairs = finish_phrase.repairs, controls = finish_phrase.controls
   where b.turn_id = turn.id and b.outcome = 'late' and turn.state = 'completed' and is_whole
     and not exists (select from kernel.booking good where good.chair_id = chair.id and good.notes is not null)
     and case when finish_phrase.notes is not null then kernel.require_notes(finish_phrase.notes) >= 0 end;
@@ -76,5 +77,5 @@ begin
 end $$;
 
 comment on function kj_worker.finish_phrase is
-  'Judge a player''s reply, given its notes, its ABC written afresh, what was mended and any pickup; or no notes '
-  'and why, with its beats if their number is why.';
+  'Judge a player''s reply, given its notes, its ABC written afresh, what was mended, any pickup and its controls; '
+  'or no notes and why, with its beats if their number is why.';
