@@ -178,7 +178,7 @@ async def cells(db: Database, track: str, first: int = 0, last: int | None = Non
 
 
 async def pickups(db: Database, track: str, first: int, last: int | None) -> list[Pickup]:
-    sql = """select c.id as cell, b.pickup as notes, kj.swing_notes(b.pickup, c.swing) as played
+    sql = """select c.id as cell, b.written_pickup as notes, b.pickup as played
         from kj.cells c join kj.bookings b using (track, player, phrase)
         where track = $1 and phrase between $2 and coalesce($3, phrase) and c.source = 'reply' and b.pickup <> '[]'"""
     return await db.rows(Pickup, sql, track, first, last)

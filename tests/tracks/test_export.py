@@ -11,7 +11,8 @@ from psycopg.types.json import Jsonb
 
 from kaijutsu.music.abc import read_phrase
 from kaijutsu.music.midi import read_midi
-from kaijutsu.music.score import Label
+from kaijutsu.music.score import BEND, SUSTAIN, Label
+from tests.support.kernel import text
 
 SWING = 0.64
 CHART = {
@@ -59,10 +60,10 @@ def test_a_midi_file_has_the_form_and_is_swung(kj, project, song):
 
 def test_abc_has_the_form_and_is_straight_with_a_marking(kj, project, song):
     kj.json("track", "export", "jam", "song.abc")
-    score = read_phrase(text := (project / "song.abc").read_text())
+    score = read_phrase(abc := (project / "song.abc").read_text())
     assert (score.markers, score.chords, score.key, score.keys) == (MARKERS, CHORDS, "C", [Label(24, "Eb")])
     assert onsets(score) == STRAIGHT and {note.pitch for note in score.notes} == {37, 39}
-    assert re.findall(r'"\^([^"]*)"', text) == ["Swing 64:36", "Straight"] and "V:drums clef=perc" in text
+    assert re.findall(r'"\^([^"]*)"', abc) == ["Swing 64:36", "Straight"] and "V:drums clef=perc" in abc
 
 
 @pytest.mark.skipif(not shutil.which("abc2midi"), reason="needs abc2midi, from Debian's abcmidi")
@@ -98,6 +99,15 @@ def test_part_of_a_song_begins_with_its_own_section_and_key(kj, project, song):
     assert (score.chords, score.keys) == ([Label(0, "G7"), Label(4, "Eb")], [Label(4, "Eb")])
 
 
+def test_a_pedal_and_a_bend_are_exported_on_their_players_channel(kj, project, song):
+    kj.json("track", "add", "jam", "!ped!C4 !ped-up![I:MIDI pitchbend 0 96]D4|", "--phrase", 0, "--as", "keys")
+    for file in ("song.mid", "song.abc"):
+        kj.json("track", "export", "jam", file)
+    for score in (read_midi((project / "song.mid").read_bytes()), read_phrase((project / "song.abc").read_text())):
+        moves = {(move.onset, move.channel, move.controller, move.value) for move in score.controls}
+        assert moves >= {(0, 1, SUSTAIN, 127), (2, 1, SUSTAIN, 0), (2, 1, BEND, 4096)} and onsets(score, 1) == [0, 2]
+
+
 def test_a_stem_that_cannot_be_written_leaves_every_file_as_it_was(kj, project, song):
     (project / "song-low_end.mid").mkdir()
     assert kj("track", "export", "jam", "song.mid", "--stems").failed_with("it is a folder")
@@ -118,9 +128,17 @@ def test_people_and_musicians_each_keep_a_channel_of_their_own(band):
     assert ["%%MIDI channel 10" in block for block in band.kernel.contents("jam")] == [False] * 4 + [True]
 
 
-def test_a_pickup_is_exported_before_its_bar(kj, project, playing):
-    playing.play_until(12)
-    pickup = Jsonb([{"pitch": 59, "onset": -0.5, "length": 0.5, "channel": 1}])
-    playing.kernel.run("update kernel.booking set pickup = %s", pickup)
-    assert "pickup to the first bar is left out" in kj("track", "export", "jam", "song.mid", "--last", 1).err
-    assert onsets(read_midi((project / "song.mid").read_bytes()), 1) == [0, 3.5, 4]
+def test_a_pickup_is_exported_before_its_bar_and_swung_once(kj, project, band):
+    band.kernel.run("select kj.set_track('jam', swing => %s)", SWING)
+    band.seat("bass")
+    band.do("play_track", "8 s")
+    notes, pickup = (Jsonb([{"pitch": 60, "onset": onset, "length": 0.5}]) for onset in (0, -0.5))
+    for second in range(13):
+        for player in band.at(second).tick():
+            band.waiting.pop(player).finish_call(text("music"))
+            band.kernel.claim().call("finish_phrase", notes, 4, "C", [], pickup)
+    assert "pickup to the first bar is left out" in kj("track", "export", "jam", "end.mid", "--first", 1).err
+    for file in ("song.mid", "song.abc"):
+        kj.json("track", "export", "jam", file, "--last", 1)
+    assert onsets(read_midi((project / "song.mid").read_bytes()), 1) == pytest.approx([0, 3 + SWING, 4], abs=0.001)
+    assert onsets(read_phrase((project / "song.abc").read_text()), 1) == [0, 3.5, 4]

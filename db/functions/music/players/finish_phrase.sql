@@ -53,7 +53,14 @@ begin
     end if;
     update kernel.booking
     set outcome = 'accepted', abc = abc_or_problem, notes = finish_phrase.notes, repairs = finish_phrase.repairs,
-      pickup = cued, controls = finish_phrase.controls
+      pickup = cued, controls = finish_phrase.controls, written_pickup = (
+        -- Only the earliest can have been too late.
+        select coalesce(jsonb_agg(note || jsonb_build_object('channel', chair.channel, 'program', chair.program)), '[]')
+        from (
+          select note from jsonb_array_elements(finish_phrase.pickup) note
+          order by (note ->> 'onset')::double precision desc limit jsonb_array_length(cued)
+        ) latest
+      )
     where turn_id = turn.id;
   end if;
   update kernel.booking set answered_at = t.seen_at where turn_id = turn.id;
