@@ -1,0 +1,1 @@
+"""The parts that scripted players play, by rule."""
