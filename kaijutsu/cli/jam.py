@@ -7,12 +7,16 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
+from msgspec.structs import replace
+
 from kaijutsu.cli import launch
 from kaijutsu.cli.audio import local_node
 from kaijutsu.client.base import Client
+from kaijutsu.music.reply.kit import usual_name
 from kaijutsu.seats.keyboard import Keyboard
+from kaijutsu.types.cues import DRUM_CHANNEL
 from kaijutsu.types.errors import Refusal
-from kaijutsu.types.tracks import Section, Track
+from kaijutsu.types.tracks import Cell, Section, Track
 from kaijutsu.verbs import seating, transport
 from kaijutsu.verbs import track as leading
 from kaijutsu.verbs.caller import Caller
@@ -162,7 +166,14 @@ def _lines(band: Band, played: Played) -> Iterator[tuple[int, str]]:
             again = f", time {section.round}" if section.round > 1 else ""
             yield section.first_phrase, f"[{section.section}{again}] {' | '.join(section.chords)}".rstrip()
     for cell in played.cells:
-        yield cell.phrase, leading.show_cell(band.track, cell)
+        yield cell.phrase, leading.show_cell(band.track, _legible(cell))
+
+
+def _legible(cell: Cell) -> Cell:
+    """Drums in ABC are a wall of commas, so they are only named."""
+    if not cell.notes or any(note.channel != DRUM_CHANNEL for note in cell.notes):
+        return cell
+    return replace(cell, abc=", ".join(map(usual_name, sorted({note.pitch for note in cell.notes}))))
 
 
 async def _call(client: Client, track: Track, key: str) -> None:

@@ -1,8 +1,8 @@
 import pytest
-from kaijutsu.music.reply.asked import Asked
-from kaijutsu.music.reply.read import read_reply
 
 from kaijutsu.music.accompany import accompany
+from kaijutsu.music.reply.asked import Asked
+from kaijutsu.music.reply.read import read_reply
 
 BAND = ("bass", "piano", "flute", "drums")
 CRASH = 49

@@ -44,6 +44,7 @@ def test_a_jam_plays_its_chart_to_the_ending_and_exits(installed, project):
     (project / "My Song.txt").write_text(SONG)
     ran = installed("jam", "--chart", "My Song.txt", "--no-audio")
     assert ran.code == 0 and "[verse] D | G | A" in ran.err and "my-song is stopped at bar 6" in ran.out, ran
+    assert "drums (scripted)   kick, crash" in ran.err
     cells = installed.json("track", "score", "my-song")["cells"]
     assert [(cell["player"], cell["first_bar"], cell["bars"]) for cell in cells] == [
         *[("drums", 0, 1), ("drums", 1, 3), ("bass", 1, 3), ("drums", 4, 1), ("bass", 4, 1)]

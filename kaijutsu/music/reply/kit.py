@@ -86,3 +86,7 @@ def drum_named(name: str) -> int | None:
         return pitch if pitch >= 35 else None
     outside, _, inside = name.partition("(")
     return next((_PITCHES[words] for words in map(_words, (name, outside, inside)) if words in _PITCHES), None)
+
+
+def usual_name(pitch: int) -> str:
+    return _NAMES.get(pitch, f"midi{pitch}").split()[0]
