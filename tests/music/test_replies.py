@@ -141,6 +141,21 @@ def each_bar(form, between="\n"):
         f"[Verse]\n{LINE} [End]",
         " / ".join(BARS),
         "; ".join(BARS),
+        f"M: 4/4 | L: 1/8 | K: Dm\n{LINE}",
+        f"Key: D | Tempo: 90\n{LINE}",
+        f"K:D blues\n{LINE}",
+        f"C: {A}\nG: {B}\nA: {C}\nD: {D}",
+        each_bar("'{chord}' {bar} |", " "),
+        f"{LINE}\n\nA simpler version if needed:\n{OTHER}",
+        f"{LINE}\n\nPrevious phrase for reference: {OTHER}",
+        "Building on what the bass played:\n" + each_bar("Bar {n}: {bar} |"),
+        f"{A} | {B} |\nbuilding up\n{C} | {D} |",
+        f"{A} | {B} |\nFinal two bars:\n{C} | {D} |",
+        f"{A} | {B} | (C | G)\n{C} | {D} | (Am7 | F)",
+        f"[{LINE[:-2]}]",
+        f"\\boxed{{{LINE}}}",
+        f"_{LINE}_",
+        f"bars 5-8, trumpet: {LINE}",
         f"|: {LINE[:-1]}:|",
         f"{LINE} D8 |",
         f"{LINE}\n{OTHER}",
@@ -222,6 +237,8 @@ def test_a_bar_is_mended_and_the_others_stay_where_they_are(written, meant):
         (f"Melody: {LINE}\nChords: {OTHER}", f"V:1\n{LINE}\nV:2\n{OTHER}", {"player": "piano"}),
         (f"Treble: {LINE}\nBass: {OTHER}", f"V:1\n{LINE}\nV:2\n{OTHER}", {"player": "piano"}),
         (f"RH: {A} |\nLH: D,8 |\n\nRH: {B} |\nLH: G,8 |", f"V:1\n{A}|{B}|\nV:2\nD,8|G,8|", {"bars": 2}),
+        ("F7 F4 A4 | Bb7 B,4 D4 |", "F4 A4 | B,4 D4 |", {"bars": 2}),
+        (f"For example, two bars:\nF8 | G8 |\nMy phrase:\n{A} | {B} |", f"{A} | {B} |" * 2, {}),
         ("C8 | F8 | G8 | C8 |", "C8 | F8 | G8 | C8 |", {}),
         ("C6 | F6 | G6 | C6 |", "C6 | F6 | G6 | C6 |", {"meter": "3/4"}),
         ("E7 | A7 |", "E7 | A7 |", {"meter": "7/8", "bars": 2}),
@@ -275,6 +292,11 @@ def test_each_repair_is_told_by_the_bar_that_the_prompt_named():
         "bar 8: the phrase ends here, so 1 bar after it went unplayed",
     ]
     assert [(note.onset, note.length) for note in phrase.notes[:4]] == [(-0.5, 0.5), (0, 1), (1, 1), (2, 2)]
+
+
+def test_a_pedal_moves_with_its_bar():
+    phrase = read_reply("!ped!D7 | !ped-up!F8 |", ask())
+    assert [(control.onset, control.value) for control in phrase.controls] == [(0, 127), (4, 0), (8, 127), (12, 0)]
 
 
 def test_a_sound_reply_needs_no_repair_and_keeps_its_ties_and_dynamics():

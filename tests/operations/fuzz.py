@@ -55,6 +55,22 @@ def abc():
 
 
 @contextmanager
+def replies():
+    from kaijutsu.music.abc import decode_abc
+    from kaijutsu.music.reply.asked import Asked
+    from kaijutsu.music.reply.read import read_reply
+    from kaijutsu.types.errors import KjError
+
+    def parse(raw):
+        for asked in (Asked("sax", bars=4, first_bar=5), Asked("drums", True, meter="6/8", bars=4), Asked()):
+            with suppress(KjError):
+                phrase = read_reply(decode_abc(raw), asked)
+                assert all(note.onset + note.length <= phrase.length + 1e-6 for note in phrase.notes)
+
+    yield parse, strings_in("music/test_replies.py", "music/test_drum_replies.py")
+
+
+@contextmanager
 def imports():
     import msgspec
 
@@ -135,7 +151,7 @@ def ranges():
             yield parse, [bytes([1, 7, 16, 2]), bytes([7, 10, 17])]
 
 
-PARSERS = {parser.__name__: parser for parser in (abc, imports, shell, ranges)}
+PARSERS = {parser.__name__: parser for parser in (abc, replies, imports, shell, ranges)}
 
 
 def mutator(seeds):

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kaijutsu.music.reply import kit
 from kaijutsu.music.reply.asked import Asked
-from kaijutsu.music.reply.labels import BARS, Label, Tone, heading_of, read_label, tone_of
+from kaijutsu.music.reply.labels import BARS, Label, Tone, adds, heading_of, read_label, tone_of
 from kaijutsu.music.reply.lines import AGAIN, BULLET, SIMILE, TACET, TIMES, times_in
 from kaijutsu.music.reply.steps import HITS, RESTS
 from kaijutsu.music.reply.takes import Take
@@ -75,8 +76,9 @@ def blocks(lines: list[str], asked: Asked) -> tuple[list[Block], bool]:
             label, tone = read_label(heading, asked), tone_of(introduction)
             is_fill = bool(re.search(r"\bfill\b", heading, re.IGNORECASE)) and len(heading.split()) <= 4
             drums = {row.pitch for row in paragraph if not row.bars}
-            if found and not (label.bars or tone or is_fill or drums & {row.pitch for row in found[-1].rows}):
-                found[-1].rows += paragraph
+            is_new = bool(label.bars or tone or is_fill or (found and drums & {row.pitch for row in found[-1].rows}))
+            if found and (not is_new or (adds(introduction) and not found[-1].label.bars and len(drums) < 3)):
+                found[-1].rows += [replace(row, bars=row.bars or label.bars) for row in paragraph]
             else:
                 times = TIMES.search(heading.rstrip(":* "))
                 is_introduced = bool(words or has_edge)
@@ -97,15 +99,14 @@ def blocks(lines: list[str], asked: Asked) -> tuple[list[Block], bool]:
 
 
 def _paragraphs(lines: list[str]) -> Iterator[str | list[Row]]:
-    """Each line of words, and each run of rows in which no drum comes twice."""
+    """Each line of words, and each run of rows, which ends where its first drum begins another."""
     rows: list[Row] = []
-    for line in _one_row_each(lines):
-        row = _row(line)
+    for (line, row), (_, following) in pairwise([*((line, _row(line)) for line in _one_row_each(lines)), ("", None)]):
         if row and rows and row.pitch and row.name == rows[-1].name and not row.bars:
             rows[-1].cells += row.cells
         elif rows and not row and (cells := _nameless(line)):
             rows[-1].cells += cells
-        elif row and not any(row.name == other.name and not row.bars for other in rows):
+        elif row and not (rows and row.name == rows[0].name and not row.bars and following):
             rows.append(row)
         elif row or not line or line == FENCE or re.search("[A-Za-z]{2}", line):
             if rows:
@@ -157,6 +158,7 @@ def _row(line: str) -> Row | None:
         numbers = BARS.search(name) or _ONLY_IN.search(rest)
         bars = (int(numbers[1]), int(numbers[2] or numbers[1])) if numbers else None
         bare = BARS.sub("", name).replace("()", "").strip().removesuffix(" ,")
+        cells = [cell.replace("x", "g") for cell in cells] if "ghost" in bare.lower() else cells
         row = Row(bare, kit.drum_named(bare), cells, "|" in rest, bars)
         if row.pitch is not None:
             return row
@@ -176,7 +178,7 @@ def _cells(text: str) -> list[str]:
     text = re.sub(r"(?<=\|) {4,}(?=\|)", "..", text)
     if remark := _REMARK.search(text):
         text = text[: remark.start()]
-    cells = [steps for cell in text.split("|") if (steps := cell.strip(" :[],"))]
+    cells = [steps for cell in re.sub(r"[\[\]]|,(?= )| / ", " ", text).split("|") if (steps := cell.strip(" :,"))]
     if len(cells) > 1 and not text.rstrip().endswith("|") and not _is_steps(cells[-1]):
         cells.pop()
     steps = "".join(cells)

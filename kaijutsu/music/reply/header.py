@@ -10,17 +10,17 @@ from kaijutsu.music.reply.asked import Asked
 from kaijutsu.types.errors import KjError
 
 _NEXT_FIELD = r"(?=[,;]?\s+[XTMLQKVRC]:|\s*%|\s*$)"
-_MODE = r"(?i:(?:harmonic |melodic |natural )?(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*|blues|m(?![a-z:]))"
+_MODE = r"(?i:(?:harmonic |melodic |natural )?(?:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-z]*|m(?![a-z:]))"
 _SETTING = r"""(?:[a-z]+=(?:"[^"]*"|\S+)|(?:treble|bass|alto|tenor|perc)(?:[+-]8)?\b(?!:))"""
 _VALUES = {
     "X": r"[0-9]+",
     "M": r"[0-9(][0-9+)]*/[0-9]+|C\|?|none",
     "L": r"[0-9]+/[0-9]+",
     "Q": r'(?:"[^"]*" ?)?(?:[0-9/]+ ?= ?)?[0-9]+(?i: ?bpm)?',
-    "K": rf"(?:(?:[A-Ga-g][#b♭]?(?: ?{_MODE})?[679]?|none|{_SETTING})(?![\w,'])(?: +{_SETTING})*+)",
+    "K": rf"(?:(?:[A-Ga-g][#b♭]?(?: ?{_MODE}| blues)?[679]?|none|{_SETTING})(?![\w,'])(?: +{_SETTING})*+)",
     "V": rf"[^\s\]]+(?: +{_SETTING})*+",
 }
-_FIELD = re.compile(r"\s*+\**(?:([A-Zw]):|\[([XMLQKV]):)\**\s*+")
+_FIELD = re.compile(r"\s*+(?:\| *(?=[MLQK]:))?\**(?:([A-Zw]):|\[([XMLQKV]):)\**\s*+")
 _KEPT = re.compile(r"%%\s*(?:percmap|propagate-accidentals|MIDI\s+(?:drummap|transpose))\b")
 
 
@@ -47,7 +47,7 @@ def split_fields(line: str) -> tuple[list[tuple[str, str]], str]:
         elif letter in _VALUES and (known := re.match(_VALUES[letter], rest)) and _ends_field(rest[known.end() :]):
             value, at = known[0], field.end() + known.end()
             at += line[at : at + 1] in (",", ";")
-        elif (words := re.match(rf"[^|]*?{_NEXT_FIELD}", rest)) and (letter not in "ABDEFG" or not words[0]):
+        elif (words := re.match(rf"[^|]*?{_NEXT_FIELD}", rest)) and not _is_label(letter, words[0]):
             value, at = words[0], field.end() + words.end()
         elif letter in "wWT":
             value, at = rest, len(line)
@@ -55,6 +55,11 @@ def split_fields(line: str) -> tuple[list[tuple[str, str]], str]:
             break
         found.append((letter, value.strip()))
     return found, line[at:].strip()
+
+
+def _is_label(letter: str, rest: str) -> bool:
+    """Of a section or a chord. But C: may be the composer."""
+    return bool(re.match(r"\W*[A-Ga-gz]++[,'0-9\]]", rest)) if letter == "C" else letter in "ABDEFG" and bool(rest)
 
 
 def _ends_field(rest: str) -> bool:
@@ -85,9 +90,9 @@ def _with_key(header: Header, value: str, asked: Asked) -> Header:
     try:
         key = fields.read_key(value).key
     except KjError:
-        if not (tonic := re.match(rf"([A-Ga-g])([#b♭]?)(?: ?({_MODE}))?(?![a-z])", value)):
+        if not (tonic := re.match(rf"([A-Ga-g])([#b♭]?)(?: ?({_MODE}))?(?![a-z]| blues)", value)):
             raise
-        mode = (tonic[3] or "").split(" ")[-1].lower().replace("blues", "")
+        mode = (tonic[3] or "").split(" ")[-1].lower()
         spelt = " ".join([tonic[1].upper() + tonic[2] + mode, *re.findall(_SETTING, value[tonic.end() :])])
         repairs.append(f"K:{value} was read as K:{spelt}")
         value, key = spelt, fields.read_key(spelt).key

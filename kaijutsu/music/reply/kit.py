@@ -9,7 +9,7 @@ _NAMES = {
     35: "kick2 kick-2 bd2 acoustic-bass",
     KICK: "kick k kk kd bd b bass kick-bass bass-1 kik boom 808 foot",
     37: "rim rs rimshot rim-shot rim-click side-stick sidestick cross-stick x-stick xstick stick click snare-rim clk",
-    SNARE: "snare s sn sd snr acoustic-snare brush brush-snare ghost ghost-snare",
+    SNARE: "snare s sn sd snr acoustic-snare brushes brush brush-snare ghost ghost-snare",
     39: "clap cp cl clp hand-clap handclap snap finger-snap",
     40: "snare2 snare-2 electric-snare",
     41: "low-floor-tom floor-tom-2",

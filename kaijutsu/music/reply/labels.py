@@ -21,15 +21,18 @@ _HAND = re.compile(
     re.IGNORECASE,
 )
 _ONWARD = re.compile(
-    r"\b(?:then|second|last|answer|response|resolution|turnaround|ending|fill|half|part [2-9b]|section)\b",
+    r"\b(?:then|second|last|answer|response|resolution|turnaround|ending|fill|half|(?:part|line) [2-9b]|section)\b",
     re.IGNORECASE,
 )
+_AFRESH = re.compile(r"\b(?:my|here|instead|try|simpler|better|too|version|attempt|draft|hmm+|no)\b", re.IGNORECASE)
+_ADDING = re.compile(r"\b(?:add(?:ing)?|plus|also|forgot)\b", re.IGNORECASE)
 _TONES: dict[Tone, str] = {
-    "correction": r"\b(?:wait|oops|sorry|correct(?:ed|ion|ing)|fix(?:ed|ing)?|revis\w+|final(?! bar| note| chord)"
+    "correction": r"\b(?:wait|oops|sorry|correct(?:ed|ion|ing)|fix(?:ed|ing)?|revis\w+|final(?!(?: \w+)? (?:bar|note|chord))"
     r"|actually|redo|(?:try|start) (?:that )?(?:again|over)|scratch that|rewrit\w+|no,)",
-    "quotation": r"\b(?:so far|(?:played|was|were)\W*$|(?:previous|last) (?:phrase|reply)\W*$|example\W*$)",
-    "alternative": r"\b(?:(?:option|version|idea) [2-9b-d]\b|alternat|another|variation|variant|if you|you c(?:ould|an)"
-    r"|next (?:phrase|time|\w+ bars)|continu)|(?:^|[.!?] )\W*or\b",
+    "quotation": r"\b(?:so far|for reference|(?:played|was|were|example)\W*$)"
+    r"|^\W*(?:\w+ )?(?:previous|last) (?:phrase|reply)",
+    "alternative": r"\b(?:(?:option|version|idea) [2-9b-d]\b|alternat|another|variation|variant"
+    r"|if (?:you|needed|desired)|you c(?:ould|an)|optional|next (?:phrase|time|\w+ bars)|continu)|(?:^|[.!?] )\W*or\b",
 }
 
 
@@ -73,7 +76,8 @@ def heading_of(lines: list[str]) -> str:
 
 def is_seated(label: Label, asked: Asked) -> bool:
     """Whether it names another member of the band, and not merely another instrument."""
-    return label.other is not None and (label.is_as_prompted or label.other in map(_letters, asked.others))
+    is_history = label.is_as_prompted and not (label.bars and label.bars[0] == asked.first_bar)
+    return label.other is not None and (is_history or label.other in map(_letters, asked.others))
 
 
 def tone_of(words: str) -> Tone | None:
@@ -83,6 +87,14 @@ def tone_of(words: str) -> Tone | None:
 def continues(words: str) -> bool:
     """Whether words between two passages lead on to the second, and do not put it in the first one's place."""
     return _ONWARD.search(words) is not None or not re.search("[a-z]{2}", words.replace("maj", ""))
+
+
+def starts_afresh(words: str) -> bool:
+    return _AFRESH.search(words) is not None
+
+
+def adds(words: str) -> bool:
+    return _ADDING.search(words) is not None
 
 
 def _letters(name: str) -> str:

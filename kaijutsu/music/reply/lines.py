@@ -23,13 +23,15 @@ _SAME_AS = re.compile(r"\(?(?:same as|as in|as|like|repeat(?: of)?) (?:bar|measu
 _UNMARKED_LABEL = re.compile(
     r"^((?:bars?|measures?) [0-9]{1,7}+(?:-[0-9]{1,7}+)?+(?: \([^()]*\))?+)(?: ?-+)? +(?![^|]*:)", re.IGNORECASE
 )
+_SETTING = re.compile(r"\W*(?:key|meter|time|tempo|style|instrument|range)(?: signature)?\**:", re.IGNORECASE)
+_WRAPPED = re.compile(r"\$*\\boxed\{(.*)\}\$*|_(.*\|)_|\[(?![|0-9])([^\[\]|]*+\|.*)\]")
 _BAR_LINE = re.compile(r"(:*+\[?\|[|\]]*+:*+|::)")
 _ENDING = re.compile(r"\s*\[?([12])\.?(?![0-9\]])")
 _NUMBER = re.compile(
     r"\s*(?:[\[(][0-9]{1,4}[\])](?=\s|$)|(?i:bar|measure|m)\.? ?[0-9]{1,4}\b[.)]?(?: -+ )?|[0-9]{1,4}[.)]?(?=\s|$))"
 )
 _COMMENT = re.compile(r"%(?!\s*(?:\||$))|(?<=[^|\s]) ?%|(?<!\S)(?://|# |<-|->|--|= ?[0-9])|;\s(?=[A-Za-z]*[h-y])")
-_ASIDE = re.compile(r"\([^()|]*+\)|\[[^\[\]|]*+\]|\{[^{}|]*+\}")
+_ASIDE = re.compile(r"(?<=\|) *+\([^()|0-68]*+\|[^()0-68]*+\)$|\([^()|]*+\)|\[[^\[\]|]*+\]|\{[^{}|]*+\}")
 _MUSIC = re.compile(
     r"(?:[A-Ga-gzxZ0-9_^=,'/#♭♮()\[\]{}<>.~&+\\\0-]|(?<![A-Za-z])[rRX](?![A-Za-z])"
     r"|[THLuv](?=[_^=]?[A-Ga-g][,']*[0-9]))++|p{1,3}|m[pf]"
@@ -74,6 +76,10 @@ class Finder:
 
     def find(self, text: str) -> Line | None:
         text = BULLET.sub("", text, count=1)
+        if _SETTING.match(text):
+            return None
+        if wrapped := _WRAPPED.fullmatch(text):
+            text = wrapped[wrapped.lastindex or 0]
         spans = list(re.finditer(r'`([^`]+)`|(?<![^\s:(])"([^"|]*+\|[^"]*+)"(?!\w)', text))
         quoted = [(span, line) for span in spans if (line := self._bare(span[1] or span[2]))]
         if not quoted:
@@ -235,6 +241,8 @@ def _without_asides(text: str, line: Line) -> str:
     body = text[label:]
 
     def without(aside: re.Match[str]) -> str:
+        if "|" in aside[0]:
+            return ""
         inner = aside[0][1:-1]
         is_count = aside[0][0] == "(" and aside[0] != "(3)" and not _NOTE.search(inner)
         is_kept = masked(aside[0]).startswith("\0") or (_is_music(inner) and not is_count) or _CHORD.fullmatch(aside[0])

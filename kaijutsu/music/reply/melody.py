@@ -71,11 +71,11 @@ def _respelt(staff: Staff, asked: Asked) -> list[Respelt]:
         avoids_b_for_flat="_" in whole or key.fifths > 0,
         names_chords=not lengths[asked.bar] and all(re.match(rf"{CHORD} ", text) for text in texts) and len(texts) > 1,
     )
-    wanted = sorted([asked.bar, asked.bar / 2, asked.bar * 2], key=lambda length: -lengths[length])
+    usual = next((other for other in (asked.bar / 2, asked.bar * 2) if 2 * lengths[other] > len(texts)), asked.bar)
     spelt: list[Respelt] = []
     for text, (header, cell) in zip(texts, staff.bars, strict=True):
         if text != AGAIN:
-            bar = respell(text, header.unit, asked.meter, (wanted[0], asked.bar), habits)
+            bar = respell(text, header.unit, asked.meter, (usual, asked.bar), habits)
         elif 0 <= (source := len(spelt) - 1 if cell.copies is None else asked.index(cell.copies)) < len(spelt):
             bar = replace(spelt[source], changes=[])
         else:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kaijutsu.music.reply import grid
 from kaijutsu.music.reply.asked import Asked
 from kaijutsu.music.reply.header import Header, split_fields, with_field
-from kaijutsu.music.reply.labels import BARS, Label, continues, heading_of, read_label, tone_of
+from kaijutsu.music.reply.labels import BARS, Label, continues, heading_of, read_label, starts_afresh, tone_of
 from kaijutsu.music.reply.lines import SILENT, Cell, Finder, Line
 from kaijutsu.music.reply.takes import Take
 from kaijutsu.music.reply.wrapping import FENCE
@@ -84,7 +84,7 @@ def _extend(passage: Passage, run: Passage, asked: Asked) -> bool:
     wanted, label = asked.bars or _MOST_BARS, run.label
     if label.other != passage.label.other and (label.other or run.is_introduced or passage.size >= wanted):
         return False
-    if run.is_in_sentence or (run.tone and label.bars is None) or passage.tone == "quotation":
+    if run.is_in_sentence or (label.bars is None and (run.tone or (passage.tone == "quotation" and run.is_apart))):
         return False
     if "" not in passage.staves | run.staves and not passage.staves.keys() & run.staves.keys():
         passage.staves |= run.staves
@@ -98,7 +98,8 @@ def _extend(passage: Passage, run: Passage, asked: Asked) -> bool:
     if at is not None:
         goes_on = (at > 0 or (written == 1 and passage.label.bars is None)) and at >= written - 1 and has_room
     elif run.is_apart:
-        goes_on = has_room and run.has_bar_lines and (run.size == 1 or continues(run.introduction))
+        is_next = run.size == 1 or (written + run.size == wanted and not starts_afresh(run.introduction))
+        goes_on = has_room and run.has_bar_lines and (is_next or continues(run.introduction))
     else:
         goes_on = has_room and (run.has_bar_lines or not (run.is_introduced and passage.has_bar_lines))
     if not goes_on or (passage.is_in_sentence and passage.size > 1):

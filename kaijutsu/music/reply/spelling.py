@@ -119,6 +119,7 @@ _ANY_FLAT = _sign_after("abdeg", "(?P<sign>b)")
 _LONE_LETTER = _rule(rf"^\s*{CHORD}\s+(?=[^\s0-9/])", "")
 _SURE = [
     _rule(rf"(?<!\S)[\[({{]?{SURE_CHORD}(?:[\])}}]|(?!\S))(?![0-9/])", ""),
+    _rule(rf"(?<!\S)'{CHORD}'", ""),
     _rule(r"(?<!\S)(p{1,3}|m[pf])(?!\S)", r"!\1!"),
     _sign_after("A-Ga-g", r"(?P<sign>##|[#♭♮]|[\^_=](?![\^_=]?[A-Ga-g]))"),
     # Nobody writes the B below middle C as b,, would have it.
