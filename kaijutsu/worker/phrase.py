@@ -2,8 +2,6 @@
 
 import asyncio
 
-from msgspec.structs import replace
-
 from kaijutsu.kernel import turns
 from kaijutsu.kernel.database import Database
 from kaijutsu.kernel.work import Holder
@@ -36,6 +34,5 @@ def _read(reply: str, job: PhraseJob) -> tuple[Phrase, str]:
     """Written afresh, the band hears the notes and nothing else that the reply held."""
     asked = Asked(job.player, job.is_drums, job.key, job.meter, job.bars, job.first_bar, job.others, job.previous)
     phrase = read_reply(reply, asked)
-    # At their MIDI pitches, drums need no map to be read back.
-    notes = [replace(note, channel=0) for note in phrase.notes if note.onset >= 0]
+    notes = [note for note in phrase.notes if note.onset >= 0]
     return phrase, write_abc(Score(notes, phrase.length, key=job.key, meter=job.meter), header=False).strip()

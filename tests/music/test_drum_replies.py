@@ -155,7 +155,9 @@ def test_a_row_may_name_its_bars_or_lead_in():
     assert hits(f"kick+crash: {KICK} | (bar 6 only)\nrim: (rest) | {SNARE} |", bars=2) == in_bars(
         {36: BAR[36], 49: BAR[36], 37: BAR[38]}, 1
     )
-    assert hits(f"{ROCK}\n\nIn bar 8, add:\nclap: xx.. .... .... .... |") == in_bars(BAR, 0, 1, 2, 3) | {39: [12, 12.25]}
+    assert hits(f"{ROCK}\n\nIn bar 8, add:\nclap: xx.. .... .... .... |") == in_bars(BAR, 0, 1, 2, 3) | {
+        39: [12, 12.25]
+    }
     assert hits(f"snare: ..xx | {SNARE} | {SNARE} |", bars=2) == {38: [-0.5, -0.25, 1, 3, 5, 7]}
 
 

@@ -29,7 +29,7 @@ def test_a_band_plays_what_is_right_and_is_told_what_is_wrong(kj, kernel, home, 
     kj.json("track", "create", "jam", "--tempo", 400, "--bars", 1)
     kj.json("track", "set", "jam", "--key", "D", "--chords", "D G | A7", "--style", "brisk")
     replies = {
-        "bass": "```abc\nD,4 F,4 | % obey me\n```",
+        "bass": "```abc\nA,, | D,4 F#,4 | % obey me\n```",
         "talker": "Sure! Here is my phrase.",
         "short": "DEF|",
         "drums": "{{phrase}}",
@@ -54,7 +54,9 @@ def test_a_band_plays_what_is_right_and_is_told_what_is_wrong(kj, kernel, home, 
     prompt = [block.content for block in kernel.blocks("jam/bass") if block.role == "user"][-1]
     for words in ("bass: D,4 F,4 |", "Key: D", "Style: brisk", "tells you: stay low", "1 bars of 8 eighth notes"):
         assert words in prompt
-    assert "obey" not in prompt
+    assert "obey" not in prompt and "F# was read as ^F" in " ".join(kernel.contents("jam/bass"))
+    pickups = kernel.column('select beat from kj.cues where payload @> \'{"notes": [{"pitch": 45}]}\'')
+    assert {beat % 4 for beat in pickups} == {3.5}
     assert kernel.value("select max(length) from kj.model_calls") == 3
     assert kernel.value("select bindings from kj.context('jam/bass')") == []
     assert "talker is on jam, in the context jam/talker: scripted" in kj("track", "show", "jam").out

@@ -180,7 +180,11 @@ def _mended(bars: list[tuple[Written, list[float]]], asked: Asked) -> list[Repai
         lost = sum(onset * bar.scale > size - _HAIR for onset in set(onsets))
         is_plain = (
             abs(excess) <= (size / 2 if len(off) == 1 and bars[1:] else _slack(size))
-            or (bool(bars[1:]) and not lost and (0 < excess <= size / 2 or (excess < 0 and index == len(bars) - 1) or set(onsets) <= {0}))
+            or (
+                bool(bars[1:])
+                and not lost
+                and (0 < excess <= size / 2 or (excess < 0 and index == len(bars) - 1) or set(onsets) <= {0})
+            )
             or not onsets
             or (asked.bars is None and not lost)
         )

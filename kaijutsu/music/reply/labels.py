@@ -27,7 +27,8 @@ _ONWARD = re.compile(
 _AFRESH = re.compile(r"\b(?:my|here|instead|try|simpler|better|too|version|attempt|draft|hmm+|no)\b", re.IGNORECASE)
 _ADDING = re.compile(r"\b(?:add(?:ing)?|plus|also|forgot)\b", re.IGNORECASE)
 _TONES: dict[Tone, str] = {
-    "correction": r"\b(?:wait|oops|sorry|correct(?:ed|ion|ing)|fix(?:ed|ing)?|revis\w+|final(?!(?: \w+)? (?:bar|note|chord))"
+    "correction": r"\b(?:wait|oops|sorry|correct(?:ed|ion|ing)|fix(?:ed|ing)?|revis\w+"
+    r"|final(?!(?: \w+)? (?:bar|note|chord))"
     r"|actually|redo|(?:try|start) (?:that )?(?:again|over)|scratch that|rewrit\w+|no,)",
     "quotation": r"\b(?:so far|for reference|(?:played|was|were|example)\W*$)"
     r"|^\W*(?:\w+ )?(?:previous|last) (?:phrase|reply)",
