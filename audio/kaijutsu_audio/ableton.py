@@ -85,7 +85,8 @@ class _Peer:
             signal = "beat"
         else:
             return None
-        self._found_at, self._found_bpm = reading.time, reading.bpm
+        if signal != "stop":
+            self._found_at, self._found_bpm = reading.time, reading.bpm
         return Finding(signal, reading.bpm, reading.beat, reading.time)
 
     def _is_in_step(self, reading: _Reading, transport: Transport) -> bool:

@@ -110,6 +110,8 @@ def test_a_track_follows_the_sessions_start_tempo_bars_and_stop(peer, kj, kernel
     comes_into_step(kernel, node, peer, 300)
     peer.playing = False
     eventually(lambda: kernel.value("select state from kj.track('jam')") == "paused")
+    # The playhead runs on for a moment after a pause, and is in step for that long.
+    eventually(lambda: kernel.value("select kj.beat_at('jam') = kj.beat_at('jam', now() + '1 minute')"))
 
     kj.json("transport", "play", "jam")
     comes_into_step(kernel, node, peer, 300)
