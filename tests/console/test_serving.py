@@ -22,7 +22,7 @@ def test_the_files_need_no_credential_and_nothing_else_is_served(api):
         assert stranger.get(f"/console/{name}").status_code == 404
     assert stranger.post("/v1/console/highlight", json={"text": "", "language": ""}).status_code == 401
 
-    refused = api.http().post("/v1/console/staves", json={"text": "X:1\nL:1/0\nK:C\nC", "width": 400})
+    refused = api.http().post("/v1/console/staves", json={"text": "K:C\nL:1/0\nC", "width": 400})
     assert refused.status_code == 422 and refused.json()["detail"].startswith("line 2")
 
 

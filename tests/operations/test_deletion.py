@@ -27,7 +27,7 @@ FATES = {
     **dict.fromkeys(["rule", "forgotten_rule", "background", "connection"], KEPT),
     # A track's own record of what was played.
     **dict.fromkeys(["track", "tempo", "segment", "chair", "booking", "cell", "clip", "cue", "route"], KEPT),
-    **dict.fromkeys(["section", "step", "stretch", "take"], KEPT),
+    **dict.fromkeys(["section", "step", "stretch", "take", "part_channel"], KEPT),
 }
 REFERRING = """with recursive referring (id) as (
       select c.oid from pg_class c join pg_attribute a on a.attrelid = c.oid
