@@ -40,6 +40,7 @@ class Ears:
         self._takes = {(r.track, r.player): self._takes.get((r.track, r.player)) or Take() for r in routes}
         for route in routes:
             take, transport = self._takes[route.track, route.player], self._programme.transports[route.track]
+            take.form = self._programme.phrases.get(route.track, [])
             for each in heard.get(route.port, ()):
                 take.hear(each.message, each.time + self._clock.offset, route, transport)
             if route.player and (phrase := take.finished(now, route, transport, self._programme.keys[route.track])):

@@ -12,6 +12,7 @@ from kaijutsu.music.controls import BANKS, in_force
 from kaijutsu.music.score import DRUM_CHANNEL
 from kaijutsu.types.cues import ABLETON_LINK, STOP, TRANSPORT, Cue, Transport
 from kaijutsu.types.nodes import METRONOME, NONE, SPEAKERS, Reading, Route
+from kaijutsu.types.tracks import Phrase
 from kaijutsu_audio import midi, pulse
 from kaijutsu_audio.agenda import Event, Move, Part, Sample, Tone
 from kaijutsu_audio.timeline import Timeline
@@ -51,6 +52,7 @@ class Programme:
         self.transports: dict[str, Transport] = {}
         self.routes: list[Route] = []
         self.keys: dict[str, str] = {}
+        self.phrases: dict[str, list[Phrase]] = {}
         self._pending: list[Pending] = []
         # How often each track has been held. A pause and a play in one reading still end what was sounding.
         self._holds: Counter[str] = Counter()
@@ -59,7 +61,7 @@ class Programme:
         """Returns the cues that it is now time to prepare."""
         if not self.after:
             self.transports, self._pending = {}, []
-        self.routes, self.keys = reading.routes, reading.keys
+        self.routes, self.keys, self.phrases = reading.routes, reading.keys, reading.phrases
         for cue in reading.cues:
             self.after[cue.channel] = cue.id
             if cue.mime == TRANSPORT:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kaijutsu.music.controls import FIRST_MODE, between, in_force, on_grid
 from kaijutsu.music.score import BEND, Note, Score
 from kaijutsu.music.transcribe import quantise, write_abc
+from kaijutsu.types import tracks
 from kaijutsu.types.cues import CueControl, CueNote, Transport
 from kaijutsu.types.nodes import Route
 from kaijutsu_audio import midi
@@ -22,12 +23,15 @@ class Phrase(NamedTuple):
     notes: list[CueNote]
     abc: str
     controls: Sequence[CueControl] = ()
+    in_form: bool = False
 
 
 class Take:
     """It keeps beats, not times, so the tempo may change under it."""
 
     def __init__(self) -> None:
+        # Where the kernel last said that the nearest phrases lie.
+        self.form: Sequence[tracks.Phrase] = ()
         self._heard: list[Heard] = []
         self._moves: list[CueControl] = []
 
@@ -42,16 +46,15 @@ class Take:
             # A pedal that goes down while the track is held is still down when it plays.
             beat = transport.beat_at(time)
             if not self._heard:
-                self._fold(beat - beat % transport.phrase_beats)
+                self._fold(self._phrase_at(beat, transport).beat)
             self._moves.append(CueControl(move[0], beat, move[1], channel))
 
     def finished(self, now: float, route: Route, transport: Transport, key: str) -> Phrase | None:
         """The oldest phrase that the playhead has left, once."""
         if not self._heard:
             return None
-        length = transport.phrase_beats
-        number = math.floor((self._heard[0].time + _GRID / 2) / length)
-        start, end = number * length, (number + 1) * length
+        place = self._phrase_at(self._heard[0].time + _GRID / 2, transport)
+        start, end = place.beat, place.beat + place.beats
         if transport.beat_at(now - route.latency_ms / 1000) < end:
             return None
         # A note struck just ahead of the bar line is meant for the next phrase.
@@ -64,10 +67,18 @@ class Take:
         notes = quantise(
             (Note(n.pitch, n.start - start, min(n.end, end) - n.start, n.velocity, n.channel) for n in played), _GRID
         )
-        abc = write_abc(Score(notes, length, key=key, meter=transport.meter), header=False).strip()
-        return Phrase(
-            number, [CueNote(n.pitch, n.onset, n.length, n.velocity, n.channel) for n in notes], abc, controls
-        )
+        abc = write_abc(Score(notes, place.beats, key=place.part_key(key), meter=transport.meter), header=False).strip()
+        cued = [CueNote(n.pitch, n.onset, n.length, n.velocity, n.channel) for n in notes]
+        return Phrase(place.phrase, cued, abc, controls, in_form=place in self.form)
+
+    def _phrase_at(self, beat: float, transport: Transport) -> tracks.Phrase:
+        """Where the kernel has not said, as when it has long been away, whole phrases count from the first bar."""
+        for phrase in self.form:
+            if phrase.beat <= beat < phrase.beat + phrase.beats:
+                return phrase
+        beats, bars = transport.phrase_beats, round(transport.phrase_beats / transport.bar_beats)
+        number = math.floor(beat / beats)
+        return tracks.Phrase(number, number * bars, bars, number * beats, beats, key="", section=None)
 
     def _fold(self, beat: float) -> None:
         """Of the moves up to this beat, keep only those that are still in force."""

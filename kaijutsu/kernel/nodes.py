@@ -21,7 +21,7 @@ _CALLS = {
     calls.Fetch: "select kj.node_chunk($1, $2, $3)",
     calls.Finish: "select kj.node_finish($1, $2, $3, $4, $5)",
     calls.Follow: "select kj.node_follow($1, $2, $3, $4, $5, $6)",
-    calls.AddPhrase: "select kj.node_add_phrase($1, $2, $3, $4, $5, $6, $7)",
+    calls.AddPhrase: "select kj.node_add_phrase($1, $2, $3, $4, $5, $6, $7, $8)",
 }
 _ERRAND_POLL_SECONDS = 0.02
 

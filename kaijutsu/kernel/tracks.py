@@ -196,18 +196,14 @@ async def add_phrases(
     phrases: Sequence[tuple[int, list[CueNote], str]],
     player: str | None,
     sound: bool,
-    from_bar: int = 0,
     as_played: bool | None = None,
     controls: Mapping[int, list[CueControl]] | None = None,
 ) -> list[Cell]:
-    """Each is (number, notes, ABC), counting whole phrases from `from_bar`. All of them join the score, or none.
-
-    `controls` are by those numbers too.
-    """
+    """Each is (number, notes, ABC), and `controls` are by number too. All of them join the score, or none."""
     whole = [(*phrase, (controls or {}).get(phrase[0], [])) for phrase in phrases]
-    sql = """select cell.* from kj.track($1) t, jsonb_array_elements($2) p,
-        kj.add_phrase($1, p -> 1, p ->> 2, null, $3, $4, $5 + (p ->> 0)::bigint * t.bars, $6, p -> 3) cell"""
-    return await db.rows(Cell, sql, track, whole, player, sound, from_bar, as_played)
+    sql = """select cell.* from jsonb_array_elements($2) p,
+        kj.add_phrase($1, p -> 1, p ->> 2, (p ->> 0)::bigint, $3, $4, null, $5, p -> 3) cell"""
+    return await db.rows(Cell, sql, track, whole, player, sound, as_played)
 
 
 async def clips(db: Database, track: str) -> list[Clip]:

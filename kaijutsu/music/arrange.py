@@ -11,7 +11,7 @@ from kaijutsu.music.controls import cue_controls, in_turn
 from kaijutsu.music.score import DEFAULT_BPM, DRUM_CHANNEL, Note, Program, Score, Tempo
 from kaijutsu.music.transcribe import quantise, write_abc
 from kaijutsu.types.cues import CueNote, Notes
-from kaijutsu.types.tracks import Cell, TempoMark, Track
+from kaijutsu.types.tracks import Cell, Phrase, TempoMark, Track
 
 # Every written length down to a 256th note, and its triplets, fifths and sevenths, is a whole number of these.
 _WRITTEN_GRID = 64 * 9 * 5 * 7
@@ -101,16 +101,26 @@ def _is_written(beats: float) -> bool:
     return abs(beats * _WRITTEN_GRID - round(beats * _WRITTEN_GRID)) < 1e-5
 
 
-def phrases_of(track: Track, notes: Iterable[CueNote]) -> list[tuple[int, list[CueNote], str]]:
-    """Notes at a track's beats as (phrase, notes from its start, ABC). A note belongs where it begins."""
-    size, grouped = track.phrase_beats, defaultdict[int, list[CueNote]](list)
+def phrases_of(
+    track: Track, notes: Iterable[CueNote], form: Sequence[Phrase] = ()
+) -> list[tuple[int, list[CueNote], str]]:
+    """Notes at a track's beats as (phrase, notes from its start, ABC). A note belongs where it begins.
+
+    `form` is the phrases that they fall in. Without it, all are of one length.
+    """
+    grouped = defaultdict[Phrase, list[CueNote]](list)
     for note in notes:
-        phrase, onset = divmod(note.onset, size)
-        grouped[int(phrase)].append(replace(note, onset=onset))
+        if form:
+            place = form[bisect_right(form, note.onset, key=lambda phrase: phrase.beat) - 1]
+        else:
+            number, size = int(note.onset // track.phrase_beats), track.phrase_beats
+            place = Phrase(number, number * track.bars, track.bars, number * size, size, track.key, None)
+        grouped[place].append(replace(note, onset=note.onset - place.beat))
     phrases = []
-    for number, own in sorted(grouped.items()):
+    for place, own in sorted(grouped.items(), key=lambda group: group[0].phrase):
         written = legible(Note(note.pitch, note.onset, note.length, note.velocity, note.channel) for note in own)
+        size = place.beats
         within = [replace(note, length=min(note.length, size - note.onset)) for note in written if note.onset < size]
-        abc = write_abc(Score(within, size, key=track.key, meter=track.meter), header=False)
-        phrases.append((number, own, abc.strip()))
+        abc = write_abc(Score(within, size, key=place.part_key(track.key), meter=track.meter), header=False)
+        phrases.append((place.phrase, own, abc.strip()))
     return phrases

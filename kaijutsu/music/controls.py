@@ -1,7 +1,6 @@
 """What MIDI's controllers mean: where each rests, and which of many moves are still in force."""
 
 import math
-import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from typing import Protocol, TypeVar
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from kaijutsu.music.score import BEND, SUSTAIN, Control
 from kaijutsu.types.cues import CueControl, CueNote
-from kaijutsu.types.tracks import Cell
+from kaijutsu.types.tracks import Cell, Phrase
 
 BANKS = (0, 32)
 MODULATION = 1
@@ -110,14 +109,16 @@ def on_grid(controls: Iterable[CueControl], grid: float) -> list[CueControl]:
 
 
 def by_phrase(
-    controls: Sequence[CueControl], phrases: Iterable[tuple[int, list[CueNote], str]], size: float
+    controls: Sequence[CueControl], phrases: Iterable[tuple[int, list[CueNote], str]], form: Sequence[Phrase]
 ) -> dict[int, list[CueControl]]:
     """For phrases as `phrases_of` gives them. One whose last note runs on keeps the controls until the next phrase."""
-    ends = {number: max([size, *(note.onset + note.length for note in notes)]) for number, notes, _ in phrases}
-    return {
-        number: between(controls, number * size, min(number * size + ends[number], later * size))
-        for number, later in zip_longest(ends, list(ends)[1:], fillvalue=sys.maxsize)
-    }
+    notes = {number: own for number, own, _ in phrases}
+    played = [place for place in form if place.phrase in notes]
+    shared = {}
+    for place, later in zip_longest(played, [place.beat for place in played[1:]]):
+        end = place.beat + max([place.beats, *(note.onset + note.length for note in notes[place.phrase])])
+        shared[place.phrase] = between(controls, place.beat, min(end, later or end))
+    return shared
 
 
 def in_turn(cells: Sequence[Cell]) -> list[Control]:

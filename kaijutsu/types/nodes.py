@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from kaijutsu.types.calls import Failure
 from kaijutsu.types.cues import Cue, CueControl, CueNote
+from kaijutsu.types.tracks import Phrase
 
 # The output that is a node's sound card.
 SPEAKERS = "speakers"
@@ -86,6 +87,8 @@ class Reading(Struct, frozen=True):
     # Of each track that has a route.
     keys: dict[str, str]
     errands: list[Order]
+    # Those about the playhead, of each track that an input of this node has joined.
+    phrases: dict[str, list[Phrase]] = {}
 
 
 class PortReport(Struct, frozen=True):
@@ -165,6 +168,7 @@ class AddPhrase(_Call, frozen=True):
     notes: list[CueNote]
     abc: str
     controls: Sequence[CueControl] = ()
+    in_form: bool = False
 
 
 NodeCall = Ping | Join | Report | Leave | Read | Fetch | Finish | Follow | AddPhrase

@@ -97,6 +97,10 @@ class Phrase(Struct, frozen=True):
     key: str
     section: str | None
 
+    def part_key(self, track_key: str) -> str:
+        """The key in which a person's part is written here."""
+        return self.key if self.section else track_key
+
 
 class Bar(Struct, frozen=True):
     """One bar of any track, counting from 0. A section begins wherever `section_bar` is 0."""

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from kaijutsu.kernel import nodes, objects, tracks
 from kaijutsu.kernel.database import Database
-from kaijutsu.music.arrange import cue_in_seconds, phrases_of
-from kaijutsu.music.controls import by_phrase, on_grid
+from kaijutsu.music.arrange import cue_in_seconds
+from kaijutsu.music.controls import on_grid
 from kaijutsu.music.midi import read_midi
 from kaijutsu.types.cues import Notes
 from kaijutsu.types.errors import KjError
@@ -16,6 +16,7 @@ from kaijutsu.types.tracks import Cell, Track
 from kaijutsu.verbs.audio import InputName, NodeName, Person
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
+from kaijutsu.verbs.phrases import play_from
 
 _GRID = 0.25
 
@@ -71,11 +72,9 @@ async def _join(db: Database, track: Track, errand: Errand, played: Notes, playe
     begun = await tracks.phrase_at(db, track.name, steps[0])
     top = (await tracks.phrases(db, track.name, begun, begun))[0].beat
     moved = [
-        replace(note, onset=start - top, length=max(end - start, _GRID))
-        for note, start, end in zip(played.notes, steps[::2], steps[1::2], strict=True)
+        replace(note, onset=onset - top, length=max(end - onset, _GRID))
+        for note, onset, end in zip(played.notes, steps[::2], steps[1::2], strict=True)
     ]
     moves = [replace(move, onset=at - top) for move, at in zip(played.controls, beats[len(edges) :], strict=True)]
-    phrases = phrases_of(track, moved)
-    controls = by_phrase(on_grid(moves, _GRID), phrases, track.phrase_beats)
-    bar = (await tracks.next_phrase(db, track.name)).first_bar
-    return await tracks.add_phrases(db, track.name, phrases, player, True, bar, as_played=True, controls=controls)
+    start = await tracks.next_phrase(db, track.name)
+    return await play_from(db, track, start, moved, on_grid(moves, _GRID), player, as_played=True)

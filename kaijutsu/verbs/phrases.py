@@ -5,11 +5,13 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from kaijutsu.kernel import tracks
+from kaijutsu.kernel.database import Database
 from kaijutsu.music.arrange import cue_notes, phrases_of
 from kaijutsu.music.controls import by_phrase, cue_controls
 from kaijutsu.music.reply.own import read_part
+from kaijutsu.types.cues import CueControl, CueNote
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.tracks import Cell
+from kaijutsu.types.tracks import Cell, Phrase, Track
 from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, verb
@@ -40,25 +42,44 @@ async def add(
         await tracks.next_phrase(db, track) if phrase is None else (await tracks.phrases(db, track, phrase, phrase))[0]
     )
     found = await tracks.find(db, track)
-    if start.section:
-        found = replace(found, key=start.key)
-    score, repairs = await costly.run(caller, "reading the ABC", read_part, abc, player or "", found.key, found.meter)
+    key = start.part_key(found.key)
+    score, repairs = await costly.run(caller, "reading the ABC", read_part, abc, player or "", key, found.meter)
     if not score.notes:
         raise KjError("that has no notes", "write some, like 'C2 E2 G4 |'")
     if phrase is None:
         # Reading it took time.
         start = await tracks.next_phrase(db, track)
-    notes, moves, from_bar = cue_notes(score.notes, score.programs), cue_controls(score.controls), start.first_bar
+    notes, moves = cue_notes(score.notes, score.programs), cue_controls(score.controls)
     if any(note.onset < 0 for note in notes):
         # A pickup ends the phrase before, which must not have begun.
-        notes = [replace(note, onset=note.onset + found.phrase_beats) for note in notes]
-        moves = [replace(move, onset=move.onset + found.phrase_beats) for move in moves]
-        from_bar -= 0 if phrase is None else found.bars
-    if from_bar < 0:
-        raise KjError("there is no room for a pickup before that phrase", "give a later --phrase, or none")
-    phrases = phrases_of(found, notes)
-    controls = by_phrase(moves, phrases, found.phrase_beats)
-    cells = await tracks.add_phrases(db, track, phrases, player, sound=True, from_bar=from_bar, controls=controls)
+        if phrase == 0:
+            raise KjError("there is no room for a pickup before that phrase", "give a later --phrase, or none")
+        if phrase is not None:
+            [start] = await tracks.phrases(db, track, phrase - 1, phrase - 1)
+        notes = [replace(note, onset=note.onset + start.beats) for note in notes]
+        moves = [replace(move, onset=move.onset + start.beats) for move in moves]
+    cells = await play_from(db, found, start, notes, moves, player)
     for repair in repairs:
         caller.notify(f"{repair[0].upper()}{repair[1:]}.")
     return cells
+
+
+async def play_from(
+    db: Database,
+    track: Track,
+    start: Phrase,
+    notes: list[CueNote],
+    moves: list[CueControl],
+    player: str | None,
+    *,
+    as_played: bool = False,
+) -> list[Cell]:
+    """Onsets count from the start of that phrase. The part is cut where the track's phrases are."""
+    bars = int(max(note.onset for note in notes) // track.bar_beats)
+    last = await tracks.phrase_at(db, track.name, start.beat + bars * track.bar_beats)
+    form = [
+        replace(place, beat=place.beat - start.beat)
+        for place in await tracks.phrases(db, track.name, start.phrase, last)
+    ]
+    phrases = phrases_of(track, notes, form)
+    return await tracks.add_phrases(db, track.name, phrases, player, True, as_played, by_phrase(moves, phrases, form))

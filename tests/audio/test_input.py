@@ -6,6 +6,7 @@ import pytest
 from kaijutsu.types.cues import Segment, Transport
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.nodes import Route
+from kaijutsu.types.tracks import Phrase
 from kaijutsu_audio.ports import Input, lasting_names
 from kaijutsu_audio.take import Take
 from kaijutsu_audio.tape import Heard, Played, Tape, notes_in
@@ -99,3 +100,18 @@ def test_a_take_is_cut_at_phrases_and_an_early_note_belongs_to_the_next():
     assert take.finished(14.2, route, transport, "D") is None
     second = take.finished(18.2, route, transport, "D")
     assert (second.number, second.notes[0].pitch, second.notes[0].onset) == (1, 67, 0)
+
+
+def test_a_take_is_cut_where_a_songs_sections_are_and_written_in_their_keys():
+    transport = Transport("playing", "4/4", 4, 16, False, "internal", None, None, [Segment(0, 0, 60)])
+    route, take = Route("jam", "me", "in", "den", "keys"), Take()
+    take.form = [Phrase(0, 0, 2, 0, 8, "C", "intro"), Phrase(1, 2, 4, 8, 16, "D", "verse")]
+    for at in (7, 7.95, 23, 33):
+        take.hear(bytes.fromhex("904264"), at, route, transport)
+    intro, verse, beyond = (take.finished(now, route, transport, "C") for now in (8, 24, 48))
+    assert [(p.number, p.in_form, [note.onset for note in p.notes]) for p in (intro, verse, beyond)] == [
+        (0, True, [7]),
+        (1, True, [0, 15]),
+        (2, False, [1]),
+    ]
+    assert (intro.abc.count("|"), "^F" in intro.abc, "^F" in verse.abc) == (2, True, False)

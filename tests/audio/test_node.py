@@ -215,6 +215,22 @@ def test_what_a_person_plays_joins_the_score_live_and_kept(kj, kernel, way_in, i
     eventually(lambda: {"b0407f", "904364", "b04000"} <= {*instruments.received["synth"]})
 
 
+def test_what_is_played_live_after_a_short_intro_joins_its_own_section(kj, kernel, instruments, start_node):
+    node = start_node()
+    kj.json("track", "create", "jam", "--meter", "2/4")
+    chart = "tempo: 400\nmeter: 2/4\norder: intro, verse hold\n[intro] C\n[verse] D G A\nkey: D"
+    kj.json("track", "set", "jam", "--chart", chart)
+    kj.json("audio", "join", "jam")
+    kernel.run("select kj.play_track('jam')")
+    hold(kernel, 20)
+    receives(instruments, "synth", "901464")
+    start = node.monotonic(kernel.value("select extract(epoch from kj.time_at('jam', 6))::float8"))
+    eventually(lambda: time.monotonic() > start + 0.15)
+    instruments.play((start, "904264"), (start + 0.15, "804200"))
+    [cell] = eventually(lambda: kernel.rows("select * from kj.cells"))
+    assert (cell.phrase, cell.first_bar, cell.bars, cell.key, cell.notes[0]["onset"]) == (1, 1, 3, "D", 4)
+
+
 def test_a_track_follows_a_clock_and_comes_in_with_its_bars_in_line(kernel, instruments, start_node):
     node = start_node()
     kernel.run("select kj.create_track('jam'), kj.set_clock('jam', 'follow', 'KEY')")

@@ -23,6 +23,18 @@ def test_a_chart_seats_its_band_and_the_leader_calls_its_sections(kj):
     assert kj.json("track", "direct", "gig", "sax", "--fallback", "silence")["fallback"] == "silence"
 
 
+def test_a_part_of_your_own_is_cut_where_the_sections_are(kj):
+    kj.json("track", "seat", "gig", "--create", "--scripted", "--chart", SONG)
+    cells = kj.json("track", "add", "gig", "C8 | F8 | !ped!G8 |", "--phrase", 0, "--as", "me")
+    assert [(cell["first_bar"], cell["bars"], cell["key"], cell["abc"]) for cell in cells] == [
+        (0, 1, "C", "C8 |"),
+        (1, 3, "D", "=F8 | G8 | z8 |"),
+    ]
+    assert cells[1]["controls"][0]["onset"] == 4
+    early, _ = kj.json("track", "add", "gig", "A | F8 |", "--phrase", 1, "--as", "you")
+    assert (early["first_bar"], early["notes"][0]["onset"]) == (0, 3.5)
+
+
 def test_a_part_of_your_own_is_read_in_its_sections_key_and_can_be_locked(kj):
     kj.json("track", "seat", "gig", "--create", "--scripted", "--chart", SONG)
     [cell] = kj.json("track", "add", "gig", "FF", "--phrase", 1, "--as", "me")

@@ -22,9 +22,22 @@ begin
       select coalesce(jsonb_object_agg(t.name, t.key), '{}') from kernel.track t
       where t.state <> 'deleted' and t.id in (select track_id from kernel.route)
     ),
+    -- Enough for a take to be cut rightly while the kernel restarts.
+    'phrases', (
+      select coalesce(jsonb_object_agg(t.name, (
+        select jsonb_agg(p order by p.phrase)
+        from kernel.phrase_of(t, kj.beat_at(t.name)) n, kj.phrases(t.name, n - 2, n + 8) p
+      )), '{}')
+      from kernel.track t
+      where t.state <> 'deleted' and t.id in (
+        select r.track_id from kernel.route r join kernel.port p on p.id = r.port_id
+        where (p.node_id, p.direction) = (reader, 'in')
+      )
+    ),
     'errands', errands
   );
 end $$;
 
 comment on function kj.node_read is
-  'All that a node acts on: the cues as kj.read_cues gives them, the routes, and its errands, each of them once.';
+  'All that a node acts on: the cues as kj.read_cues gives them, the routes, the phrases about the playhead '
+  'of each track that its inputs have joined, and its errands, each of them once.';

@@ -26,7 +26,7 @@ begin
   perform kernel.require_ahead(t, place.first_bar * t.bar_beats) where sound;
 
   as_played := coalesce(as_played, not sound);
-  if (place.stretch).section is not null and not as_played then
+  if (place.stretch).section is not null and first_bar is null then
     t.key := (place.stretch).key;
   end if;
   notes := kernel.on_own_channels(t, player, notes);
@@ -51,6 +51,7 @@ end $$;
 
 comment on function kj.add_phrase is
   'Commit the caller''s own phrase to a track''s score, where the musicians hear it as this ABC: the next phrase, '
-  'unless given. Onsets count from its start. What was already heard live is added without `sound`. With '
-  '`first_bar` it is a whole phrase from that bar, wherever the sections fall. Notes that are `as_played`, as those '
-  'without `sound` are unless told, keep their timing and are not swung. `controls` are as in a cue of notes.';
+  'unless given. Onsets count from its start, and the ABC is in the key of its section. What was already heard live '
+  'is added without `sound`. With `first_bar` it is a whole phrase from that bar, in the track''s key, wherever the '
+  'sections fall. Notes that are `as_played`, as those without `sound` are unless told, keep their timing and are not '
+  'swung. `controls` are as in a cue of notes.';
