@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from kaijutsu.host.sandbox import require_confinement
-from kaijutsu.kernel import trust
+from kaijutsu.kernel import contexts, trust
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.records import Context
+from kaijutsu.verbs.caller import Caller
 
 
 def wanted(sandbox: bool, no_sandbox: bool) -> bool | None:
@@ -29,6 +31,23 @@ async def settle(db: Database, folder: str, sandbox: bool | None, environ: Mappi
     if sandbox:
         require_confinement(folder, environ)
     return bool(sandbox)
+
+
+async def after_set_up(caller: Caller, context: Context, sandbox: bool | None) -> Context:
+    """A type's rc may have sandboxed it, as an analyst's does. A person's --no-sandbox has the last word."""
+    if caller.acting or not context.sandbox:
+        return context
+    if sandbox is False:
+        return await contexts.change(await caller.db(), context.id, None, None, False)
+    if context.cwd:
+        try:
+            require_confinement(context.cwd, os.environ)
+        except KjError as error:
+            caller.notify(
+                f"Its type is sandboxed, and no command can run: {error.message}. `kj doctor` says more, and "
+                f"`kj context set {context.label} --no-sandbox` goes without."
+            )
+    return context
 
 
 def require_trustable(folder: str) -> None:

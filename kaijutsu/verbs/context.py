@@ -152,12 +152,9 @@ async def create(
     if folder:
         await confinement.settle(db, folder, confined)
     await contexts.register_types(db, rc.types(caller.home.rc))
-    return await waiting.until_set_up(
-        caller,
-        await contexts.create(
-            db, label, type, model, folder, performer, confined, reviewer, toolchain(caller.environ) or None
-        ),
-    )
+    environment = toolchain(caller.environ) or None
+    created = await contexts.create(db, label, type, model, folder, performer, confined, reviewer, environment)
+    return await confinement.after_set_up(caller, await waiting.until_set_up(caller, created), confined)
 
 
 @verb(

@@ -13,8 +13,10 @@ begin
   update kernel.context c set workspace = chosen.name, cwd = coalesce(c.cwd, (chosen.writable || chosen.read_only)[1])
   where c.id = target;
   perform kj.post_fact(context, 'workspace', coalesce(
-    'Besides its own folder, this context may change: ' || array_to_string(chosen.writable, ', ')
-      || '. It may only read: ' || array_to_string(chosen.read_only, ', ') || '.',
+    nullif(concat_ws(' ',
+      'Besides its own folder, this context may change: ' || nullif(array_to_string(chosen.writable, ', '), '') || '.',
+      'It may read, and not change: ' || nullif(array_to_string(chosen.read_only, ', '), '') || '.'
+    ), ''),
     'This context works in its own folder only.'
   ));
   return kernel.record_change(target, 'changed', jsonb_build_object('workspace', coalesce(workspace, '')));
