@@ -11,6 +11,7 @@ from msgspec import Struct
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import decode, storable, uncoloured
 
+LARGEST_NOTEBOOK = 32 * 1024 * 1024
 _LONGEST_OUTPUT = 2000
 
 
@@ -67,6 +68,12 @@ def _cells_in(text: str) -> list[_Cell] | None:
 
 def is_notebook(text: str) -> bool:
     return _cells_in(text) is not None
+
+
+def code_of(raw: bytes) -> str:
+    """A notebook's code cells, as one script."""
+    found = _cells_in(decode(raw, "replace")) or []
+    return "\n".join("".join(cell.source) for cell in found if cell.cell_type == "code")
 
 
 def cells(raw: bytes, offset: int, limit: int, room: int) -> str | None:

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.console.writes import press_twice
 from tests.support.browser import PHONE
 from tests.support.trees import put
 
@@ -15,6 +16,8 @@ pytestmark = pytest.mark.slow
 SCRIPT = "<script>document.documentElement.setAttribute('data-ran', 1)</script>"
 FILES = {
     "report.md": f"# Churn\n\nIt is **0.81**. {SCRIPT}\n\n![The curve](figures/the%20curve.png)\n",
+    "eda.ipynb": '{"cells": [{"cell_type": "code", "source": ["rows.head()"], "outputs": [{"text": "3000 rows"}]}]}',
+    "rows.parquet": "PAR1",
     "page.html": f"<h1>A page</h1>{SCRIPT}",
     "drawing.svg": f'<svg xmlns="http://www.w3.org/2000/svg" width="90" height="60">{SCRIPT}<circle r="50"/></svg>',
     "scores.csv": "model,auc\n<b>dull</b>,0.5\n" + "tree,0.8\n" * 30,
@@ -28,8 +31,10 @@ def makes(coder, finish, source, label="main"):
     finish(label)
 
 
-def test_reports_charts_and_tables_are_drawn_as_they_appear_and_run_no_script(coder, finish, visit, verb, tmp_path):
-    put(source := tmp_path / "source", FILES)
+def test_reports_charts_and_tables_are_drawn_as_they_appear_and_run_no_script(
+    coder, finish, visit, verb, project, tmp_path
+):
+    put(source := tmp_path / "source", FILES | {"other.md": f"![By its whole path]({project}/drawing.svg)"})
     (source / "figures").mkdir()
     Image.linear_gradient("L").resize((640, 200)).save(source / "figures/the curve.png")
     coder("main", [("shell", {"command": f"cp -r {source}/. ."})], "Done.")
@@ -54,7 +59,18 @@ def test_reports_charts_and_tables_are_drawn_as_they_appear_and_run_no_script(co
         tab.goto(address)
         expect(tab.locator(drawn)).to_have_count(1)
 
-    verb("artefact", "promote", "main", "model.pkl", "--name", "churn")
+    expect(page.get_by_role("article", name="eda.ipynb")).to_contain_text("3000 rows")
+    expect(page.get_by_role("article", name="rows.parquet")).to_contain_text("not drawn here")
+    expect(page.get_by_alt_text("By its whole path")).to_have_count(1)
+
+    (project / "model.pkl").write_text("altered")
+    page.reload()
+    model = page.get_by_role("article", name="model.pkl")
+    model.get_by_role("button", name="Promote").click()
+    page.get_by_label("Name").fill("churn")
+    press_twice(page, "artefact promote", page.get_by_role("dialog").get_by_role("button", name="Promote").click)
+    expect(model).to_contain_text("kept as churn@1")
+    assert [(kept["version"], kept["is_altered"]) for kept in verb("artefact", "versions")] == [(1, False)]
     page.get_by_role("link", name="Promoted").click()
     expect(page.get_by_role("article", name="churn@1")).to_contain_text("cp -r")
 
@@ -76,6 +92,14 @@ def test_a_video_and_a_sound_seek_and_show_their_captions(coder, finish, visit, 
     page.wait_for_function("() => document.querySelector('video').textTracks[0].activeCues?.[0]?.text == 'Last words'")
     expect(page.get_by_role("article", name="talk.wav")).to_contain_text("Last words")
     expect(page.get_by_role("article")).to_have_count(2)
+
+
+def test_the_page_says_where_the_search_stopped(coder, finish, visit, project, tmp_path):
+    put(source := tmp_path / "source", {"report.md": "# Churn"})
+    makes(coder, finish, source)
+    project.rename(tmp_path / "moved")
+    project.symlink_to(tmp_path / "moved")
+    expect(visit("artefacts/main").get_by_text("so it was not searched")).to_be_visible()
 
 
 def test_only_what_the_context_made_is_served(coder, finish, api, project, tmp_path):

@@ -69,6 +69,7 @@ ROUTES = {
 }
 # These need a worker, so their answers are lost in the tests of their own screens.
 WORKED = {
+    "artefact promote": "test_artefacts.py",
     "attempt start": "test_attempts.py",
     "attempt drop": "test_attempts.py",
     "attempt keep": "test_attempts.py",

@@ -11,9 +11,11 @@ from litestar import get
 from litestar.params import HeaderParameter, PathParameter, QueryParameter
 from litestar.response import Stream
 
+from kaijutsu.host import documents, notebooks
 from kaijutsu.kernel import contexts, objects
 from kaijutsu.types.artefacts import Preview
 from kaijutsu.types.errors import KjError
+from kaijutsu.verbs import costly
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.workflows import artefact
 from kaijutsu.workflows.artefacts import files, listing, previews
@@ -64,7 +66,11 @@ async def made_file(caller: Visitor, ref: Ref, path: Listed, wanted: Range = Non
 @get("/v1/console/artefacts/{ref:str}/preview", include_in_schema=False)
 async def preview(caller: Visitor, ref: Ref, path: Listed) -> Preview:
     read, size, _ = await _source(caller, ref, path)
-    head = b"".join([piece async for piece in read(0, min(size, previews.HEAD_BYTES))])
+    is_notebook = notebooks.is_named(path)
+    most = documents.LARGEST_NOTEBOOK if is_notebook else previews.HEAD_BYTES
+    head = b"".join([piece async for piece in read(0, min(size, most))])
+    if is_notebook:
+        return await costly.run(caller, "reading the notebook", previews.of_notebook, path, head)
     return await asyncio.to_thread(previews.of, path, head, size)
 
 

@@ -6,6 +6,7 @@ import json
 from itertools import islice
 from pathlib import PurePosixPath
 
+from kaijutsu.host import documents
 from kaijutsu.types.artefacts import Preview
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import recognise_any, storable
@@ -26,6 +27,14 @@ def of(path: str, head: bytes, size: int) -> Preview:
         raise KjError(f"{path} cannot be read as a table: {error}", "save it, and open it yourself") from error
     shown = [[_cell(cell) for cell in row[:_COLUMNS]] + ["…"] * (len(row) > _COLUMNS) for row in rows[: _ROWS + 1]]
     return Preview(is_cut or len(rows) > _ROWS + 1, rows=shown)
+
+
+def of_notebook(path: str, raw: bytes) -> Preview:
+    """Its cells and their outputs, as a model reads them."""
+    text = documents.cells(raw, 1, len(raw), 2 * HEAD_BYTES)
+    if text is None:
+        raise KjError(f"{path} is too large or too damaged to show as a notebook", "save it, and open it yourself")
+    return Preview(len(text) > HEAD_BYTES, text=text[:HEAD_BYTES])
 
 
 def _text(head: bytes, is_cut: bool) -> str:

@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Made
  * @property {string} path
+ * @property {string} full_path
  * @property {string} kind
  * @property {"present" | "changed" | "deleted"} state
  * @property {number | null} size

@@ -1,5 +1,7 @@
-// One version of a promoted file, with what lay behind it.
+// Promoting a file, and one version of a promoted file with what lay behind it.
 
+import { runAloud } from "../kernel/aloud.js";
+import { choiceField, openForm, textField } from "../page/dialog.js";
 import { h } from "../page/dom.js";
 import { moment, visible } from "../page/format.js";
 import { sizeOf } from "./files.js";
@@ -19,9 +21,35 @@ import { sizeOf } from "./files.js";
  * @property {Record<string, number>} metrics
  * @property {string | null} metrics_command
  * @property {boolean} is_altered
+ * @property {boolean} is_unsure
  * @property {string} promoted_by
  * @property {string} promoted_at
  */
+
+/**
+ * @param {string} context
+ * @param {import("./files.js").Made} file
+ * @param {string} name What it was last kept as, or nothing.
+ * @param {() => unknown} onDone
+ */
+export function askToPromote(context, file, name, onDone) {
+  const versions = [["--as-is", "As it is now, marked as altered"]];
+  if (file.hash) versions.unshift(["--as-made", "As the context left it"]);
+  openForm({
+    title: `Promote ${visible(file.path)}`,
+    note: "It is kept as the name's next version, with its prompt, command, inputs and metrics.",
+    fields: [
+      textField("Name", "name", { value: name, required: true }),
+      file.state === "changed" && choiceField("It has changed since. Keep it", "version", versions, versions[0][0]),
+    ],
+    verb: "Promote",
+    async submit(/** @type {{ name: string, version?: string }} */ chosen) {
+      const flags = [`--name=${chosen.name}`, ...(chosen.version ? [chosen.version] : [])];
+      await runAloud(["artefact", "promote", ...flags, "--", context, file.path]);
+      onDone();
+    },
+  });
+}
 
 /** @param {Promoted} kept */
 export function promotedCard(kept) {
@@ -29,6 +57,7 @@ export function promotedCard(kept) {
   const metrics = Object.entries(kept.metrics).map(([name, value]) => `${name} ${Number(value.toPrecision(6))}`);
   const facts = Object.entries({
     "Made as": `${kept.path} in ${kept.context}${kept.is_altered ? ", and changed after that" : ""}`,
+    Unsure: kept.is_unsure && "Someone else was at work in the folder, and may have written it",
     Prompt: kept.prompt,
     Command: kept.command,
     Inputs: kept.inputs.map(({ path }) => path).join(", "),

@@ -12,7 +12,7 @@ import { player } from "./player.js";
 /** @typedef {import("./files.js").Made} Made */
 /** @typedef {{ is_cut: boolean, text: string | null, rows: string[][] | null }} Start */
 
-const READ_AS_TEXT = ["md", "markdown", "txt", "rst", "csv", "tsv", "jsonl", "ndjson"];
+const READ_AS_TEXT = ["md", "markdown", "txt", "rst", "ipynb", "csv", "tsv", "jsonl", "ndjson"];
 // How Markdown draws an image, which it never loads.
 const IMAGE = "image: ";
 
@@ -37,7 +37,8 @@ export function sidecarsOf(file, byPath) {
  */
 export function shown(context, file, byPath) {
   const [src, ending] = [fileUrl(context, file), endingOf(file.path)];
-  if (/^(gz|bz2|xz|zst)$/.test(ending)) return null;
+  const undrawn = !["model", "code", "other"].includes(file.kind) && h("small.cut", "It is not drawn here. Save it to open it.");
+  if (/^(gz|bz2|xz|zst)$/.test(ending)) return undrawn;
   if (file.kind === "video" || file.kind === "audio") {
     const { captions, chapters } = sidecarsOf(file, byPath);
     return player({
@@ -54,7 +55,7 @@ export function shown(context, file, byPath) {
       h("small.cut", "Its scripts do not run here, and it loads no other file."),
     ];
   }
-  return file.kind !== "code" && READ_AS_TEXT.includes(ending) && preview({ context, file, byPath });
+  return file.kind !== "code" && READ_AS_TEXT.includes(ending) ? preview({ context, file, byPath }) : undrawn;
 }
 
 /**
@@ -99,7 +100,8 @@ class Preview extends Island {
     if (!endingOf(file.path).startsWith("m")) return h("pre.page", visible(text));
     const prose = h(".prose.page", markdown(text, code));
     for (const mention of prose.querySelectorAll("span.unlinked")) {
-      const image = mention.textContent.startsWith(IMAGE) && ifThere(byPath.get(beside(file.path, mention.title)));
+      const target = beside(file.full_path, mention.title);
+      const image = mention.textContent.startsWith(IMAGE) && ifThere([...byPath.values()].find((made) => made.full_path === target));
       if (image && image.kind === "chart")
         mention.replaceWith(picture(fileUrl(context, image), mention.textContent.slice(IMAGE.length)));
     }
@@ -117,7 +119,7 @@ const preview = island("kj-preview", Preview);
 function beside(path, link) {
   // Unlike decodeURIComponent, this forgives a stray percent sign.
   const target = new URLSearchParams(`to=${link.replace(/[+&]/g, encodeURIComponent)}`).get("to") ?? "";
-  const parts = path.split("/").slice(0, -1);
+  const parts = target.startsWith("/") ? [] : path.split("/").slice(0, -1);
   for (const part of target.split("/")) {
     if (part === "..") parts.pop();
     else if (part !== ".") parts.push(part);

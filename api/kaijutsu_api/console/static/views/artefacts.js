@@ -2,7 +2,8 @@
 
 import { shown, sidecarsOf } from "../artefacts/shown.js";
 import { fileUrl, sizeOf } from "../artefacts/files.js";
-import { promotedCard } from "../artefacts/promoted.js";
+import { askToPromote, promotedCard } from "../artefacts/promoted.js";
+import { withNotices } from "../kernel/aloud.js";
 import { kj } from "../kernel/api.js";
 import { isLive, kernel, reload } from "../kernel/state.js";
 import { h, patch } from "../page/dom.js";
@@ -39,11 +40,12 @@ export async function mount(root, { id, signal }) {
   const context = await kj("context", "info", "--", id);
   /** @type {Record<string, number>} */
   const most = {};
-  /** @type {[Made[], Promoted[]]} */
-  let [made, promoted] = [[], []];
+  /** @type {[Made[], string[], Promoted[]]} */
+  let [made, gaps, promoted] = [[], [], []];
 
   const refresh = reload(async () => {
-    [made, promoted] = await Promise.all([kj("artefact", "list", context.id), kj("artefact", "versions")]);
+    const listing = withNotices(["artefact", "list", context.id]);
+    [{ result: made, notices: gaps }, promoted] = await Promise.all([listing, kj("artefact", "versions")]);
     draw();
   }, signal);
   every(REFRESH_MS, () => isLive(kernel.contexts.get(context.id) ?? context) && refresh(), signal);
@@ -68,7 +70,7 @@ export async function mount(root, { id, signal }) {
           h("h2.legend", title),
           h(
             ".files",
-            files.slice(0, limit).map((file) => card(context, file, byPath, own)),
+            files.slice(0, limit).map((file) => card(context, file, byPath, own, refresh)),
           ),
           files.length > limit && h("button.key", { onclick: showMore }, `${files.length - limit} more`),
         )
@@ -82,6 +84,7 @@ export async function mount(root, { id, signal }) {
         h("h1.grows", "Made by ", h("a", { href: linkTo("context", context.id) }, h("bdi", context.label))),
         h("a.key.small", { href: linkTo("artefacts") }, "Promoted"),
       ),
+      gaps.map((gap) => h("p.gap", { key: gap, role: "status" }, visible(gap))),
       made.length ? sections : h("p.quiet", "It has made no files yet. They appear here as it does."),
     );
   }
@@ -92,8 +95,11 @@ export async function mount(root, { id, signal }) {
  * @param {Made} file
  * @param {Map<string, Made>} byPath
  * @param {Promoted[]} promoted
+ * @param {() => unknown} refresh
  */
-function card(context, file, byPath, promoted) {
+function card(context, file, byPath, promoted, refresh) {
+  const kept = promoted.filter(({ path }) => path === file.path);
+  const promote = () => askToPromote(context.id, file, kept[0]?.name ?? "", refresh);
   const isThere = file.state !== "deleted" || Boolean(file.hash);
   const since = `${file.state} since${file.changed_by ? `, by ${file.changed_by}` : ""}`;
   const facts = [
@@ -101,7 +107,7 @@ function card(context, file, byPath, promoted) {
     ago(file.made_at),
     file.made_by !== context.label && `by ${file.made_by}`,
     file.is_unsure && "author unsure",
-    ...promoted.filter(({ path }) => path === file.path).map(({ name, version }) => `kept as ${name}@${version}`),
+    ...kept.map(({ name, version }) => `kept as ${name}@${version}`),
   ];
   return h(
     "article.artefact",
@@ -114,6 +120,7 @@ function card(context, file, byPath, promoted) {
         h("small", { title: moment(file.made_at) }, facts.filter(Boolean).join(" · ")),
         file.state !== "present" && h("small.since", since, file.hash && "; this is the copy that was saved"),
       ),
+      isThere && h("button.key.small", { onclick: promote }, "Promote"),
       isThere && h("a.key.small", { href: fileUrl(context.id, file), download: file.path.split("/").at(-1) }, "Save"),
     ),
     isThere && shown(context.id, file, byPath),
