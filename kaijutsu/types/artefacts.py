@@ -66,6 +66,14 @@ class Command(Struct, frozen=True):
     ended_at: datetime | None
 
 
+class Measuring(Struct, frozen=True):
+    """A row of kj.measurings_after."""
+
+    run: int
+    command: str
+    cwd: str
+
+
 class InputVersion(Struct, frozen=True):
     """A row of kj.input_versions."""
 

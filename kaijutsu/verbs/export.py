@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from kaijutsu.kernel import blocks, characters, contexts, imports, objects, transfer
+from kaijutsu.kernel import artefacts, blocks, characters, contexts, imports, objects, transfer
 from kaijutsu.kernel.database import Database
 from kaijutsu.transcripts import export, markdown, whole
 from kaijutsu.types.calls import Verbatim
@@ -63,7 +63,15 @@ async def _write_whole(caller: Caller, context: str, subtree: bool) -> Exported:
         caller.notify(
             f"Left out {len(lost):,} stored object{'s' * (len(lost) > 1)}, redacted or damaged: {', '.join(lost)}"
         )
+    await _name_promoted(caller, context)
     return Exported("whole", [], "")
+
+
+async def _name_promoted(caller: Caller, context: str) -> None:
+    db = await caller.db()
+    if kept := await artefacts.promoted_from(db, [below.id for below in await imports.subtree(db, context)]):
+        refs = ", ".join(each.ref for each in kept)
+        caller.notify(f"No export holds what was promoted: {refs}. `kj artefact get` fetches each.")
 
 
 async def _entries(caller: Caller, db: Database, chosen: list[Context]) -> AsyncIterator[export.Entry]:

@@ -66,6 +66,7 @@ def _input(read: Input) -> str:
 
 def _provenance(artefact: Artefact) -> str:
     is_measured_apart = artefact.metrics_command not in (None, artefact.command)
+    printers = (artefact.metrics_command or "").replace("\n", "\n" + " " * len("printed by: "))
     facts = {
         "artefact": f"{artefact.ref}, {artefact.kind}, {_size(artefact.size)}",
         "sha256": artefact.hash,
@@ -76,7 +77,7 @@ def _provenance(artefact: Artefact) -> str:
         "prompt": artefact.prompt,
         "command": artefact.command,
         "inputs": "\n".join(map(_input, artefact.inputs)),
-        "metrics": _metrics(artefact) + f"\nprinted by: {artefact.metrics_command}" * is_measured_apart,
+        "metrics": _metrics(artefact) + (f"\nprinted by: {printers}" if is_measured_apart else ""),
         "promoted": f"by {artefact.promoted_by}, {cell(artefact.promoted_at)}",
     }
     return "\n".join(f"{name:10}" + fact.strip().replace("\n", "\n" + " " * 10) for name, fact in facts.items() if fact)
@@ -113,8 +114,9 @@ async def promote(
         caller.notify(f"{made.path} has been {_state(made)}, so this is the copy that its checkpoint saved.")
     else:
         raise _no_longer_as_made(made)
-    read = await inputs.of(caller, source.cwd, made, input)
-    return await artefacts.promote(db, source.id, name, file, parts, made.ask_id, read)
+    reach = await inputs.reach_of(caller, source)
+    read, scored_by = await inputs.of(caller, reach, made, input), await inputs.scorers(db, reach, made)
+    return await artefacts.promote(db, source.id, name, file, parts, made.ask_id, read, scored_by)
 
 
 def _require_reach(caller: Caller, path: str) -> None:

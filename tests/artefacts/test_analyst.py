@@ -30,7 +30,8 @@ def test_the_example_finds_its_leak_unasked_and_its_model_can_be_promoted(kj, ke
     kinds = {made["path"]: made["kind"] for made in kj.json("artefact", "list", label)}
     assert [kinds[path] for path in ("report.md", "roc.svg", "weights.csv")] == ["report", "chart", "table"]
     kept = kj.json("artefact", "promote", label, "model.json", "--name", "churn")
-    assert (kept["kind"], kept["command"], kept["metrics"]) == ("model", "python3 train.py", {"valid_auc": mended})
+    assert (kept["kind"], kept["command"], kept["metrics"]["valid_auc"]) == ("model", "python3 train.py", mended)
+    assert set(kept["metrics"]) == {"valid_auc", "test_auc", "baseline_test_auc"}
     read = "data/customers.csv data/split.csv src/data.py src/model.py src/scoring.py train.py"
     assert [each["path"] for each in kept["inputs"]] == read.split()
 
@@ -44,3 +45,9 @@ def test_an_analyst_is_sandboxed_and_its_auditor_cannot_write(kj, worker, fake_b
     assert kj.turn("go").code == 0
     assert [path.name for path in project.iterdir()] == ["mine"]
     assert any("review an analysis for leakage" in str(request["system"]) for request in fake_backend.requests)
+
+
+@pytest.mark.slow
+def test_no_sandbox_is_obeyed_and_a_sandbox_that_cannot_work_is_told_of(kj, worker):
+    assert not kj.json("context", "create", "free", "--type", "analyst", "--no-sandbox")["sandbox"]
+    assert "no command can run" in kj("context", "create", "stuck", "--type", "analyst", "--cwd", "/tmp").err

@@ -7,7 +7,7 @@ import shutil
 import psycopg
 import pytest
 
-from kaijutsu.workflows.artefacts import keeping
+from kaijutsu.workflows.artefacts import keeping, names
 from tests.support.anthropic import uses
 from tests.support.kernel import refused
 from tests.support.trees import put
@@ -174,3 +174,60 @@ def test_a_model_asks_to_promote_and_reaches_nothing_outside_its_folder(kj, kern
     assert kernel.column("select name from kj.artefacts") == ["mine"]
     assert not (tmp_path / "far/planted.md").exists()
     assert kj.json("gate", "check", "--", "kj artefact promote . r.md --name x")["verdict"] == "ask"
+
+
+def prints(**metrics):
+    return f"echo '{json.dumps({'step': 0, 'metrics': metrics})}'"
+
+
+@pytest.mark.slow
+def test_a_model_has_the_scores_of_later_commands_that_name_it_and_of_no_others(kj, play):
+    train, score = f"echo w > m.pkl; {prints(valid=1)}", f"wc m.pkl; {prints(valid=2, test=3)}"
+    play(train, score, f"echo w > other.pkl; {prints(test=4, loss=5)}")
+    kept = kj.json("artefact", "promote", "main", "m.pkl", "--name", "m")
+    assert (kept["metrics"], kept["metrics_command"]) == ({"valid": 1, "test": 3}, f"{train}\n{score}")
+
+
+@pytest.mark.slow
+def test_data_in_a_workspace_is_an_input_and_data_beyond_it_is_named(kj, play, project, tmp_path):
+    put(tmp_path, {"lake/a.csv": "a\n", "lake/b.csv": "b\n", "far/c.csv": "c\n"})
+    (project / "linked").symlink_to(tmp_path / "lake")
+    kj.json("workspace", "set", "lake", "--read-only", str(tmp_path / "lake"))
+    kj.json("workspace", "use", "main", "lake")
+    told = kj("block", "list", "main", "--json").out
+    assert "may read, and not change" in told
+    assert "may change" not in told
+    play(f"cat {tmp_path}/lake/a.csv linked/b.csv {tmp_path}/far/c.csv > m.pkl")
+    assert f"workspace: {tmp_path}/far/c.csv" in kj("artefact", "promote", "main", "m.pkl", "--name", "m").err
+    assert kj.json("artefact", "show", "m")["inputs"] == [
+        {"path": f"{tmp_path}/lake/{name}.csv", "hash": sha(f"{name}\n"), "size": 2, "is_kept": False} for name in "ab"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("python t.py", {"t.py": 'read(ROOT / "data" / "raw" / "rows.csv")'}),
+        ("python t.py", {"t.py": 'import lib\nread(f"{lib.RAW}/rows.csv")', "lib/__init__.py": 'RAW = "data/raw"'}),
+        (
+            "papermill t.ipynb",
+            {"t.ipynb": json.dumps({"cells": [{"cell_type": "code", "source": '"data/raw/rows.csv"'}]})},
+        ),
+    ],
+)
+def test_a_path_is_followed_when_it_is_built_of_parts_or_is_in_a_notebook(project, command, code):
+    put(project, code | {"data/raw/rows.csv": "", "data/raw/other.csv": "", "unnamed/rows.csv": ""})
+    found = names.named_by(command, str(project), names.Reach(str(project), [], [])).paths
+    assert {path for path in found if found[path]} == {f"{project}/{name}" for name in (*code, "data/raw/rows.csv")}
+
+
+def test_the_kernels_own_files_are_never_inputs_even_through_a_link(project):
+    put(project, {"home/key.txt": "secret"})
+    (project / "link.txt").symlink_to("home/key.txt")
+    reach = names.Reach(str(project), [], [f"{project}/home"])
+    assert not any(names.named_by("cat home/key.txt link.txt", str(project), reach).paths.values())
+
+
+def test_a_whole_export_names_the_promoted_files_that_it_leaves_out(kj, kernel, stored):
+    kernel.value(PROMOTE, "m", *stored)
+    assert "promoted: m@1" in kj("export", "main", "--format", "whole").err

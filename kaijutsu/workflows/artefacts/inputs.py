@@ -1,10 +1,10 @@
-"""Which files a command read. Nothing traces it, so this follows the names in it and in the code that it names."""
+"""What lay behind a file: the inputs of the command that made it, and the later commands that scored it."""
 
 import asyncio
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,47 +13,72 @@ from kaijutsu.checkpoints import settings
 from kaijutsu.checkpoints.history import relative
 from kaijutsu.checkpoints.ignores import Ignores
 from kaijutsu.host.workspace import is_fit, within
-from kaijutsu.kernel import artefacts, objects
+from kaijutsu.kernel import artefacts, contexts, objects
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.artefacts import Command, Input, Made
 from kaijutsu.types.errors import KjError
-from kaijutsu.types.text import decode, storable
+from kaijutsu.types.records import Context
+from kaijutsu.types.text import storable
 from kaijutsu.verbs import own_folder
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.workflows.artefacts import files
-from kaijutsu.workflows.artefacts.kinds import is_left_out, kind_of
+from kaijutsu.workflows.artefacts import files, names
+from kaijutsu.workflows.artefacts.names import Reach
 
-MOST = 200
-_LONGEST_SCRIPT = 1024 * 1024
-_QUOTED = re.compile(r"""(?="([^"\n]{1,300})"|'([^'\n]{1,300})')""")
 _WORKTREE = re.compile(r"(/\.kj/worktrees/[^/]+)+")
-_WORD = re.compile(r"[\w./@+-]{1,300}")
-_IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +import +\(?([\w, ]*)|import +([\w., ]+))", re.MULTILINE)
 
 
-async def of(caller: Caller, folder: str | None, made: Made, named: Sequence[str]) -> list[Input]:
+async def reach_of(caller: Caller, source: Context) -> Reach | None:
+    """None if its folder is gone, or may not be searched."""
+    if source.cwd is None or not (Path(source.cwd).is_dir() and is_fit(source.cwd, os.environ)):
+        return None
+    db = await caller.db()
+    # A model learns nothing of a workspace that is not its own.
+    is_open = not caller.acting or (await contexts.find(db, caller.acting.id)).workspace == source.workspace
+    used = [each for each in await contexts.workspaces(db) if is_open and each.name == source.workspace]
+    folders = [folder for each in used for folder in (*each.writable, *each.read_only)]
+    return Reach(source.cwd, folders, await own_folder.private_paths(caller))
+
+
+async def scorers(db: Database, reach: Reach | None, made: Made) -> list[int]:
+    """The later runs that printed metrics, and whose command or code names this model."""
+    if reach is None or made.kind != "model" or made.state != "present":
+        return []
+    return [
+        later.run
+        for later in await artefacts.measurings_after(db, made.ask_id)
+        if made.full_path in (await asyncio.to_thread(names.named_by, later.command, later.cwd, reach)).paths
+    ]
+
+
+async def of(caller: Caller, reach: Reach | None, made: Made, named: Sequence[str]) -> list[Input]:
     """Each as it was when the command began. The bytes of those that checkpoints would save are stored."""
-    db, private = await caller.db(), await own_folder.private_paths(caller)
+    db = await caller.db()
     command = await artefacts.command_of(db, made.ask_id)
-    given = [_require_input(folder, name, private) for name in named]
-    if command and folder and within(command.cwd, folder) and (copy := _WORKTREE.match(command.cwd, len(folder))):
+    given = [_require_input(reach, name) for name in named]
+    if reach is None:
+        if command:
+            caller.notify("Its folder is gone or cannot be searched, so its input files are not known.")
+        return []
+    folder = reach.folder
+    if command and within(command.cwd, folder) and (copy := _WORKTREE.match(command.cwd, len(folder))):
         # The file was brought back from a worktree, where its inputs are too until that is removed.
         if Path(command.cwd).is_dir():
             folder += copy[0]
         else:
             command = replace(command, cwd=folder + command.cwd[copy.end() :])
-    if folder is None or not (Path(folder).is_dir() and is_fit(folder, os.environ)):
-        if command:
-            caller.notify("Its folder is gone or cannot be searched, so its input files are not known.")
-        return []
     found: dict[str, bool] = {}
     if command:
-        found = await asyncio.to_thread(_named_by, command, folder, private)
-        if sum(found.values()) >= MOST:
-            caller.notify(f"Only the first {MOST} files that its command leads to are recorded as inputs.")
+        found, beyond = await asyncio.to_thread(
+            names.named_by, command.command, command.cwd, reach._replace(folder=folder)
+        )
+        if sum(found.values()) >= names.MOST:
+            caller.notify(f"Only the first {names.MOST} files that its command leads to are recorded as inputs.")
+        # A model is not told which files exist outside its folder.
+        if beyond and not caller.acting:
+            caller.notify(f"Not recorded as inputs, being outside its folder and workspace: {', '.join(beyond)}")
         found.pop(made.full_path, None)
         # So that a change which a person has made since is in the record.
-        await own_folder.catch_up(caller, Path(folder), private)
+        await own_folder.catch_up(caller, Path(folder), set(reach.private))
     found |= dict.fromkeys(given, True)
 
     earlier = {version.path: version for version in await artefacts.input_versions(db, made.ask_id, list(found))}
@@ -83,54 +108,10 @@ async def _unrecorded(db: Database, path: str, name: str, room: int, command: Co
         return Input(name, stored.hash, stored.size, is_kept=True)
 
 
-def _require_input(folder: str | None, name: str, private: Collection[str]) -> str:
-    path = os.path.normpath(Path(folder or "/", storable(name)))
-    if not (folder and is_fit(folder, os.environ) and _is_within_reach(path, folder, private) and _is_file(path)):
-        raise KjError(f"the input {name} is not a file in the context's folder", "name it from there, through no link")
+def _require_input(reach: Reach | None, name: str) -> str:
+    path = reach.place(reach.folder, storable(name)) if reach else None
+    if path is None or not names.is_file(path):
+        raise KjError(
+            f"the input {name} is not a file in the context's folder or workspace", "name it from that folder"
+        )
     return path
-
-
-def _is_within_reach(path: str, folder: str, private: Collection[str]) -> bool:
-    is_inside = within(path, folder) and not any(within(path, hidden) for hidden in private)
-    return is_inside and "\0" not in path and not any(map(is_left_out, relative(path, folder).split("/")))
-
-
-def _is_file(path: str) -> bool:
-    # Unlike Path.is_file, this is false for a name that is too long.
-    return os.path.isfile(path) and os.path.realpath(path) == path  # noqa: PTH113
-
-
-def _named_by(command: Command, folder: str, private: Collection[str]) -> dict[str, bool]:
-    """Each path that it could mean, and whether a file is there now."""
-    words = _WORD.findall(command.command)
-    # Any folder that it names may be one that it went into, or put on its import path.
-    starts = [command.cwd, f"{folder}/src", *(f"{command.cwd}/{word}" for word in words)]
-    starts = [start for start in dict.fromkeys(map(os.path.normpath, starts)) if os.path.isdir(start)]  # noqa: PTH112
-    found, room = dict[str, bool](), MOST
-    waiting = [(starts, [*words, *map(_module_file, words), *_names_in(command.command)])]
-    for bases, names in waiting:
-        for path in (os.path.normpath(Path(base, name)) for name in dict.fromkeys(names) for base in bases):
-            if not room:
-                return found
-            if path in found or not _is_within_reach(path, folder, private):
-                continue
-            found[path] = _is_file(path)
-            room -= found[path]
-            if found[path] and kind_of(path) == "code":
-                with files.open_regular(path) as file:
-                    text = decode(file.read(_LONGEST_SCRIPT), "replace")
-                waiting.append(([*starts, str(Path(path).parent)], list(_names_in(text))))
-    return found
-
-
-def _names_in(code: str) -> Iterator[str]:
-    """Whatever is in quotes, and the files that Python's imports could mean."""
-    for double, single in _QUOTED.findall(code):
-        yield double or single
-    for package, members, modules in _IMPORT.findall(code):
-        for module in (package, *(f"{package}.{member}" for member in _WORD.findall(members)), *_WORD.findall(modules)):
-            yield _module_file(module)
-
-
-def _module_file(module: str) -> str:
-    return module.strip(".").replace(".", "/") + ".py"

@@ -1,5 +1,6 @@
 create or replace function kj.promote_artefact(
-  context text, name text, file jsonb, parts text[], ask uuid default null, inputs jsonb default '[]'
+  context text, name text, file jsonb, parts text[], ask uuid default null, inputs jsonb default '[]',
+  scored_by bigint[] default '{}'
 )
 returns kj.artefacts
 language plpgsql security definer set search_path = ''
@@ -8,15 +9,25 @@ declare
   source kernel.context := (select c from kernel.context c where c.id = (select kernel.find_context(context)));
   call kernel.ask := (select a from kernel.ask a where a.id = ask);
   turn kernel.turn := (select t from kernel.turn t where t.id = call.turn_id);
-  -- A model is often saved by one command and scored by a later one.
-  measured bigint := coalesce(
-    (select m.block_id from kernel.metric m where m.block_id = call.call_block_id limit 1),
-    (select max(m.block_id) from kernel.metric m where m.context_id = coalesce(turn.context_id, source.id))
-  );
+  measured bigint[] := call.call_block_id || scored_by;
+  final_metrics jsonb;
+  printers bigint[];
   next_version integer;
   added bigint;
 begin
   perform kernel.actor();
+  if not exists (select from kernel.metric m where m.block_id = any (measured)) then
+    measured := array(
+      select max(m.block_id) from kernel.metric m where m.context_id = coalesce(turn.context_id, source.id)
+    );
+  end if;
+  -- A later command adds metrics, and overrules none that the file's own command printed.
+  select coalesce(jsonb_object_agg(last.name, last.value), '{}'), array_agg(last.block_id) into final_metrics, printers
+  from (
+    select distinct on (m.name) m.name, m.value, m.block_id from kernel.metric m
+    where m.block_id = any (measured) order by m.name, m.block_id = call.call_block_id desc, m.id desc
+  ) last;
+
   insert into kernel.artefact_name as n values (kj.require_artefact_name(name), 1)
   on conflict on constraint artefact_name_pkey do update set last_version = n.last_version + 1
   returning n.last_version into next_version;
@@ -38,13 +49,8 @@ begin
       order by r.version limit 1
     ),
     case when call.tool in ('shell', 'kj') then call.source end,
-    (
-      select coalesce(jsonb_object_agg(last.name, last.value), '{}') from (
-        select distinct on (m.name) m.name, m.value from kernel.metric m
-        where m.block_id = measured order by m.name, m.id desc
-      ) last
-    ),
-    (select r.command from kj.runs r where r.run = measured limit 1),
+    final_metrics,
+    (select string_agg(r.command, e'\n' order by r.run) from kj.runs r where r.run = any (printers)),
     kernel.actor(), kernel.now()
   from jsonb_to_record(file) f (
     kind text, path text, hash text, size bigint, is_executable boolean, is_altered boolean, is_unsure boolean,
@@ -62,4 +68,5 @@ end $$;
 
 comment on function kj.promote_artefact is
   'Give stored `parts` a name and its next version, and copy in what lay behind the call `ask`. `file` has the fields '
-  'kind, path, hash, size, is_executable, is_altered, is_unsure and made_at. Only the verb reads files.';
+  'kind, path, hash, size, is_executable, is_altered, is_unsure and made_at. `scored_by` are later runs that '
+  'measured it. Only the verb reads files.';
