@@ -1,6 +1,7 @@
 """What a track has played, as one score for a file."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
@@ -111,7 +112,13 @@ def for_reading(score: Score) -> Score:
     notes = _drummed(notes, float(read_meter(score.meter).beat))
     programs = [replace(program, voice=staves[program.voice, program.channel]) for program in score.programs]
     controls = [replace(c, voice=staves[c.voice, c.channel]) for c in score.controls if (c.voice, c.channel) in staves]
-    return replace(score, notes=notes, programs=programs, controls=_thinned(controls))
+    chords = [Label(chord.onset, _symbol(chord.text)) for chord in score.chords]
+    return replace(score, notes=notes, programs=programs, controls=_thinned(controls), chords=chords)
+
+
+def _symbol(chord: str) -> str:
+    """In ABC a stroke means a bass note, and abc2midi refuses a long name unless its end is in brackets."""
+    return re.sub(r"^([A-G][#b]?+(?=[^(/]{8})\D*\d+)([^(/]+)", r"\1(\2)", chord.replace("6/9", "6(9)"))
 
 
 def _thinned(controls: list[Control]) -> list[Control]:

@@ -12,8 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kaijutsu.music import fields, percussion
+from kaijutsu.music.chords import NO_CHORD, sounding
 from kaijutsu.music.perform import LONGEST_TUNE
-from kaijutsu.music.score import BEND, DEFAULT_VELOCITY, DRUM_CHANNEL, SUSTAIN, Control, Note, Score
+from kaijutsu.music.score import BEND, DEFAULT_VELOCITY, DRUM_CHANNEL, SUSTAIN, Control, Label, Note, Score
 from kaijutsu.music.written import DYNAMICS, LETTERS, PEDALS, SEMITONES, Key, Meter
 from kaijutsu.types.errors import KjError
 
@@ -25,6 +26,9 @@ _ACCENT = 12
 _SIGNS = {alter: sign for sign, alter in fields.ACCIDENTALS.items()}
 _DYNAMICS = {DYNAMICS[name]: name for name in ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")}
 _PEDALS = {value: f"!{name}!" for name, value in PEDALS.items()}
+# abc2midi passes over what is in brackets, and takes names of up to seven characters.
+_KIND_OF_CHORD = re.compile(r"[A-G][#b]?+([\w#+-]{1,7})(?:[(/]|$)")
+_COMMON_CHORDS = {"m", "7", "m7", "maj7", "6", "m6", "9", "m9", "dim", "dim7", "aug", "sus4", "m7b5"}
 
 
 class _Span(Struct, frozen=True):
@@ -79,7 +83,7 @@ def write_abc(score: Score, *, unit: str = "1/8", header: bool = True) -> str:
     if header:
         lines += ["X:1", f"T:{_plain(score.title) or 'Untitled'}", f"M:{meter.name}", f"L:{length / 4}"]
         lines += [_tempo(tempo.bpm) for tempo in score.tempos if _tick(tempo.onset) == 0][-1:]
-        lines.append(f"K:{key.name}")
+        lines += [*_chord_names(score.chords), f"K:{key.name}"]
     drummers = [voice for voice, spans in voices.items() if header and all(map(_is_drum, spans))]
     kit = _kit({span.note.pitch for voice in drummers for span in voices[voice]})
     for voice, spans in sorted((voices or {"1": []}).items(), key=lambda entry: entry[0] in drummers):
@@ -171,10 +175,21 @@ def _signs(score: Score, voice: str, *, is_first: bool) -> dict[int, str]:
     for control in score.controls:
         if control.voice == voice:
             signs[_tick(control.onset)] += _control(control)
-    for labels, prefix in ((score.directions, "^"), (score.chords, "")) if is_first else ():
-        for label in labels:
-            signs[_tick(label.onset)] += f'"{prefix}{_enclosed(label.text)}"'
+    for direction in score.directions if is_first else []:
+        signs[_tick(direction.onset)] += f'"^{_enclosed(direction.text)}"'
+    for chord in score.chords if is_first else []:
+        signs[_tick(chord.onset)] += f'"{"^" * (chord.text == NO_CHORD)}{_enclosed(chord.text)}"'
     return signs
+
+
+def _chord_names(chords: list[Label]) -> Iterator[str]:
+    """abc2midi would strum the symbols over the band, and it complains of each kind of chord that it does not know."""
+    if chords:
+        yield "%%MIDI gchordoff"
+    kinds = (found[1] for chord in chords if (found := _KIND_OF_CHORD.match(chord.text)))
+    for kind in dict.fromkeys(kind for kind in kinds if kind not in _COMMON_CHORDS):
+        if chord := sounding(f"C{kind}"):
+            yield f"%%MIDI chordname {kind} {' '.join(map(str, dict.fromkeys(chord.tones)))}"
 
 
 def _enclosed(text: str) -> str:

@@ -67,11 +67,15 @@ def test_abc_has_the_form_and_is_straight_with_a_marking(kj, project, song):
 
 
 @pytest.mark.skipif(not shutil.which("abc2midi"), reason="needs abc2midi, from Debian's abcmidi")
-def test_abc2midi_plays_an_export_with_every_drum(kj, kernel, project, song):
+def test_abc2midi_plays_an_export_with_every_drum_and_adds_nothing_for_its_chords(kj, kernel, project, song):
     kit = [{"pitch": 35 + n, "onset": n / 8, "length": 0.1, "channel": 9} for n in range(47)]
     kernel.run("select kj.add_phrase('jam', %s, 'z', 0, 'kit')", Jsonb(kit))
+    chords = "F6/9 C7alt | Bb13sus4b9 N.C. | Cm6/9/G F-maj7 | Dbmaj7#11/Ab G7(b9,#11)"
+    kernel.run("select kj.set_chart('jam', %s)", Jsonb({"sections": [{"name": "a", "chords": chords.split(" | ")}]}))
     kj.json("track", "export", "jam", "song.abc")
-    subprocess.run(["abc2midi", "song.abc", "-NGUI", "-o", "song.mid"], cwd=project, capture_output=True, check=True)
+    said = subprocess.check_output(["abc2midi", "song.abc", "-o", "song.mid"], cwd=project, text=True)
+    assert not re.search("Error|Warning", said)
+    assert {"F6(9)", "Bb13(sus4b9)", "^N.C."} < set(re.findall(r'"(.*?)"', (project / "song.abc").read_text()))
     scores = read_midi((project / "song.mid").read_bytes()), read_phrase((project / "song.abc").read_text())
     theirs, ours = (sorted((round(n.onset * 8), n.pitch, n.channel) for n in score.notes) for score in scores)
     assert theirs == ours and {pitch for _, pitch, _ in ours} == set(range(35, 82))
