@@ -94,6 +94,8 @@ async def jam(
             finally:
                 # Whatever ended this, nobody is left paying for a band that they cannot hear.
                 stopped = await _run(client, Track, "transport stop", track)
+    if song is not None and playing.phrase:
+        caller.notify(f"The track has more before this song. To export the song alone, add --first {playing.phrase}")
     return stopped
 
 

@@ -62,6 +62,7 @@ def test_a_jam_plays_its_chart_to_the_ending_and_exits(installed, project):
         *[("drums", 0, 1), ("drums", 1, 3), ("bass", 1, 3), ("drums", 4, 1), ("bass", 4, 1)]
     ]
     assert {note["onset"] % 1 for note in cells[1]["played"]} == {0, 0.75}
+    assert "--first" not in ran.err and "add --first 3" in installed("jam", "--chart", "My Song.txt", "--no-audio").err
 
 
 @pytest.mark.slow
