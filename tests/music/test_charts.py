@@ -22,8 +22,20 @@ from kaijutsu.verbs.charts import SHIPPED, chart_from
         ("Bb", "ii V I", "Cm|F|Bb"),
         ("E", "ii7-V7-IΔ bVII V7/V", "F#m7|B7|Emaj7|D|F#7"),
         ("Am", "i VI bVI VII iiø vii°7 V", "Am|F|F|G|Bm7b5|G#dim7|E"),
-        ("C", "| C / / G | F / G / | | %% |", "C C C G|F G|G|F G|G"),
+        ("C", "| C / / G | F / G / | / | %% |", "C C C G|F G|G|F G|G"),
         ("C", "C |: F | G :| x3 Am ||", "C|F|G|F|G|F|G|Am"),
+        ("C", "Am | | F |  | C G", "Am|F|C G"),
+        (
+            "C",
+            "C7/9 Cm/maj7 C7(b9/#11) C7b9,b13 CSUS4 C7alt. C7/b9/E",
+            "C7(9)|Cm(maj7)|C7(b9,#11)|C7b9,b13|Csus4|C7alt|C7(b9)/E",
+        ),
+        ("C", "| (G7) | (Dm7 G7(b9)) | 𝄎 |", "G7|Dm7 G7(b9)|Dm7 G7(b9)"),
+        ("G", "I/3 IV/V I/b7 ii7/V", "G/B|C/D|G/F|Em7"),
+        ("C", "D\n| C | F | x2\nG A (2x)", "D|C|F|C|F|G|A|G|A"),
+        ("C", "|: C :|| x3\n|: F :| (3x)", "C|C|C|F|F|F"),
+        ("C", "D |: C |1. F :|2. G |: A |1 B :|\n|[2 E |", "D|C|F|C|G|A|B|A|E"),
+        ("C", "|: C |1. F :| x3 |2. G |", "C|F|C|F|C|G"),
         ("C", "|: C | F |\n| G :|: D :|", "C|F|G|C|F|G|D|D"),
     ],
 )
@@ -33,6 +45,8 @@ def test_chords_are_read_as_people_write_them(key, written, bars):
 
 def test_a_chord_has_the_notes_that_its_name_says():
     tones = {"Cm7b5": (0, 3, 6, 10), "C6/9": (0, 4, 7, 9, 2), "Cmaj7": (0, 4, 7, 11), "C7b9": (0, 4, 7, 10, 1)}
+    tones |= {"C7-9": (0, 4, 7, 10, 1), "C7+9": (0, 4, 7, 10, 3), "C-9": (0, 3, 7, 10, 2), "Cmb6": (0, 3, 7, 8)}
+    tones |= {"C4": (0, 5, 7), "C2": (0, 4, 7, 2)}
     assert {name: sounding(name).tones for name in tones} == tones
     assert (sounding("C/E").bass, sounding("N.C.")) == (4, None)
 
@@ -53,7 +67,13 @@ def test_a_chart_is_read_however_it_was_typed():
     ]
     assert chart.order == [*map(Step, ["Intro", "A", "A", "B"]), Step("A", 2), Step("B", hold=True)]
     assert read_chart(write_chart(chart)) == chart
-    assert read_chart("C | F G").sections == [ChartSection("tune", 2, ["C", "F G"])]
+    assert read_chart("C | F G | |").sections == [ChartSection("tune", 3, ["C", "F G", "G"])]
+
+
+def test_headings_may_be_bare_and_have_their_repeats():
+    chart = read_chart("Intro\nC\n# verse\n## Verse 1\nF\nChorus (x2)\nG\n[riff x3] A\n[out] 4x\nD")
+    assert chart.order == [Step("Intro"), Step("Verse 1"), Step("Chorus", 2), Step("riff", 3), Step("out", 4)]
+    assert (chart.title, [section.chords for section in chart.sections]) == (None, [[name] for name in "CFGAD"])
 
 
 @pytest.mark.parametrize(
@@ -62,6 +82,7 @@ def test_a_chart_is_read_however_it_was_typed():
         ("", "no sections"),
         pytest.param("[a] C" + " ," * 30_000, "line 1: .* characters long", id="long"),
         ("[a]\nC\n| F | H7 |", 'line 3: "H7" is not a chord'),
+        ("[a]\nC/b7", 'line 2: "C/b7" is not a chord'),
         ("[a]\n% C", "line 2: % has nothing before it"),
         ("tempo: fast\n[a] C", "line 1: .* not a tempo"),
         ("key: C\nkye: G\n[a] C", "line 2: .* neither a setting"),
@@ -72,6 +93,8 @@ def test_a_chart_is_read_however_it_was_typed():
         ("[a] C\n[A] F", "line 2: there is already"),
         ("[end] C", "line 1: .* is a call"),
         ("[verse] C\norder: verse, vrese", 'line 2: there is no section "vrese"'),
+        ("[a x2] C\norder: a", "line 1: a has a repeat of its own"),
+        ("[a]\n| C |2. F |", "line 2: a second ending follows no repeat"),
         ("[a] C\norder: a x0", "line 2: a cannot be played 0 times"),
         ("players: bass\n[a] C\nplayers: bas", "line 3: bas is not one of"),
         ("meter: 6/8\nfeel: swing\n[a] C", "line 2: 6/8 cannot swing"),

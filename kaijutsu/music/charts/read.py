@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from kaijutsu.music.charts import values
 from kaijutsu.music.charts.values import STRAIGHT, perhaps, quoted
-from kaijutsu.music.chords import Bars, read_chords, read_key
+from kaijutsu.music.chords import TIMES, Bars, number_in, read_chords, read_key
 from kaijutsu.types.charts import Chart, ChartSection, Step
 from kaijutsu.types.errors import KjError
 
@@ -28,6 +28,9 @@ _SYNONYMS |= {"measures": "bars", "changes": "chords", "directions": "direction"
 _ADDING = ("chords", "order", "direction", "style")
 
 _COMMENT = re.compile(r"^\s*(#|//).*|\s(#|//(?=\s*[^\W\d_]{3}[^|]*$))(\s.*|$)")
+# As a page of lyrics or of Markdown has them.
+_PARTS = r"intro|verse|pre-?chorus|chorus|refrain|bridge|interlude|solo|head|tag|vamp|outro|coda|ending"
+_BARE_HEADING = re.compile(rf"^\s*(?:#{{2,6}}\s*|\*\*)?((?:{_PARTS})(?: \d)?(?: {TIMES})?)(?:\*\*)?\s*$", re.I)
 _HEADING = re.compile(r"\[(?!\|)([^\]]*)\]\s*:?\s*(.*)")
 _LENGTH = re.compile(r"[\s,:(]{0,4}\b(\d{1,9})[ -]?(?:bars?|measures?)\b\)?\s*:?", re.I)
 _SETTING = re.compile(r"([^\W_][\w '\u2019-]{0,47}?)\s*[:=](?!\|)\s*(.*)")
@@ -46,6 +49,8 @@ class _Part:
     number: int
     lines: dict[str, list[_Line]] = field(default_factory=dict)
     directions: dict[str, str] = field(default_factory=dict)
+    # As in "[verse] x2".
+    times: int = 1
 
     def add(self, setting: str, line: _Line) -> None:
         if setting in self.lines and setting not in _ADDING:
@@ -99,7 +104,7 @@ def read_chart(text: str) -> Chart:
 def _sort(text: str) -> list[_Part]:
     tidy = unicodedata.normalize("NFC", text).translate({0xFEFF: None, 0x200B: None, 0xFF1A: ":", 0x1A: None})
     lines = [
-        _Line(number, " ".join(_COMMENT.sub("", " ".join(line.split())).split()))
+        _Line(number, " ".join(_COMMENT.sub("", _BARE_HEADING.sub(r"[\1]", " ".join(line.split()))).split()))
         for number, line in enumerate(re.split(r"\r\n|\r|\n", tidy), 1)
     ]
     players = _players_in(lines)
@@ -168,6 +173,9 @@ def _is_misspelt(name: str) -> bool:
 
 
 def _begin(parts: list[_Part], number: int, name: str, rest: str) -> None:
+    times = re.search(rf"\s{TIMES}$", name) or re.fullmatch(TIMES, rest)
+    if times:
+        name, rest = (name[: times.start()], rest) if times.string is name else (name, "")
     length = _LENGTH.search(name) or _LENGTH.match(rest)
     if length and length.string is name:
         name = _LENGTH.sub("", name, 1)
@@ -183,7 +191,7 @@ def _begin(parts: list[_Part], number: int, name: str, rest: str) -> None:
         raise KjError(f"there is already a section {name}, on line {earlier.number}", hint)
     if len(parts) > 64:
         raise KjError("there are more than 64 sections", "write each once, and repeat it in the order")
-    parts.append(_Part(name, number))
+    parts.append(_Part(name, number, times=number_in(times[0]) if times else 1))
     if length:
         parts[-1].add("bars", _Line(number, length[1]))
     if rest.strip():
@@ -258,4 +266,8 @@ def _order(song: _Part, parts: list[_Part]) -> list[Step]:
             steps += values.read_order(line.text, names)
             if len(steps) > 256:
                 raise KjError("the order has more than 256 steps", "write repeats like verse x4")
-    return steps or [Step(name) for name in names]
+    if steps and (repeated := next((part for part in parts if part.times > 1), None)):
+        with _at(repeated.number):
+            hint = f"put it only in the order: {repeated.name} x{repeated.times}"
+            raise KjError(f"{repeated.name} has a repeat of its own, and the song has an order", hint)
+    return steps or [Step(part.name, part.times) for part in parts]
