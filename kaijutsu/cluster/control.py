@@ -12,7 +12,7 @@ from kaijutsu.cluster.home import Home
 
 
 class Greeting(Struct, frozen=True):
-    """Keys to pass on to the workers, by variable name. They can be given but never read back."""
+    """Keys to pass on to the workers and the API, by variable name. They can be given but never read back."""
 
     keys: dict[str, str] = {}
 

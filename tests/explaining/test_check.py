@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 import numpy as np
@@ -17,12 +18,14 @@ def test_every_problem_is_found_at_once_and_nothing_is_written(explain, project)
     Image.effect_noise((64, 64), 50).save(project / "cut.png")
     os.truncate(project / "cut.png", 500)
     (project / "drawing.svg").write_text("<svg/>")
+    (project / "notes.txt").write_text("Notes.")
     (project / "talk.mp4").write_text("A clip.")
     beats = {
         "![](gone.png)\n1": "there is no file",
         "![](paper.pdf#page=3)\n1": "its last is 2",
         "![](cut.png)\n1": "cannot be read",
-        "![](drawing.svg)\n1": "use PNG",
+        "![](drawing.svg)\n1": "NAME.svg NAME.png",
+        "![](notes.txt)\n1": "use PNG",
         "![](talk.mp4)\n1": "would replace talk.mp4",
         f"> {'word ' * 900}\n1": "holds too much",
         "> \U000f1234\n1": "U+F1234",
@@ -57,21 +60,43 @@ def test_the_cache_is_never_used_through_a_link(explain, project, tmp_path):
     assert [path.name for path in (tmp_path / "yours" / "explain").iterdir()] == ["scratch"]
 
 
-def test_two_renders_do_not_share_a_folder(explain, project):
-    with cache.opened(project.resolve()):
-        assert explain("> a\n1", code=1).failed_with("another render")
+def test_the_check_names_a_voice_that_is_not_installed(explain, monkeypatch):
+    def problems(voice, code):
+        monkeypatch.setenv("KJ_VOICE", voice)
+        return [problem["message"] for problem in explain("> a\n1", "--check", code=code)["problems"]]
+
+    for program in ("no-piper", "/no/piper"):
+        assert f"KJ_VOICE runs {program}, which is not installed" in problems(f"{program} -m a.onnx", 1)[0]
+    for voice in ("if true; then cat a; fi", "RATE=2 cat a", "speak () { cat a; }; speak", "$HOME/speak"):
+        assert problems(voice, 0) == []
+
+
+def test_two_renders_in_a_folder_take_turns(tmp_path):
+    events = []
+
+    async def render(name):
+        async with cache.opened(tmp_path, events.append):
+            events.append(f"{name} begins")
+            await asyncio.sleep(0)
+            events.append(f"{name} ends")
+
+    async def both():
+        await asyncio.gather(render("a"), render("b"))
+
+    asyncio.run(both())
+    assert events == ["a begins", f"waiting for another render in {tmp_path}", "a ends", "b begins", "b ends"]
 
 
 def test_the_cache_keeps_what_was_used_and_the_newest_of_the_rest(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "SPARE_BYTES", 10_000)
-    with cache.opened(tmp_path) as store:
-        pieces = [store.piece(cache.key_of(n), "pcm", lambda: bytes(5000)) for n in range(5)]
+    (tmp_path / "scratch").mkdir()
+    pieces = [cache.Cache(tmp_path).piece(cache.key_of(n), "pcm", lambda: bytes(5000)) for n in range(5)]
     for age, path in enumerate(pieces):
         os.utime(path, (age, age))
-    with cache.opened(tmp_path) as store:
-        store.piece(cache.key_of(0), "pcm", bytes)
-        store.prune()
-    assert {path.name for path in store.folder.iterdir()} == {".gitignore", *(pieces[n].name for n in (0, 3, 4))}
+    store = cache.Cache(tmp_path)
+    store.piece(cache.key_of(0), "pcm", bytes)
+    store.prune()
+    assert {path.name for path in store.folder.iterdir()} == {"scratch", *(pieces[n].name for n in (0, 3, 4))}
 
 
 @pytest.mark.parametrize("size", [Size(320, 180), Size(180, 320)])

@@ -1,13 +1,14 @@
 """Keeps each piece of a video under the hash of its inputs, in a folder that git and checkpoints pass over."""
 
+import asyncio
 import fcntl
 import hashlib
 import os
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from kaijutsu.types.errors import KjError
 _RECIPE = 3
 # The most that is kept beyond what the latest render used.
 SPARE_BYTES = 256 * 2**20
+_RETRY_SECONDS = 0.2
 _PIECE = re.compile(r"[0-9a-f]{64}\.\w+")
 
 
@@ -69,9 +71,17 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
-@contextmanager
-def opened(beside: Path) -> Iterator[Cache]:
-    """For one render at a time. `beside` is a real path."""
+def _took(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@asynccontextmanager
+async def opened(beside: Path, notify: Callable[[str], None]) -> AsyncIterator[Cache]:
+    """Renders take turns at it. `beside` is a real path."""
     folder = beside / ".kj" / "explain"
     # A confined command could have left a link here, for a person's render to write and prune through.
     if folder.resolve() != folder:
@@ -81,10 +91,11 @@ def opened(beside: Path) -> Iterator[Cache]:
         ignore.write("*\n")
     lock = os.open(folder, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise KjError(f"another render is under way in {beside}", "try again when it has ended") from None
+        if not _took(lock):
+            notify(f"waiting for another render in {beside}")
+            # A blocking flock would not end at Ctrl+C.
+            while not _took(lock):
+                await asyncio.sleep(_RETRY_SECONDS)
         cache = Cache(folder)
         emptied(cache.scratch)
         try:

@@ -15,6 +15,7 @@ from kaijutsu.workflows.explaining.cards import BACKGROUND
 # Pillow reads others by starting other programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "TIFF")
 _KINDS = "use PNG, JPEG, WebP, AVIF, BMP, TIFF or PDF, or a clip: MP4, WebM, MOV, MKV, AVI or GIF"
+_CONVERT = "make a PNG of it, as with `ffmpeg -width 1920 -i NAME.svg NAME.png` or rsvg-convert"
 _WIDEST_PAGE = 6000
 
 
@@ -53,7 +54,8 @@ def _opened(source: Path | io.BytesIO, name: str) -> Image.Image:
             upright = ImageOps.exif_transpose(image)
             return (upright.point(lambda level: level / 256) if upright.mode == "I;16" else upright).convert("RGBA")
     except UnidentifiedImageError as error:
-        raise KjError(f"{name} is not a picture that can be shown", _KINDS) from error
+        hint = _CONVERT if name.lower().endswith(".svg") else _KINDS
+        raise KjError(f"{name} is not a picture that can be shown", hint) from error
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise KjError(f"{name} cannot be read: {error}", "make it again, or smaller") from error
 

@@ -52,7 +52,7 @@ async def check(order: Order) -> Explained:
 
 
 async def render(order: Order, wants_frames: bool) -> Explained:
-    with cache.opened(order.video.parent) as store:
+    async with cache.opened(order.video.parent, order.notify) as store:
         checked, shots = await _checked(order, store)
         if not all(problem.is_warning for problem in checked.problems):
             return checked

@@ -24,7 +24,8 @@ def frame(take: Take, picture: Path) -> bytes:
 def write(takes: Sequence[Take], frames: Sequence[Path], folder: Path) -> list[Path]:
     written, each = [], _COLUMNS * _ROWS
     for first in range(0, len(takes), each):
-        images = [Image.open(io.BytesIO(path.read_bytes())) for path in frames[first : first + each]]
+        # A confined command can write the cache, and Pillow reads some formats by starting other programs.
+        images = [Image.open(io.BytesIO(path.read_bytes()), formats=["PNG"]) for path in frames[first : first + each]]
         width, height = images[0].width + _GAP, images[0].height + _LABEL
         sheet = Image.new("RGB", (_COLUMNS * width + _GAP, -(-len(images) // _COLUMNS) * height + _GAP), "#555")
         for place, (take, image) in enumerate(zip(takes[first:], images, strict=False)):

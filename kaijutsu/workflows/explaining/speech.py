@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 import threading
 from contextlib import nullcontext
@@ -21,6 +22,8 @@ CHARACTERS_A_SECOND = 16
 _HINT = "KJ_VOICE must read words on its standard input, and write WAV to its standard output"
 # What follows > is written, and so says nothing of the voice.
 _WORD = re.compile(r""">+\s*(?:"[^"]*"|\S+)|'([^']*)'|"([^"]*)"|([^\s"'=|;&<>()]+)""")
+# A first word that the shell takes just as it stands, and that names no new function.
+_PROGRAM = re.compile(r"[\w./+-]+(?=\s|$)(?!\s*\()")
 _SOUNDS = (".wav", ".flac", ".ogg", ".aiff", ".mp3")
 _STEP = RATE // 200
 # Of the loudest step: 40 dB down.
@@ -32,6 +35,11 @@ class Voice:
         if not (command := voice.command()):
             raise programs.Missing(
                 "there is no voice", "run `sudo apt install espeak-ng`, or set KJ_VOICE to a command that speaks"
+            )
+        if (program := _PROGRAM.match(voice.configured())) and not _can_run(program[0]):
+            raise programs.Missing(
+                f"KJ_VOICE runs {program[0]}, which is not installed here",
+                "install it and put its folder on PATH, or unset KJ_VOICE to use espeak-ng",
             )
         self._command = command
         # One narration at a time: a user's command may pass its sound through a file with a fixed name.
@@ -58,6 +66,11 @@ class Voice:
         if not len(heard := np.flatnonzero(levels > max(levels.max(initial=0) * _SILENCE, 4))):
             raise KjError("the voice said nothing", "write it in words, or set KJ_VOICE to a voice for this language")
         return samples[heard[0] * _STEP : (heard[-1] + 1) * _STEP].tobytes()
+
+
+def _can_run(word: str) -> bool:
+    """The shell is asked, since the word may be one of its own."""
+    return subprocess.run(["/bin/sh", "-c", 'command -v -- "$0"', word], capture_output=True).returncode == 0
 
 
 def _words(command: str) -> list[str]:
