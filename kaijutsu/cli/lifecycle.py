@@ -116,8 +116,8 @@ async def up(
     elif not await launch.bring_up(caller, settings):
         caller.notify("The kernel is already up." + (" To change its settings, `kj down` first." if asked else ""))
     elif not detach:
-        await _show_log(caller)
-        return await down.run(caller)
+        # If it was stopped from elsewhere, whatever runs by now is somebody else's kernel.
+        return await down.run(caller) if await _show_log(caller) else Stopped(True)
     return await _with_link(caller)
 
 
@@ -172,18 +172,19 @@ async def _local_status(caller: Caller) -> Status:
     )
 
 
-async def _show_log(caller: Caller) -> None:
-    """Until a signal comes, or the kernel is stopped from elsewhere."""
-    stop = asyncio.Event()
+async def _show_log(caller: Caller) -> bool:
+    """Until the kernel is stopped from elsewhere, or a signal comes. Returns whether one came."""
+    stop, supervisor = asyncio.Event(), control.supervisor_pid(caller.home)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     caller.notify(_show(await _with_link(caller)) + "\nCtrl+C stops the kernel.")
     with caller.home.kernel_log.open(errors="replace") as log:
         log.seek(0, 2)
-        while control.supervisor_pid(caller.home) and not stop.is_set():
+        while supervisor and control.supervisor_pid(caller.home) == supervisor and not stop.is_set():
             if os.fstat(log.fileno()).st_size < log.tell():
                 log.seek(0)  # It was rotated.
             for line in log.readlines():
                 caller.notify(line.rstrip())
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), 0.5)
+    return stop.is_set()

@@ -144,6 +144,20 @@ def test_ctrl_c_stops_a_kernel_in_the_foreground(installed):
 
 
 @pytest.mark.slow
+def test_a_foreground_kernel_that_was_stopped_from_elsewhere_leaves_the_next_one_alone(installed):
+    with installed.start("up") as foreground:
+        assert any("Ctrl+C" in line for line in foreground.stderr)
+        foreground.send_signal(signal.SIGSTOP)
+        try:
+            installed.json("down")
+            started = installed.json("up", "--detach")
+        finally:
+            foreground.send_signal(signal.SIGCONT)
+        assert foreground.wait(60) == 0
+    assert installed.json("status")["supervisor_pid"] == started["supervisor_pid"]
+
+
+@pytest.mark.slow
 def test_another_postgres_is_used_without_superuser_and_left_running(installed, empty_url):
     outside = {"KJ_DATABASE_URL": empty_url}
     assert installed("tour", env=outside).code == 0
