@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kaijutsu.providers.carried import OF_MESSAGE
-from kaijutsu.providers.wire import effort_of
+from kaijutsu.providers.wire import effort_field, effort_of
 from kaijutsu.types.messages import Message, Part, ProviderFault, Request, StreamEvent, Text, Thinking, ToolCall
 from kaijutsu.types.records import Backend
 
@@ -61,8 +61,8 @@ async def watch(provider: Provider, backend: Backend, request: Request) -> Async
 def _unwanted(kind: str, request: Request, refusal: str) -> set[str]:
     """The fields of our own choosing that a refusal is about."""
     said, options = refusal.partition(": ")[2], request.options
-    if options.is_hurried and kind != "anthropic" and effort_of(request) and _ABOUT_EFFORT.search(said):
-        return {"reasoning_effort"}
+    if options.is_hurried and kind != "anthropic" and (level := effort_of(request)) and _ABOUT_EFFORT.search(said):
+        return {effort_field(level)}
     optional = {*_instead(kind), *_carried_names(request)} - {*options.omitted, *options.extra}
     return optional & set(re.findall(r"\w[\w-]*", said)) if _UNWANTED.search(refusal) else set()
 

@@ -12,22 +12,28 @@ Item = dict[str, Any]
 BREAKPOINT = {"type": "ephemeral"}
 # OpenAI's models that reason.
 REASONS = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
-# The least effort of those that refuse "none". The pro models have only one level.
+# The levels to try, least first, for models known to refuse "none". Each one refused costs a call.
 _LEAST_EFFORTS = {
-    r".*-pro\b": None,
-    r"o\d|.*codex|gpt-oss": "low",
-    r"gpt-5(?![.\d])": "minimal",
-    r"gpt-[34]|.*-chat": None,
+    r"gpt-[34]|gpt-.*-chat|gpt-5-pro": [],
+    r"gpt-.*-pro\b": ["medium"],
+    r"o\d|.*codex|gpt-oss|gpt-.*-astra|gpt-6\.\d+-sol|gemini-.*-pro": ["low"],
+    r"gpt-5(?![.\d])|gemini-[3-9]": ["minimal", "low"],
 }
 _LONGEST_OPENAI_ID = 40
 
 
 def effort_of(request: Request) -> str | None:
-    """In OpenAI's protocols. A level that we chose, unlike one that was cast, is given up if the server refuses it."""
-    if not request.options.is_hurried or "reasoning_effort" in request.options.omitted:
+    """In OpenAI's protocols. A level that we chose, unlike one that was cast, gives way to the next if refused."""
+    if not request.options.is_hurried:
         return request.options.effort
-    model = request.model.removeprefix("openai/")
-    return next((effort for models, effort in _LEAST_EFFORTS.items() if re.match(models, model)), "none")
+    model = request.model.rpartition("/")[2]
+    levels = next((levels for models, levels in _LEAST_EFFORTS.items() if re.match(models, model)), ["none", "low"])
+    return next((level for level in levels if effort_field(level) not in request.options.omitted), None)
+
+
+def effort_field(level: str) -> str:
+    """How a refused level is listed among a request's omissions."""
+    return f"reasoning_effort={level}"
 
 
 def in_dialect(dialect: str, message: Message) -> list[Part]:
