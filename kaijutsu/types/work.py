@@ -106,6 +106,7 @@ class PhraseJob(Struct, frozen=True, tag_field="kind", tag="phrase"):
     others: tuple[str, ...] = ()
     # The player's last phrase, in ABC.
     previous: str | None = None
+    compass: tuple[str, str] | None = None
 
 
 Job = TurnJob | RcJob | SummaryJob | PhraseJob

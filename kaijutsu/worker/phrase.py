@@ -32,7 +32,9 @@ async def judge_phrase(db: Database, holder: Holder, job: PhraseJob) -> None:
 
 def _read(reply: str, job: PhraseJob) -> tuple[Phrase, str]:
     """Written afresh, the band hears the notes and nothing else that the reply held."""
-    asked = Asked(job.player, job.is_drums, job.key, job.meter, job.bars, job.first_bar, job.others, job.previous)
+    asked = Asked(
+        job.player, job.is_drums, job.key, job.meter, job.bars, job.first_bar, job.others, job.previous, job.compass
+    )
     phrase = read_reply(reply, asked)
     notes = [note for note in phrase.notes if note.onset >= 0]
     return phrase, write_abc(Score(notes, phrase.length, key=job.key, meter=job.meter), header=False).strip()

@@ -197,3 +197,14 @@ def test_drums_are_known_by_the_names_that_people_give_them():
     }
     names |= {"Hi Tom": 50, "floortom": 43, "tom1": 50, "cross-stick": 37, "Kick (BD)": 36, "congas": 63, "sax": None}
     assert {name: drum_named(name) for name in names} == names
+
+
+def test_a_row_that_says_the_same_again_keeps_that_drum():
+    reply = f"kick: {KICK} |\nsnare: (same as before)\nhat: {HAT} |"
+    assert hits(reply, bars=1, previous="C,,2 D,,2 C,,2 D,,2 |") == BAR
+    assert read(reply).repairs == ["the snare row had no steps, and was silent"]
+
+
+def test_a_reply_with_only_unknown_drums_is_told_so():
+    with pytest.raises(KjError, match='no drum called "bodhran"'):
+        read(f"bodhran: {KICK} |")

@@ -346,6 +346,57 @@ def test_bars_that_are_far_off_are_refused_for_their_length(reply, bars, words):
         read_reply(reply, ask(bars=bars))
 
 
+HIGH, LOW = ["[FAd]4 [FAd]4 | [GBd]8 |", "e2 g2 a4 | d8 |"], ["D,4 A,,4 | G,,8 |", "A,,8 | D,8 |"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [" ".join(HIGH), " ".join(LOW)],
+        [HIGH[0], LOW[0], "", HIGH[1], LOW[1]],
+        ["Here you go:", "```", *LOW, "", *HIGH, "```"],
+    ],
+)
+def test_a_keyboards_high_and_low_lines_are_its_hands(lines):
+    phrase = assert_meant("\n".join(lines), f"V:1\n{' '.join(HIGH)}\nV:2\n{' '.join(LOW)}", player="piano")
+    assert "its high and low lines were played together, as two hands" in phrase.repairs
+
+
+def test_other_lines_are_not_taken_for_hands():
+    high, low = " ".join(HIGH), " ".join(LOW)
+    assert_meant(f"{high}\n{low}", high)
+    assert_meant(f"{high}\n{OTHER}", high, player="piano")
+    assert_meant(f"{high}\nOr lower:\n{low}", high, player="piano")
+    assert_meant(f"{HIGH[0]}\n{LOW[0]}", f"{HIGH[0]} {LOW[0]}", player="piano")
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant", "before"),
+    [
+        ("D - F - A - - - | G2 - - B - d - |", "D2 F2 A4 | G4 B2 d2 |", 0),
+        ("D . F . A . . . | G . B . d2 . . |", "Dz Fz Az z2 | Gz Bz d2 z2 |", 0),
+        ("D2 F2 A4 - | A2 Bn2 d4 |", "D2 F2 A4- | A2 =B2 d4 |", 0),
+        ("Pickup: E F |\nD2 F2 A4 | G2 B2 d4 |", "E F | D2 F2 A4 | G2 B2 d4 |", 1),
+        (
+            "Let me think about what would suit the band here.\n" * 50 + "D2. F A4 | G2 Bb2 d4 |",
+            "D3 F A4 | G2 B2 d4 |",
+            0,
+        ),
+    ],
+    ids=["dashes", "dots", "natural", "pickup", "long"],
+)
+def test_notations_of_a_models_own(reply, meant, before):
+    assert_meant(reply, meant, before, bars=2)
+
+
+@pytest.mark.parametrize(
+    ("reply", "sides"), [("D2 F2 A4 |", ["above"]), ("D,,,4 C,,,4 |", ["below"]), ("E,,,2 G,2 A4 |", [])]
+)
+def test_a_player_is_told_of_a_phrase_in_the_wrong_octave(reply, sides):
+    phrase = assert_meant(reply, reply, bars=1, compass=("E,,,", "G,"))
+    assert re.findall(r"lay (\w+) your range", " ".join(phrase.repairs)) == sides
+
+
 PIECES = [
     *BARS,
     *"|\n:[]()\"%`,'#b.-x&>{}0234/ ",

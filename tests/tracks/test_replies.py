@@ -114,9 +114,11 @@ def test_all_that_a_prompt_shows_can_be_read(band):
     ]:
         assert struck(read_reply(shown, asked).notes) == struck(meant)
 
-    example, legend = re.search(
-        r"like this bar:\n(.*?)\nx is a hit.*The drums are (.*?)\.", prompt_for(band, "kit"), re.S
-    ).groups()
+    jobs = "select argument -> 'compass' from kernel.job where argument ->> 'player' = 'rhodes'"
+    assert band.kernel.value(jobs) == ["E,,,", "G,"]
+    prompt = prompt_for(band, "kit")
+    assert "Key:" not in prompt
+    example, legend = re.search(r"like this bar:\n(.*?)\nx is a hit.*The drums are (.*?)\.", prompt, re.S).groups()
     assert len(read_reply(example, Asked(is_drums=True, bars=1)).notes) == 10
     named = re.split(", | and ", legend)
     played = read_reply("\n".join(f"{name}: x... |" for name in named), Asked(is_drums=True, bars=1))
@@ -179,6 +181,23 @@ def test_a_musician_thinks_little_and_answers_briefly_unless_its_cast_says_other
     band.kernel.run("select kj.clear_cast('musician')")
     assert cast(max_tokens=4000) == (4000, True)
     assert cast(extra=Jsonb({"thinking": {"type": "adaptive"}})) == (4000, False)
+
+
+def test_a_player_of_another_type_is_hurried_while_it_is_seated_and_the_rest_of_its_type_never(band):
+    def hurried():
+        sql = "select c.label from kernel.casting m join kernel.context c on c.id = m.context_id"
+        return [label for (label,) in band.kernel.rows(f"{sql} where m.max_tokens = 2048 and options ? 'is_hurried'")]
+
+    band.kernel.run("select kj.register_types('{soloist}')")
+    for label in ("jam/sax", "idle"):
+        band.kernel.run("select kj.create_context(%s, 'soloist', model => 'fake/model')", label)
+    band.do("attach_player", "sax", "soloist")
+    band.kernel.skip_rc()
+    band.do("play_track", "8 s")
+    prompt_for(band, "sax")
+    assert hurried() == ["jam/sax"]
+    band.do("detach_player", "sax")
+    assert hurried() == []
 
 
 def test_a_persons_part_is_mended_too(kj, kernel):

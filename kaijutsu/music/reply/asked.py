@@ -24,6 +24,8 @@ class Asked(Struct, frozen=True):
     others: tuple[str, ...] = ()
     # The player's last phrase, in ABC.
     previous: str | None = None
+    # Its instrument's lowest and highest notes, in ABC.
+    compass: tuple[str, str] | None = None
 
     @property
     def bar(self) -> Fraction:

@@ -23,6 +23,7 @@ _SAME_AS = re.compile(r"\(?(?:same as|as in|as|like|repeat(?: of)?) (?:bar|measu
 _UNMARKED_LABEL = re.compile(
     r"^((?:bars?|measures?) [0-9]{1,7}+(?:-[0-9]{1,7}+)?+(?: \([^()]*\))?+)(?: ?-+)? +(?![^|]*:)", re.IGNORECASE
 )
+_PICKUP = re.compile(r"\b(?:pick-?up|anacrusis|upbeat|lead-in)\b", re.IGNORECASE)
 _SETTING = re.compile(r"\W*(?:key|meter|time|tempo|style|instrument|range)(?: signature)?\**:", re.IGNORECASE)
 _WRAPPED = re.compile(r"\$*\\boxed\{(.*)\}\$*|_(.*\|)_|\[(?![|0-9])([^\[\]|]*+\|.*)\]")
 _BAR_LINE = re.compile(r"(:*+\[?\|[|\]]*+:*+|::)")
@@ -34,7 +35,7 @@ _COMMENT = re.compile(r"%(?!\s*(?:\||$))|(?<=[^|\s]) ?%|(?<!\S)(?://|# |<-|->|--
 _ASIDE = re.compile(r"(?<=\|) *+\([^()|0-68]*+\|[^()0-68]*+\)$|\([^()|]*+\)|\[[^\[\]|]*+\]|\{[^{}|]*+\}")
 _MUSIC = re.compile(
     r"(?:[A-Ga-gzxZ0-9_^=,'/#♭♮()\[\]{}<>.~&+\\\0-]|(?<![A-Za-z])[rRX](?![A-Za-z])"
-    r"|[THLuv](?=[_^=]?[A-Ga-g][,']*[0-9]))++|p{1,3}|m[pf]"
+    r"|(?<=[A-Ga-g,'])n(?=[,']*[0-9/])|[THLuv](?=[_^=]?[A-Ga-g][,']*[0-9]))++|p{1,3}|m[pf]"
 )
 _NOTE = re.compile(r"[A-Ga-gzxZXrR]")
 _CHORD = re.compile(rf"[\[(]?(?:{CHORD}|N\.?C\.?)[\])]?[.,]?|[%/-]")
@@ -71,8 +72,10 @@ class Line(Struct):
 class Finder:
     """Where words and notes could be told apart in two ways, the one that fills a bar is taken."""
 
-    def __init__(self, asked: Asked, unit: str, *, has_repeats: bool) -> None:
+    def __init__(self, asked: Asked, unit: str, *, has_repeats: bool, is_long: bool) -> None:
         self._asked, self._unit, self._has_repeats = asked, unit, has_repeats
+        # Each doubt doubles the readings to try. The passage that is chosen is read with them all.
+        self._habits = Habits(most_doubts=1) if is_long else Habits()
 
     def find(self, text: str) -> Line | None:
         text = BULLET.sub("", text, count=1)
@@ -106,7 +109,7 @@ class Finder:
         ):
             text = re.sub(r" / |; ", " | ", text)
         cells = self._cells(text, line)
-        if not cells or self._is_chart([cell.text for cell in cells]):
+        if not cells or self._is_chart([cell.text for cell in cells], line.label):
             return None
         line.has_bar_lines = "|" in text
         for cell in cells:
@@ -174,7 +177,7 @@ class Finder:
         return after if self._nearly_fills(after) or re.search(r"[A-Ga-g][,']*[0-9,]", after) else ""
 
     def _length(self, text: str) -> Fraction:
-        spelt = respell(re.sub(r"^-+ | -+$", "", text), self._unit, self._asked.meter, (self._asked.bar,), Habits())
+        spelt = respell(re.sub(r"^-+ | -+$", "", text), self._unit, self._asked.meter, (self._asked.bar,), self._habits)
         return length_of(spelt.text, self._unit, self._asked.meter) or Fraction(0)
 
     def _fills(self, text: str) -> bool:
@@ -194,13 +197,15 @@ class Finder:
             return False
         return self._length(text) >= self._asked.bar * (Fraction(1, 2) if tokens[2:] else Fraction(3, 4))
 
-    def _is_chart(self, cells: list[str]) -> bool:
+    def _is_chart(self, cells: list[str], label: str) -> bool:
         """C | F | G7 | is well-formed ABC, but its bars are not full."""
         tokens = [_tokens(cell) for cell in cells]
         if not all(_CHORD.fullmatch(token) for cell in tokens for token in cell) or set(cells) == {AGAIN}:
             return False
         if any(_SURE_CHORD.fullmatch(token) for cell in tokens for token in cell):
             return True
+        if _PICKUP.search(label):
+            return False
         is_sparse = all(len(cell) <= 2 for cell in tokens) and (len(cells) > 1 or len(cells[0]) > 1)
         return is_sparse and 2 * sum(map(self._fills, cells)) <= len(cells) - 1
 
@@ -245,7 +250,7 @@ def _without_asides(text: str, line: Line) -> str:
             return ""
         inner = aside[0][1:-1]
         is_count = aside[0][0] == "(" and aside[0] != "(3)" and not _NOTE.search(inner)
-        is_kept = masked(aside[0]).startswith("\0") or (_is_music(inner) and not is_count) or _CHORD.fullmatch(aside[0])
+        is_kept = masked(aside[0]).startswith("\0") or (is_music(inner) and not is_count) or _CHORD.fullmatch(aside[0])
         if (
             is_kept
             or body[aside.end() : aside.end() + 1].isdigit()
@@ -266,7 +271,7 @@ def _without_comment(text: str, line: Line) -> str:
         if comment[0].strip() == "%":
             return text[: comment.start()]
         _, bar_line, before = text[label : comment.start()].rpartition("|")
-        follows_music = _is_music(before) and bool(_NOTE.search(before))
+        follows_music = is_music(before) and bool(_NOTE.search(before))
         if (bar_line or follows_music) and "|" not in text[comment.end() :]:
             line.has_remarks = True
             return text[: comment.start()]
@@ -283,19 +288,19 @@ def _tokens(text: str) -> list[str]:
     return [text[found.start() : found.end()] for found in re.finditer(r"\S+", masked(text))]
 
 
-def _is_music(text: str) -> bool:
+def is_music(text: str) -> bool:
     return all(_MUSIC.fullmatch(token) or _SURE_CHORD.fullmatch(token) for token in OPAQUE.sub("\0", text).split())
 
 
 def _is_word(token: str) -> bool:
     """H2 is neither a word nor a note, and is left for the reader to refuse."""
-    return not _is_music(token) and not re.search(r"[A-Za-z\]][,']*[0-9/]|^[_^=]*[A-Za-z],*$(?<!I)", token)
+    return not is_music(token) and not re.search(r"[A-Za-z\]][,']*[0-9/]|^[_^=]*[A-Za-z],*$(?<!I)", token)
 
 
 def _is_mostly_music(text: str) -> bool:
     tokens = _tokens(text)
     notes = sum(
-        _is_music(token) and not _SURE_CHORD.fullmatch(token) and not _WORDS.fullmatch(token) for token in tokens
+        is_music(token) and not _SURE_CHORD.fullmatch(token) and not _WORDS.fullmatch(token) for token in tokens
     )
     if all(map(_SURE_CHORD.fullmatch, tokens)):
         return False

@@ -1,6 +1,7 @@
 """Gathers a reply's lines of ABC into takes, each of which might be the phrase."""
 
 import re
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,8 @@ from kaijutsu.music.reply.wrapping import FENCE
 from kaijutsu.types.errors import KjError
 
 _MOST_BARS = 512
+# In characters.
+_LONG = 2000
 _SHOWN_AGAIN = re.compile(r"bars [0-9]+-[0-9]+, \S+: \(the same again\)")
 _NEXT_VOICE = re.compile(r"(?<=[|\]]) *(?=\[?V:|[RL]H:)")
 _REPEAT_IT = re.compile(r"\W*(?:repeat|play)(?: it| this| that)? ([2-9]) times", re.IGNORECASE)
@@ -51,7 +54,7 @@ class Passage(Take, kw_only=True):
 
 
 def passages(lines: list[str], asked: Asked) -> list[Passage]:
-    runs = _Runs(asked, has_repeats=any(":|" in line for line in lines))
+    runs = _Runs(asked, has_repeats=any(":|" in line for line in lines), is_long=sum(map(len, lines)) > _LONG)
     for line in lines:
         for voice in _NEXT_VOICE.split(line):
             runs.read(voice)
@@ -119,10 +122,11 @@ def _extend(passage: Passage, run: Passage, asked: Asked) -> bool:
 class _Runs:
     """Lines of music with nothing between them but fields and comments."""
 
-    def __init__(self, asked: Asked, *, has_repeats: bool) -> None:
+    def __init__(self, asked: Asked, *, has_repeats: bool, is_long: bool) -> None:
         self.found: list[Passage] = []
         self.has_words = False
-        self._asked, self._has_repeats = asked, has_repeats
+        self._asked = asked
+        self._finder = partial(Finder, asked, has_repeats=has_repeats, is_long=is_long)
         self._is_fenced = False
         self._hand = ""
         self._begin_tune()
@@ -150,8 +154,7 @@ class _Runs:
                 self._field(letter, value)
             if not text or (text.startswith("%") and "|" not in text[:4]):
                 return
-            finder = Finder(self._asked, self._headers[self._voice].unit, has_repeats=self._has_repeats)
-            if line := finder.find(text):
+            if line := self._finder(self._headers[self._voice].unit).find(text):
                 self._add(line)
                 remark = text.rpartition("|")[2]
                 self._words = [remark] if line.has_remarks and "|" in text and tone_of(remark) == "correction" else []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import combinations
+from itertools import combinations, islice
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ CHORD = rf"[A-G][#b♭]?(?:{_EXTRA}){{0,6}}+(?:/(?:[A-G][#b♭]?|9))?"
 # Unlike G7 or C, it could not be a note.
 SURE_CHORD = rf"(?=[A-G][#b♭]?[0-9]{{0,2}}(?:maj|dim|aug|sus|alt|[mM°øΔ]|-7|(?<=[79])\(?[#b][0-9])){CHORD}"
 
-_SIGNS = {"#": "^", "##": "^^", "^": "^", "♭": "_", "b": "_", "_": "_", "♮": "=", "=": "="}
+_SIGNS = {"#": "^", "##": "^^", "^": "^", "♭": "_", "b": "_", "_": "_", "♮": "=", "n": "=", "=": "="}
 _HEAD = r"[_^=]{0,2}[A-Ga-g][,']*"
 _STACK = re.compile(r"\[[^\[\]]*\]")
 _LONGEST = 1000
@@ -35,6 +35,8 @@ class Habits(Struct, frozen=True):
     avoids_b_for_flat: bool = False
     # It begins its bars with chord symbols that have no quotes.
     names_chords: bool = False
+    # How many doubtful spellings are weighed in one bar.
+    most_doubts: int = 4
 
 
 class Respelt(Struct, frozen=True):
@@ -66,7 +68,8 @@ def respell(text: str, unit: str, meter: str, wanted: tuple[Fraction, ...], habi
         return plain
     # Without the habit, "gab" or a lone "C" in a bar that is an eighth long is a slip of counting.
     likely = [*_DOUBTFUL, *[_ANY_FLAT] * habits.names_notes, *[_LONE_LETTER] * habits.names_chords]
-    doubts = [rule for rule in likely if _applied(text, [rule], habits).text != plain.text][:4]
+    changing = (rule for rule in likely if _applied(text, [rule], habits).text != plain.text)
+    doubts = list(islice(changing, habits.most_doubts))
     readings = [
         _applied(text, list(rules), habits) for n in range(len(doubts)) for rules in combinations(doubts, n + 1)
     ]
@@ -105,6 +108,10 @@ def _dotted(found: re.Match[str]) -> str:
     return found[1] + str(Fraction(int(found[2] or 1) * 3, 2))
 
 
+def _held(found: re.Match[str]) -> str:
+    return found[1] + str(int(found[2] or 1) + found[3].count("-"))
+
+
 def _stack_flats(found: re.Match[str], habits: Habits) -> Iterator[re.Match[str]]:
     """A chord is as long either way. But chords are written upwards, and few notes lie above b."""
     for flat in _CAPITAL_FLAT.pattern.finditer(found[0]):
@@ -121,7 +128,7 @@ _SURE = [
     _rule(rf"(?<!\S)[\[({{]?{SURE_CHORD}(?:[\])}}]|(?!\S))(?![0-9/])", ""),
     _rule(rf"(?<!\S)'{CHORD}'", ""),
     _rule(r"(?<!\S)(p{1,3}|m[pf])(?!\S)", r"!\1!"),
-    _sign_after("A-Ga-g", r"(?P<sign>##|[#♭♮]|[\^_=](?![\^_=]?[A-Ga-g]))"),
+    _sign_after("A-Ga-g", r"(?P<sign>##|[#♭♮]|n(?=[,']*[0-9/])|[\^_=](?![\^_=]?[A-Ga-g]))"),
     # Nobody writes the B below middle C as b,, would have it.
     _sign_after("ABDEG", "(?P<sign>b)(?=[0-9/]*,)"),
     _rule(r"[_^=]?(?P<letter>[ABDEG])(?P<octave>,++)(?P<sign>b)", _sign_first, names_notes=True),
@@ -145,6 +152,8 @@ _DOUBTFUL = [
     _rule(rf"(?<!\S)(?:[\[({{]{CHORD}[\])}}]|[A-G][b#]?(?:7|9|13)|\([a-g]{{3,}}\))(?!\S)", ""),
     _rule(rf"\(((?:{_HEAD} ?){{3}})\)3?(?![0-9/])", r"(3\1"),
     _rule(rf"[({{<]((?:{_HEAD} ?){{2,8}})[)}}>]", r"[\1]"),
+    _rule(r"([A-Ga-gz\]][,']*+)([0-9]?)((?: +-(?!\S))++)", _held),
+    _rule(r"(?<!\S)\.(?!\S)", "z"),
     _rule(r"[ZX](?=[0-9/]|\s|$)", "z"),
 ]
 

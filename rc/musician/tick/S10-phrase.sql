@@ -10,7 +10,7 @@ select kj.request_phrase('.', concat_ws(e'\n',
     || 'A row of one bar repeats; otherwise write all of its bars. The drums are kick, snare, rim, clap, hat, '
     || 'open-hat, pedal-hat, ride, bell, crash, high-tom, mid-tom, low-tom, floor-tom, cowbell, tambourine, shaker, '
     || 'claves, high-conga and low-conga.',
-  'Key: ' || b.key,
+  case when not b.is_drums then 'Key: ' || b.key end,
   case when not b.is_drums then concat_ws(': ', 'The key signature applies', b.signature) || '.' end,
   'Meter: ' || b.meter,
   'Tempo: ' || round(b.bpm),

@@ -7,13 +7,14 @@ declare
   booked record;
   turn bigint;
 begin
-  select b.*, t as track, c.name as player, c.channel = 9 as is_drums into booked
+  select b.*, t as track, c.name as player, c.program, c.channel = 9 as is_drums into booked
   from kernel.chair c join kernel.booking b on b.chair_id = c.id join kernel.track t on t.id = c.track_id
   where c.context_id = target and c.detached_at is null and b.answered_at is null and b.turn_id is null;
   if not found then
     raise 'this context has no phrase booked and not yet asked for'
       using errcode = 'KJM16', hint = 'select kj.request_phrase(''.'', PROMPT) from kj.book_phrase(''.'')';
   end if;
+  update kernel.context c set is_hurried = true where c.id = target and not c.is_hurried;
   turn := kj.drive(context, prompt);
   update kernel.turn t set is_unattended = true where t.id = turn;
   update kernel.booking set turn_id = turn where chair_id = booked.chair_id and phrase = booked.phrase;
@@ -24,6 +25,9 @@ begin
     'others', array(
       select c.name from kernel.chair c
       where c.track_id = (booked.track).id and c.detached_at is null and c.id <> booked.chair_id
+    ),
+    'compass', (
+      select array[i.lowest, i.highest] from kernel.instrument i where i.program = booked.program and not booked.is_drums
     ),
     'previous', (
       select case when b.key <> booked.key then format('[K:%s] ', b.key) else '' end || b.abc from kernel.booking b
