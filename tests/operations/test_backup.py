@@ -15,7 +15,7 @@ from tests.upgrades.fill import fill
 
 # What a restore ends, or a backup leaves out, and so all that may differ.
 ENDED = {"job", "worker", "login_code", "question", "keyed_request", "reader", "attachment", "token", "release"}
-SETTLED = {"head", "turn", "background", "track", "booking", "model_call", "segment", "hold"}
+SETTLED = {"head", "turn", "background", "track", "booking", "model_call", "segment", "hold", "schedule"}
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_a_full_kernel_comes_back_whole_and_starts_nothing(kj, kernel, home, pro
             assert kj.turn("Go on", "asking").code == kj.turn("Go on", "running").code == 0
         assert not is_gone(process), "the restored kernel killed a process of the one that was backed up"
         assert (project / "started").read_text() == "once\n" and not (project / "asked").exists()
-        assert restored.column("select state from kj.tracks") == ["stopped"]
+        assert restored.column("select state from kj.tracks") == ["stopped", "stopped"]
         assert restored.rows("select * from mine")
     eventually(lambda: is_gone(process))
     assert files(restored_home / "config") == files(home.path / "config")

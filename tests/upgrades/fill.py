@@ -8,9 +8,12 @@ import os
 import shlex
 from pathlib import Path
 
+from kaijutsu.kernel import release
 from tests.support.nowhere import NOWHERE
 from tests.support.waiting import eventually
 
+FIRST_RELEASE = "20261225000600"
+LAST_WITHOUT_CHECKPOINTS = "20261225002300"
 SCRIPTS = {
     "chat": 'repeat = true\n[[reply]]\nthinking = "Hm."\ntext = "Noted, in a few streamed words: 会術 🎹"',
     "slow": 'pace = 0.03\nrepeat = true\n[[reply]]\ntext = "This reply is slow enough to leave deltas behind."',
@@ -42,6 +45,14 @@ SCRIPTS = {
         [[reply]]
         text = "Ran."
     """,
+    "make": """
+        [[reply]]
+        calls = [{ tool = "write", input = { path = "report.md", content = "# Findings" } }]
+        [[reply]]
+        calls = [{ tool = "shell", input = { command = "echo weights > model.pkl" } }]
+        [[reply]]
+        text = "Made."
+    """,
     "short": '[[reply]]\ntext = "Only one."',
 }
 PIXEL = bytes.fromhex(
@@ -50,7 +61,10 @@ PIXEL = bytes.fromhex(
 )
 
 
-def fill(kj, project, is_first_release=False):
+def fill(kj, project):
+    version = release.ours().migration
+    is_first_release = version == FIRST_RELEASE
+
     def do(lines):
         return [kj.json(*shlex.split(line)) for line in lines.strip().splitlines()][-1]
 
@@ -135,6 +149,8 @@ def fill(kj, project, is_first_release=False):
     eventually((project / "started").exists)
     if not is_first_release:
         _add_later_things(kj, do, project)
+    if version > LAST_WITHOUT_CHECKPOINTS:
+        _add_files_and_songs(kj, do, ask_of, project)
 
 
 def _write_blocks(do):
@@ -174,3 +190,27 @@ def _add_later_things(kj, do, project):
         search herons --words
     """)
     assert kj.turn("Within a budget", "talk").code == 0
+
+
+def _add_files_and_songs(kj, do, ask_of, project):
+    (folder := project.with_name("study")).mkdir()
+    (folder / "data.csv").write_text("a,b\n1,2\n")
+    do(f"context create maker --type coder --model make/model --cwd {folder}")
+    do('drive maker --prompt "Fit a model"')
+    do(f"ledger allow {ask_of('maker')}")
+    assert kj.wait("maker").code == 0
+    do(f"""
+        artefact promote maker model.pkl --name churn --input data.csv
+        fork maker --name other --files
+        trust {folder} --decline
+        schedule add nightly --cron "0 3 * * *" --zone Europe/Berlin --prompt Tidy --cwd {folder} --no-sandbox
+        context create doomed --model chat/model
+    """)
+    assert kj.turn("Spend a little", "doomed").code == 0
+    do("""
+        context delete doomed --confirm
+        cast set transcriber far/model
+        track seat song --create --chart blues --scripted
+        track direct song bass --fallback silence
+        track add song "CDEF GABc | CDEF GABc |"
+    """)

@@ -22,7 +22,6 @@ from tests.support.postgres import Postgres
 from tests.upgrades.fill import fill
 
 DUMPS = Path(__file__).with_name("dumps")
-FIRST_RELEASE = "20261225000600"
 
 
 class _Here(Command):
@@ -47,7 +46,7 @@ def save(programs):
         kj.json("up", "--detach", "--port", 0)
         os.environ.pop("PYTHONPATH", None)
         try:
-            fill(kj, project, version == FIRST_RELEASE)
+            fill(kj, project)
             dump = subprocess.check_output([programs / "pg_dump", "--inserts", "--no-owner", url], text=True)
         finally:
             kj("down")

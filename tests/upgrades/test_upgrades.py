@@ -14,6 +14,7 @@ from kaijutsu.kernel import release
 from kaijutsu.kernel.database import Database
 from tests.support.kernel import Kernel, text
 from tests.support.nowhere import NOWHERE
+from tests.upgrades.fill import LAST_WITHOUT_CHECKPOINTS
 
 DUMPS = sorted(Path(__file__).with_name("dumps").glob("*.sql.xz"))
 
@@ -44,6 +45,15 @@ READINGS = {
 }
 
 
+def version_of(dump):
+    return dump.name.partition(".")[0]
+
+
+def only_dumps(with_checkpoints):
+    chosen = [dump for dump in DUMPS if (version_of(dump) > LAST_WITHOUT_CHECKPOINTS) == with_checkpoints]
+    return pytest.mark.parametrize("templates", chosen, indirect=True, ids=version_of)
+
+
 def read(kernel, sql):
     return sorted(kernel.column(f"select r::text from ({sql}) r"))
 
@@ -56,7 +66,7 @@ def migrate(url):
     return asyncio.run(run())
 
 
-@pytest.fixture(scope="module", params=DUMPS, ids=lambda path: path.name.partition(".")[0])
+@pytest.fixture(scope="module", params=DUMPS, ids=version_of)
 def templates(request, postgres):
     """The names of the saved database, with an operator's own view over each public one, and of its upgrade."""
     old, new = (f"test_{uuid.uuid4().hex}" for _ in range(2))
@@ -159,6 +169,7 @@ def test_work_that_was_under_way_is_finished_once(kernel):
     assert kernel.turn("talk").state == "completed" and "An edited note, and more" in kernel.contents("talk")
 
 
+@only_dumps(with_checkpoints=False)
 def test_a_coder_gets_the_newer_tools_once_and_a_narrowed_one_does_not(kernel):
     def after_a_turn(context):
         kernel.run("select kj.drive(%s, 'go'), kj.interrupt(%s)", context, context)
@@ -172,6 +183,7 @@ def test_a_coder_gets_the_newer_tools_once_and_a_narrowed_one_does_not(kernel):
     assert after_a_turn("code") == {"ask", "tasks", "web_search"}
 
 
+@only_dumps(with_checkpoints=False)
 def test_an_edit_that_was_recorded_without_its_mode_can_be_undone(old, kj, kernel, project):
     assert read(kernel, "select * from my_file_changes") == read(old, "select * from my_file_changes") != []
     (notes := project / "notes.txt").write_text("new\n")
@@ -180,6 +192,15 @@ def test_an_edit_that_was_recorded_without_its_mode_can_be_undone(old, kj, kerne
     assert [diff["change"] for diff in kj.json("diff", "code")] == ["modified"]
     assert kj.json("undo", "code")["restored"] == [str(notes)]
     assert (notes.read_text(), notes.stat().st_mode) == ("old\n", 0o100750)
+
+
+@only_dumps(with_checkpoints=True)
+def test_what_was_made_planned_and_charted_is_still_there(kj, kernel, project):
+    kj.json("artefact", "get", "churn", "--out", project / "model.pkl")
+    assert (project / "model.pkl").read_text() == "weights\n"
+    assert [diff["change"] for diff in kj.json("diff", "maker")] == ["added", "added"]
+    assert kernel.column("select name from kj.schedules") == ["nightly"]
+    assert kernel.value("select sum(bars) from kj.form where track = 'song'") > 36
 
 
 def test_the_embedded_cluster_is_started_by_the_major_version_that_made_it(tmp_path, monkeypatch):
