@@ -86,6 +86,14 @@ def test_a_slow_first_reply_is_played_once_it_comes_and_the_next_is_not_booked_f
     assert band.cells() == [(6, "repeat", 70), (7, "repeat", 70), (8, "repeat", 70), (9, "reply", 69)]
 
 
+def test_one_stalled_reply_in_mid_song_does_not_put_the_next_far_off(playing):
+    playing.at(7).tick()
+    for now in range(9, 100, 4):
+        playing.at(now).tick()
+    playing.at(100).reply("bass", 70)
+    assert (playing.player().outcome, playing.player().lead_seconds) == ("late", 16.5)
+
+
 def test_all_that_a_prompt_shows_can_be_read(band):
     band.seat("rhodes")
     band.kernel.run("select kj.attach_player('jam', 'kit', model => 'fake/model', drums => true)")

@@ -71,10 +71,12 @@ begin
     and not exists (select from kernel.booking good where good.chair_id = chair.id and good.notes is not null)
     and case when finish_phrase.notes is not null then kernel.require_notes(finish_phrase.notes) >= 0 end;
 
-  -- Only a call that ended well is a measure of speed: an outage is not the player's doing. The first
-  -- may have waited for the model to load, and taken at its word would put the next phrase far off.
+  -- Only a call that ended well is a measure of speed: an outage is not the player's doing. A single slow one
+  -- may have waited for the model to load, and taken at its word would put the next three phrases far off.
   update kernel.chair c set rotate_in = c.rotate_in - 1, seconds = (array(
-    select least(extract(epoch from m.ended_at - m.started_at), case c.seconds when '{}' then 8 end)::double precision
+    select least(
+      extract(epoch from m.ended_at - m.started_at), coalesce((select 12 + 2 * max(s) from unnest(c.seconds) s), 8)
+    )
     from kernel.model_call m
     where m.id = turn.model_call_id and m.state = 'done'
   ) || c.seconds)[:3]
