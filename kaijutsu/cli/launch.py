@@ -105,6 +105,15 @@ async def bring_down(home: Home) -> bool:
         return any([await _stop_supervisor(home), await server.stop(home)])
 
 
+async def clear_up(home: Home) -> None:
+    """Stops the Postgres that a dead supervisor left, unless someone has started another kernel on it since."""
+    from kaijutsu.cluster import server
+
+    with locked(home.run / "start.lock"):
+        if control.supervisor_pid(home) is None:
+            await server.stop(home)
+
+
 def address_of(
     host: str | None,
     name: str | None,

@@ -116,8 +116,10 @@ async def up(
     elif not await launch.bring_up(caller, settings):
         caller.notify("The kernel is already up." + (" To change its settings, `kj down` first." if asked else ""))
     elif not detach:
-        # If it was stopped from elsewhere, whatever runs by now is somebody else's kernel.
-        return await down.run(caller) if await _show_log(caller) else Stopped(True)
+        if await _show_log(caller):
+            return await down.run(caller)
+        await launch.clear_up(caller.home)
+        return Stopped(True)
     return await _with_link(caller)
 
 

@@ -43,6 +43,7 @@ def test_two_terminals_start_one_private_kernel_and_down_ends_all_of_it(installe
     assert installed.json("down") == {"was_running": False}
 
 
+@pytest.mark.slow
 def test_after_a_power_cut_the_ask_is_still_there_and_runs_once(installed, anthropic, project):
     status = installed.json("up", "--detach")
     coder(installed, anthropic)
@@ -155,6 +156,15 @@ def test_a_foreground_kernel_that_was_stopped_from_elsewhere_leaves_the_next_one
             foreground.send_signal(signal.SIGCONT)
         assert foreground.wait(60) == 0
     assert installed.json("status")["supervisor_pid"] == started["supervisor_pid"]
+
+
+@pytest.mark.slow
+def test_a_foreground_kernel_whose_supervisor_is_killed_stops_its_postgres(installed):
+    with installed.start("up") as foreground:
+        assert any("Ctrl+C" in line for line in foreground.stderr)
+        os.kill(installed.json("status")["supervisor_pid"], signal.SIGKILL)
+        foreground.wait(60)
+    assert not installed.json("down")["was_running"]
 
 
 @pytest.mark.slow
