@@ -43,6 +43,7 @@ def test_a_rewind_puts_back_every_byte_mode_and_link_and_can_be_taken_back(kj, k
     assert tree(project) == before and "the good one" in sent(anthropic) and "blunder" not in sent(anthropic)
 
 
+@pytest.mark.slow
 def test_the_prompts_are_listed_with_their_files(kj, play):
     first, second = play("rm a.py", prompt="drop it"), play(prompt="thanks")
     assert [(p["block"], p["files"]) for p in kj.json("rewind")["prompts"]] == [(first, ["a.py"]), (second, [])]
@@ -56,6 +57,7 @@ def test_a_refusal_names_the_context_by_its_label(kj, coder):
     assert kj("rewind", "main", "--take-back").failed_with("main has no undo or rewind")
 
 
+@pytest.mark.slow
 def test_the_model_is_told_when_only_one_half_goes_back(kj, play, project, anthropic):
     prompt = play("rm a.py")
     play(context=kj.json("rewind", "main", "--before", prompt, "--only", "conversation")["label"])
@@ -80,6 +82,7 @@ def test_someone_elses_change_is_overwritten_only_by_force_and_can_be_had_back(k
     assert tree(project) == mine
 
 
+@pytest.mark.slow
 def test_a_change_by_hand_between_two_turns_stops_a_rewind_past_it(kj, play, project):
     first = play("echo first >> a.py")
     put(project, {"a.py": "by hand\n"})
@@ -89,6 +92,7 @@ def test_a_change_by_hand_between_two_turns_stops_a_rewind_past_it(kj, play, pro
     assert (project / "a.py").read_text() == "by hand\n"
 
 
+@pytest.mark.slow
 def test_a_chmod_by_hand_is_kept(kj, play, project):
     play("echo model >> a.py")
     (project / "a.py").chmod(0o600)
@@ -96,6 +100,7 @@ def test_a_chmod_by_hand_is_kept(kj, play, project):
     assert tree(project)["a.py"] == ("0o100600", b"one\n")
 
 
+@pytest.mark.slow
 def test_a_rewind_leaves_another_contexts_work_and_says_that_commits_stay(kj, play, project):
     commit_all(project)
     kj.json("context", "create", "other", "--type", "coder", "--model", "fake/claude-sonnet-5")
@@ -119,6 +124,7 @@ def test_nothing_is_written_through_a_link_that_took_a_folders_place(kj, play, p
     assert "is no longer a folder: sub/f" in kj("undo", "--force").out and not list(outside.iterdir())
 
 
+@pytest.mark.slow
 def test_a_file_that_is_saved_by_hand_during_a_restore_stops_it(kj, play, project, monkeypatch):
     def saving_first(self):
         put(project, {"b.py": "saved just now\n"})
@@ -131,6 +137,7 @@ def test_a_file_that_is_saved_by_hand_during_a_restore_stops_it(kj, play, projec
     assert [(project / name).read_text() for name in ("a.py", "b.py")] == ["one\nx\n", "saved just now\n"]
 
 
+@pytest.mark.slow
 def test_undo_steps_back_whole_turns_and_a_rewind_goes_past_an_undo(kj, play, project):
     start = tree(project)
     first = play("echo 1 >> a.py")
@@ -145,6 +152,7 @@ def test_undo_steps_back_whole_turns_and_a_rewind_goes_past_an_undo(kj, play, pr
     assert tree(project) == start and kj.json("diff") == []
 
 
+@pytest.mark.slow
 def test_a_turn_that_a_rewind_has_brought_back_can_be_undone_again(kj, play, project):
     start = tree(project)
     play("echo 1 >> a.py")
@@ -154,6 +162,7 @@ def test_a_turn_that_a_rewind_has_brought_back_can_be_undone_again(kj, play, pro
     assert tree(project) == start
 
 
+@pytest.mark.slow
 def test_a_folder_is_put_back_in_the_place_of_a_link_that_leads_to_itself(kj, play, project):
     put(project, {"sub/f": "f\n"})
     before = tree(project)

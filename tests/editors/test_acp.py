@@ -30,6 +30,7 @@ def asks(kernel):
     return kernel.column("select state from kj.asks where reviewer is not null order by created_at")
 
 
+@pytest.mark.slow
 def test_what_sonnet_says_between_calls_is_a_message_and_no_thought(model, kj, project):
     kj.json("cast", "set", "coder", "fake/claude-sonnet-5-5")
     model.will(stream(thinks("", "hidden"), thinks("Looking.", "update"), runs("pwd")))
@@ -270,6 +271,7 @@ def test_it_says_what_it_is_for_when_no_editor_is_there(kj):
     assert kj("acp").failed_with("speaks to an editor", 2)
 
 
+@pytest.mark.slow
 def test_commands_are_offered_once_the_session_is_known_and_are_expanded(model, kernel, project):
     (project / ".claude/commands").mkdir(parents=True)
     (project / ".claude/commands/mend.md").write_text("---\ndescription: Mend\nargument-hint: part\n---\nMend $1.")

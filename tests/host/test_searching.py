@@ -98,6 +98,7 @@ def samples(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @settings(max_examples=int(os.environ.get("TEST_EXAMPLES", 120)))
 @given(pattern=PATTERNS)
 def test_ripgrep_never_leaves_out_a_file_that_matches(rg, samples, pattern):

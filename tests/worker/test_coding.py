@@ -57,6 +57,7 @@ def test_a_link_put_in_the_way_after_review_is_not_followed(use, tmp_path):
     assert "has become a link" in told and not (tmp_path / "b").exists()
 
 
+@pytest.mark.slow
 def test_what_is_not_text_is_described_or_shown_as_a_picture(use, project):
     with (project / "huge").open("wb") as sparse:
         sparse.truncate(2**31)
@@ -72,6 +73,7 @@ def test_what_is_not_text_is_described_or_shown_as_a_picture(use, project):
     assert use("read", path="a.png")[1]["source"]["data"] == base64.b64encode(picture).decode()
 
 
+@pytest.mark.slow
 def test_long_output_is_stored_whole_and_the_mounts_read_the_kernel(use, kernel):
     told = use("shell", command="seq 100000")
     [path] = re.findall(r"/v/cas/\w+", told)
@@ -135,6 +137,7 @@ def test_undo_steps_back_a_turn_at_a_time_and_never_over_someone_elses_change(kj
     assert kj.json("undo", "main")["removed"] == [str(project / "last")]
 
 
+@pytest.mark.slow
 def test_the_shell_remembers_its_folder_within_the_project_and_keeps_to_its_time(use, project):
     (project / "a b").mkdir()
     (project / "top").write_text("\x1b[31mplain\x1b[0m")
@@ -145,6 +148,7 @@ def test_the_shell_remembers_its_folder_within_the_project_and_keeps_to_its_time
     assert use("shell", command="sleep 600", timeout=1) == "[Stopped after 1 seconds]"
 
 
+@pytest.mark.slow
 def test_two_projects_each_use_their_own_virtualenv(kj, kernel, use, tmp_path, monkeypatch):
     for name in ("one", "two"):
         venv.create(tmp_path / name / ".venv", symlinks=True)

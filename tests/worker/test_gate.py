@@ -64,6 +64,7 @@ def test_an_enormous_command_is_refused(unasked):
     assert "is over 1 MiB" in unasked("echo " + "x" * 1024 * 1024)
 
 
+@pytest.mark.slow
 def test_a_lead_reviews_its_child_from_its_shell_and_the_child_cannot_review_itself(kj, kernel, anthropic, project):
     kj.json("context", "create", "lead", "--type", "director", "--model", "fake/m")
     kj.json("ledger", "delegation", "grant", "director")
@@ -102,6 +103,7 @@ def test_a_token_acts_as_its_character_until_it_is_revoked(kj, kernel, monkeypat
     assert kj("context", "list").failed_with("unknown or revoked")
 
 
+@pytest.mark.slow
 def test_a_toolie_reads_and_is_refused_the_rest(kj, unasked, project):
     kj.json("context", "create", "look", "--type", "toolie", "--model", "fake/m")
     assert kj.json("binding", "list", "look") == ["glob", "grep", "read", "shell:read"]
@@ -142,6 +144,7 @@ def test_a_confined_command_writes_its_folder_and_reaches_nothing_else(
         assert unasked(f"{tries}echo end").startswith("end\n[The sandbox has a loopback of its own")
 
 
+@pytest.mark.slow
 @needs_bubblewrap
 def test_a_confined_script_gets_only_the_verbs_that_run_unasked(kj, kernel, sandboxed, unasked, project):
     kj.json("context", "create", "other")

@@ -22,6 +22,7 @@ def test_lines_have_tags_only_where_a_cast_asks(kj, use, anthropic, project):
     assert "+two" in use("edit", path="f", start=tagged[:5], new_string="two")
 
 
+@pytest.mark.slow
 def test_documents_and_long_lines_are_shown(use, project):
     (project / "a.pdf").write_bytes(pdf("one", "two"))
     (project / "a.ipynb").write_text(json.dumps({"cells": [{"cell_type": "code", "source": ["x = 1"]}]}))
@@ -56,6 +57,7 @@ def test_a_glob_follows_a_link_that_it_names_only_inside_the_project(use, projec
     assert use("glob", pattern="out/*.md").startswith("[Nothing matches.]")
 
 
+@pytest.mark.slow
 def test_a_notebook_is_edited_as_it_was_shown_and_never_broken(use, project):
     def notebook(first, second):
         cells = [{"cell_type": "code", "metadata": {"source": "x = 1"}, "source": each} for each in (first, second)]
@@ -74,6 +76,7 @@ def test_a_notebook_is_edited_as_it_was_shown_and_never_broken(use, project):
     assert "JSON broken" in use("apply_patch", input=patch) and file.read_bytes() == edited
 
 
+@pytest.mark.slow
 def test_a_listed_skills_prose_is_read_unasked_from_a_subfolder(kj, use, project):
     skill, inner = project / ".agents/skills/log", project / "pkg/.agents/skills"
     for folder in (project / ".git", skill, inner, project / "other"):

@@ -29,6 +29,7 @@ def daily(zone, hour, minute, weekdays=range(7)):
     return [time for time in times if START < time <= END]
 
 
+@pytest.mark.slow
 def test_a_year_in_two_zones_with_outages_has_one_row_for_each_due_time(kernel):
     stop_clock_at(kernel, START)
     expected = {}
