@@ -113,8 +113,9 @@ def _keyboard(caller: Caller) -> Keyboard | None:
 def _introduce(caller: Caller, band: Band, has_keys: bool) -> None:
     name = shlex.quote(band.track.name)
     caller.notify(leading.show_sheet(band.track))
-    if is_song := any(section.state != "played" for section in band.form):
-        caller.notify(leading.show_song(band))
+    ahead = [section for section in band.form if section.state != "played"]
+    if is_song := bool(ahead):
+        caller.notify(leading.show_song(replace(band, form=ahead)))
     for player in band.players:
         caller.notify(f"  {player.name}: {'scripted' if player.scripted else player.model}")
     if any(player.model == seating.BY_RULE for player in band.players):
