@@ -196,6 +196,8 @@ class TuneReader:
                 self._selected.sing(value)
             case "m":
                 tune.warnings.append((place, "macros are not expanded"))
+            case "k" | "l" | "q":
+                tune.warnings.append((place, f"{letter}: is no field, and is ignored; write {letter.upper()}:"))
             case "I":
                 self._instruct(value, place)
 

@@ -348,6 +348,11 @@ def test_slips_are_warned_of_and_pickups_are_not():
     ]
 
 
+def test_a_key_field_in_lower_case_is_not_ignored_in_silence():
+    [warning] = warnings(choose(read_book("X:1\nk:G\nK:C\nF8|")))
+    assert warning == "line 2, column 3: k: is no field, and is ignored; write K:"
+
+
 def test_a_tracks_settings_can_be_checked():
     check_key("F#m")
     assert [bar_length(meter) for meter in ("6/8", "C|", "(2+3)/8")] == [3, 4, 2.5]
