@@ -20,9 +20,9 @@ from kaijutsu.types.tracks import Cell, Section, Track
 from kaijutsu.verbs import seating, transport
 from kaijutsu.verbs import track as leading
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.charts import open_chart
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, Side, verb
 from kaijutsu.verbs.dispatch import as_words
+from kaijutsu.verbs.song_charts import open_chart
 from kaijutsu.verbs.songs import show_call
 from kaijutsu.verbs.track import Band, Played
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 from msgspec import to_builtins
 
 from kaijutsu.kernel.database import Database
-from kaijutsu.types.charts import Chart
 from kaijutsu.types.cues import CueControl, CueNote
+from kaijutsu.types.songs import Chart
 from kaijutsu.types.tracks import Bar, Cell, Clip, Mended, Phrase, Pickup, Player, Section, Take, TempoMark, Track
 
 BEAT_CHANNEL = "kj_beat"

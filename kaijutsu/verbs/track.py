@@ -12,12 +12,12 @@ from kaijutsu.music.charts.values import STRAIGHT, read_swing
 from kaijutsu.music.charts.write import in_key, write_swing
 from kaijutsu.music.chords import read_chords
 from kaijutsu.music.fields import check_key
-from kaijutsu.types.charts import Chart
 from kaijutsu.types.errors import KjError, UsageError
+from kaijutsu.types.songs import Chart
 from kaijutsu.types.tracks import Bar, Cell, Clip, Pickup, Player, Section, Take, TempoMark, Track
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.charts import chart_from
 from kaijutsu.verbs.declare import Arg, Effect, verb
+from kaijutsu.verbs.song_charts import chart_from
 from kaijutsu.verbs.songs import present_song, show_form, show_take
 from kaijutsu.verbs.transport import PlayerName, TrackName, show_player, show_track
 

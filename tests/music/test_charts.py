@@ -3,9 +3,9 @@ import pytest
 from kaijutsu.music.charts.read import read_chart
 from kaijutsu.music.charts.write import in_key, write_chart
 from kaijutsu.music.chords import read_chords, sounding
-from kaijutsu.types.charts import ChartSection, Step
 from kaijutsu.types.errors import KjError
-from kaijutsu.verbs.charts import SHIPPED, chart_from
+from kaijutsu.types.songs import ChartSection, Step
+from kaijutsu.verbs.song_charts import SHIPPED, chart_from
 
 
 @pytest.mark.parametrize(

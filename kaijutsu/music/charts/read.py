@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 from kaijutsu.music.charts import values
 from kaijutsu.music.charts.values import STRAIGHT, perhaps, quoted
 from kaijutsu.music.chords import TIMES, Bars, number_in, read_chords, read_key
-from kaijutsu.types.charts import Chart, ChartSection, Step
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.songs import Chart, ChartSection, Step
 
 T = TypeVar("T")
 

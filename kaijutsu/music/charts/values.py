@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from kaijutsu.types.charts import Step
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.songs import Step
 from kaijutsu.types.text import one_line
 
 STRAIGHT = 0.5

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from kaijutsu.music.charts.values import STRAIGHT
 from kaijutsu.music.chords import read_key, transposed
-from kaijutsu.types.charts import Chart, ChartSection, Step
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.songs import Chart, ChartSection, Step
 
 
 def in_key(chart: Chart, key: str) -> Chart:

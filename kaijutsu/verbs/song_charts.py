@@ -9,8 +9,8 @@ from typing import Annotated
 from kaijutsu.cluster.home import expanded
 from kaijutsu.music.charts.read import LARGEST_CHART, read_chart
 from kaijutsu.music.charts.write import in_key, write_chart
-from kaijutsu.types.charts import Chart
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.songs import Chart
 from kaijutsu.types.text import UNICODE_OR_WINDOWS, decode
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg, Effect, Side, verb
