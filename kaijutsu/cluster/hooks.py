@@ -24,7 +24,7 @@ _OUTCOMES: dict[str | None, Outcome] = {"log": "logged", "warn": "warned", "ask"
 # The regex package writes out each repeat's least count as it compiles, at about 100 bytes a part.
 _MOST_PARTS = 500_000
 _PATTERN_PART = re.compile(
-    r"\{\s*(?P<least>\d{1,12})[\d,\s]*\}\+?|[*?+]\+?|\\.|\[\^?\]?(?:\\.|[^]\\])*+\]|.", re.DOTALL
+    r"\{\s*(?P<least>\d{1,12})[\d,\s]*\}\+?|[*?+]\+?|\\.|\[\^?\]?(?>(?:\\.|[^]\\])*)\]|.", re.DOTALL
 )
 
 _Text = Annotated[str, Meta(pattern=r"^[^\0]*[^\0\s][^\0]*$")]

@@ -58,16 +58,16 @@ def _command_of(waiting: list[str]) -> list[Word]:
 
 # A delimiter inside brackets is refused, since versions of sed disagree on whether it ends the pattern.
 def _sed_pattern(delimiter: str) -> str:
-    return rf"(?:[^{delimiter}\\\[\n]|\\[^\n]|\[\^?+(?:[^{delimiter}\]\[\\\n]|\\t|\[:\w+:\])++\])*+"
+    return rf"(?>(?:[^{delimiter}\\\[\n]|\\[^\n]|\[\^?+(?>(?:[^{delimiter}\]\[\\\n]|\\t|\[:\w+:\])+)\])*)"
 
 
 _ADDRESS = rf"(?:\d+(?:~\d+)?|\$|\+\d+|/{_sed_pattern('/')}/I?)"
 _SUBSTITUTION = "|".join(
-    rf"s{d}{_sed_pattern(d)}{d}(?:[^{d}\\\n]|\\[^\n])*+{d}[gpiI\d]*" for d in ("/", r"\|", "#", "@", ",")
+    rf"s{d}{_sed_pattern(d)}{d}(?>(?:[^{d}\\\n]|\\[^\n])*){d}[gpiI\d]*" for d in ("/", r"\|", "#", "@", ",")
 )
 _SED_SCRIPT = re.compile(
-    rf"(?:[\s;}}]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)? *!? *"
-    rf"(?:\{{|(?:[pPdDnNqQlgGhHx=]|{_SUBSTITUTION}) *(?=[;}}\n]|\Z)))*+[\s;}}]*"
+    rf"(?>(?:[\s;}}]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)? *!? *"
+    rf"(?:\{{|(?:[pPdDnNqQlgGhHx=]|{_SUBSTITUTION}) *(?=[;}}\n]|\Z)))*)[\s;}}]*"
 )
 _SED = Flags("nErsuz", "quiet silent regexp-extended null-data")
 

@@ -56,7 +56,7 @@ def is_harmless_setting(name: str, value: str | None) -> bool:
     if name in ("PAGER", "GIT_PAGER"):
         return value == "cat"
     return bool(
-        _HARMLESS_VARIABLE.fullmatch(name) and value is not None and re.fullmatch(r"(?:[\w+-]++[./@]?)*+", value)
+        _HARMLESS_VARIABLE.fullmatch(name) and value is not None and re.fullmatch(r"(?>(?:[\w+-]++[./@]?)*)", value)
     )
 
 

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from kaijutsu.gate.finding import ANYTHING, Word
 
 _BRACES = re.compile(r"([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)")
-_SOUND_IN_QUOTES = re.compile(r"(?:[^\\`$]|\\.|\$(?![\w{(\[@*#?$!\\-]))*+", re.S)
+_SOUND_IN_QUOTES = re.compile(r"(?>(?:[^\\`$]|\\.|\$(?![\w{(\[@*#?$!\\-]))*)", re.S)
 
 
 class _Piece(NamedTuple):

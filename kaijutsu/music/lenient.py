@@ -12,7 +12,7 @@ MOST_SLIPS = 1000
 LONGEST_LINE = 10_000
 
 # Letters in an order that could be spoken. "Bad face" and "Maybe" are well-formed ABC.
-SPOKEN = re.compile(r"[b-df-hj-np-tv-xz]?(?:[aeiouy]++[b-df-hj-np-tv-xz]{0,2}+)++", re.IGNORECASE)
+SPOKEN = re.compile(r"[b-df-hj-np-tv-xz]?(?>(?:[aeiouy]++[b-df-hj-np-tv-xz]{0,2}+)+)", re.IGNORECASE)
 _NOT_NOTES = re.compile(r'"[^"]*"|"[^\s|]*|![^!\s|]+!|\+[^+\s|]+\+|\[[A-Za-z]:[^\]\[]*\]|%.*')
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FOREIGN = re.compile(r"(?![A-GXZa-gx-z])[^\W\d_]")

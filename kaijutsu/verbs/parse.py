@@ -25,8 +25,8 @@ from kaijutsu.verbs.parameters import name_of as name_of
 from kaijutsu.verbs.parameters import type_of as type_of
 
 _HELP = ("-h", "--help", "help")
-_QUOTED = re.compile(r"""\\(.)|'([^']*+)'|"((?:[^"\\]++|\\.)*+)\"""", re.S)
-_WORD = re.compile(r"""((?:[^ \t\r\n'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++)[ \t\r\n]*+""", re.S)
+_QUOTED = re.compile(r"""\\(.)|'([^']*+)'|"((?>(?:[^"\\]++|\\.)*))\"""", re.S)
+_WORD = re.compile(r"""((?>(?:[^ \t\r\n'"\\]++|\\.|'[^']*+'|"(?>(?:[^"\\]++|\\.)*)")+))[ \t\r\n]*+""", re.S)
 # argparse takes quadratic time over them.
 _MOST_FLAGS = 1000
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -17,8 +17,8 @@ _VALUES = {
     "M": r"[0-9(][0-9+)]*/[0-9]+|C\|?|none",
     "L": r"[0-9]+/[0-9]+",
     "Q": r'(?:"[^"]*" ?)?(?:[0-9/]+ ?= ?)?[0-9]+(?i: ?bpm)?',
-    "K": rf"(?:(?:[A-Ga-g][#b♭]?(?: ?{_MODE}| blues)?[679]?|none|{_SETTING})(?![\w,'])(?: +{_SETTING})*+)",
-    "V": rf"[^\s\]]+(?: +{_SETTING})*+",
+    "K": rf"(?:(?:[A-Ga-g][#b♭]?(?: ?{_MODE}| blues)?[679]?|none|{_SETTING})(?![\w,'])(?>(?: +{_SETTING})*))",
+    "V": rf"[^\s\]]+(?>(?: +{_SETTING})*)",
 }
 _FIELD = re.compile(r"\s*+(?:\| *(?=[MLQK]:))?\**(?:([A-Zw]):|\[([XMLQKV]):)\**\s*+")
 _KEPT = re.compile(r"%%\s*(?:percmap|propagate-accidentals|MIDI\s+(?:drummap|transpose))\b")

@@ -13,7 +13,7 @@ from kaijutsu.music.reply.spelling import CHORD, OPAQUE, SURE_CHORD, Habits, len
 AGAIN = "%"
 SILENT = "Z"
 
-BULLET = re.compile(r"^(?:(?:[-*+•>]|#{1,6})\s+|[0-9]{1,3}[.)]\s+)*+")
+BULLET = re.compile(r"^(?>(?:(?:[-*+•>]|#{1,6})\s+|[0-9]{1,3}[.)]\s+)*)")
 _TIMES = r"(?:repeat(?:ed)?|play(?:ed)?)? ?(?:[x\u00d7] ?([0-9]{1,2})|([0-9]{1,2}) ?(?:[x\u00d7]|times)|(twice))"
 TIMES = re.compile(rf"(?:(?<=\|) ?[(\[]?|[(\[]){_TIMES}[)\]]?\W{{0,3}}$|(?<= )\u00d7 ?([0-9]{{1,2}})$", re.IGNORECASE)
 SIMILE = re.compile(r"%|\./\.|\(?(?:(?:the )?same(?: again)?|repeat|ditto|simile|sim\.?)\)?", re.IGNORECASE)
@@ -21,7 +21,7 @@ TACET = re.compile(r"\(?(?:tacet|rests?|silen(?:ce|t)|none|lay(?:s|ing)? out)\)?
 
 _SAME_AS = re.compile(r"\(?(?:same as|as in|as|like|repeat(?: of)?) (?:bar|measure) ([0-9]{1,7})\)?\.?", re.IGNORECASE)
 _UNMARKED_LABEL = re.compile(
-    r"^((?:bars?|measures?) [0-9]{1,7}+(?:-[0-9]{1,7}+)?+(?: \([^()]*\))?+)(?: ?-+)? +(?![^|]*:)", re.IGNORECASE
+    r"^((?:bars?|measures?) [0-9]{1,7}+(?>(?:-[0-9]{1,7}+)?)(?>(?: \([^()]*\))?))(?: ?-+)? +(?![^|]*:)", re.IGNORECASE
 )
 _PICKUP = re.compile(r"\b(?:pick-?up|anacrusis|upbeat|lead-in)\b", re.IGNORECASE)
 _SETTING = re.compile(r"\W*(?:key|meter|time|tempo|style|instrument|range)(?: signature)?\**:", re.IGNORECASE)
@@ -34,8 +34,8 @@ _NUMBER = re.compile(
 _COMMENT = re.compile(r"%(?!\s*(?:\||$))|(?<=[^|\s]) ?%|(?<!\S)(?://|# |<-|->|--|= ?[0-9])|;\s(?=[A-Za-z]*[h-y])")
 _ASIDE = re.compile(r"(?<=\|) *+\([^()|0-68]*+\|[^()0-68]*+\)$|\([^()|]*+\)|\[[^\[\]|]*+\]|\{[^{}|]*+\}")
 _MUSIC = re.compile(
-    r"(?:[A-Ga-gzxZ0-9_^=,'/#♭♮()\[\]{}<>.~&+\\\0-]|(?<![A-Za-z])[rRX](?![A-Za-z])"
-    r"|(?<=[A-Ga-g,'])n(?=[,']*[0-9/])|[THLuv](?=[_^=]?[A-Ga-g][,']*[0-9]))++|p{1,3}|m[pf]"
+    r"(?>(?:[A-Ga-gzxZ0-9_^=,'/#♭♮()\[\]{}<>.~&+\\\0-]|(?<![A-Za-z])[rRX](?![A-Za-z])"
+    r"|(?<=[A-Ga-g,'])n(?=[,']*[0-9/])|[THLuv](?=[_^=]?[A-Ga-g][,']*[0-9]))+)|p{1,3}|m[pf]"
 )
 _NOTE = re.compile(r"[A-Ga-gzxZXrR]")
 _CHORD = re.compile(rf"[\[(]?(?:{CHORD}|N\.?C\.?)[\])]?[.,]?|[%/-]")

@@ -16,7 +16,7 @@ OPAQUE = re.compile(r'"[^"|]{0,80}"|\[[A-Za-z]:[^\]|]{0,80}\]|![^!\s|]{1,20}!|\(
 _QUALITY = r"(?:maj|min|dim|aug|sus|add|alt|[mM°øΔ+-])"
 _DEGREE = r"[#b♭]?(?:1[13]|[5679])"
 _EXTRA = rf"{_QUALITY}|{_DEGREE}|\((?:{_DEGREE},?){{1,3}}\)|(?<=sus|add)[24]"
-CHORD = rf"[A-G][#b♭]?(?:{_EXTRA}){{0,6}}+(?:/(?:[A-G][#b♭]?|9))?"
+CHORD = rf"[A-G][#b♭]?(?>(?:{_EXTRA}){{0,6}})(?:/(?:[A-G][#b♭]?|9))?"
 # Unlike G7 or C, it could not be a note.
 SURE_CHORD = rf"(?=[A-G][#b♭]?[0-9]{{0,2}}(?:maj|dim|aug|sus|alt|[mM°øΔ]|-7|(?<=[79])\(?[#b][0-9])){CHORD}"
 
@@ -141,7 +141,7 @@ _SURE = [
     _rule(r"(\[[^\[\]]*\])([0-9/]*+)([,']++)", _moved_stack),
     _rule(r"z([0-9/]*+)[,']++", r"z\1"),
     _rule(r"(?<![\w,'/\]])3\(|\(3\)(?= ?[\[_^=A-Ga-gz])", "(3"),
-    _rule(rf"(?<![+\w,']){_HEAD}(?:\+{_HEAD})++(?!\+)", lambda found: f"[{found[0].replace('+', '')}]"),
+    _rule(rf"(?<![+\w,']){_HEAD}(?>(?:\+{_HEAD})+)(?!\+)", lambda found: f"[{found[0].replace('+', '')}]"),
     _rule(r"(?<=[A-Ga-gz,'\]])-([0-9]++)", r"\1-"),
 ]
 _DOUBTFUL = [
@@ -152,7 +152,7 @@ _DOUBTFUL = [
     _rule(rf"(?<!\S)(?:[\[({{]{CHORD}[\])}}]|[A-G][b#]?(?:7|9|13)|\([a-g]{{3,}}\))(?!\S)", ""),
     _rule(rf"\(((?:{_HEAD} ?){{3}})\)3?(?![0-9/])", r"(3\1"),
     _rule(rf"[({{<]((?:{_HEAD} ?){{2,8}})[)}}>]", r"[\1]"),
-    _rule(r"([A-Ga-gz\]][,']*+)([0-9]?)((?: +-(?!\S))++)", _held),
+    _rule(r"([A-Ga-gz\]][,']*+)([0-9]?)((?>(?: +-(?!\S))+))", _held),
     _rule(r"(?<!\S)\.(?!\S)", "z"),
     _rule(r"[ZX](?=[0-9/]|\s|$)", "z"),
 ]

@@ -10,7 +10,9 @@ _THOUGHT = r"(?:think|thinking|thoughts?|reasoning|analysis|scratchpad|reflectio
 _OPENS = re.compile(rf"[<\[]{_THOUGHT}[>\]]|<\|channel\|>analysis", re.IGNORECASE)
 _CLOSES = re.compile(rf"[<\[]/{_THOUGHT}[>\]]|<\|channel\|>final", re.IGNORECASE)
 # A tag has a letter that is no note, since A<ce>d is a rhythm.
-_TAG = re.compile(r'<\|\w+\|>|</?(?:abc|(?=[a-z_]{0,20}[h-wy])[a-z_]{1,20}+)(?: \w+="[^"\n]*")*+ ?/?>', re.IGNORECASE)
+_TAG = re.compile(
+    r'<\|\w+\|>|</?(?:abc|(?=[a-z_]{0,20}[h-wy])[a-z_]{1,20}+)(?>(?: \w+="[^"\n]*")*) ?/?>', re.IGNORECASE
+)
 _NEXT_TURN = re.compile(r"^(?:User|Human):|<\|im_start\|>", re.MULTILINE)
 _FENCE = re.compile(
     r"(?:```+|~~~+)(?:[ ]?(?i:abc\w*|text|txt|plaintext|music|drums?)\b|[\w-]*+(?=[ ]*$))?", re.MULTILINE
