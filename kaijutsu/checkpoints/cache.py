@@ -176,7 +176,16 @@ class Cache:
         self._db.execute("update batch set stage = 'closed' where id = ?", (batch,))
 
     def disown_batch(self, root: str, key: str) -> None:
-        """A closed one keeps its key, since the kernel may have it already."""
+        """What another call also saw is left for that one to report."""
+        sql = """delete from change as mine
+            where batch = (select id from batch where root = :root and key = :key) and exists (
+                select 1 from batch b join change c on c.batch = b.id and c.path = mine.path
+                where b.root = :root and b.key <> :key and b.stage <> 'found'
+                    and (c.before_mode, c.before_hash, c.after_mode, c.after_hash)
+                    is (mine.before_mode, mine.before_hash, mine.after_mode, mine.after_hash)
+            )"""
+        self._db.execute(sql, {"root": root, "key": key})
+        # A closed one keeps its key, since the kernel may have it already.
         sql = "update batch set stage = 'found', key = iif(stage = 'open', ?, key) where root = ? and key = ?"
         self._db.execute(sql, (str(uuid.uuid4()), root, key))
 

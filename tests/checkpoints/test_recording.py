@@ -402,6 +402,19 @@ def test_a_worker_that_lost_its_lease_leaves_its_successors_batch_alone(project,
         assert [change.path for change in successor.close_call("ask")[0]] == [str(project / "made")]
 
 
+def test_a_call_that_never_started_leaves_a_running_calls_change_to_it(project, tmp_path, home):
+    limits = reporting.limits_of(home, settings.Settings(), [])
+    with closing(Tracker(str(project), tmp_path / "cache.sqlite", limits, is_watched=False)) as tracker:
+        tracker.look(opening="never")
+        put(project, {"by-hand": ""})
+        tracker.look(opening="running")
+        put(project, {"made": ""})
+        tracker.look()
+        _, (_, nobodys) = tracker.disown(["never"]).found
+        assert [change.path for change in nobodys] == [str(project / "by-hand")]
+        assert [change.path for change in tracker.close_call("running")[0]] == [str(project / "made")]
+
+
 def test_a_dropped_connection_does_not_cost_a_call_its_checkpoint(play, rows, monkeypatch):
     send, faults = reporting.send_contents, [Unreachable("cut")]
 
