@@ -163,7 +163,7 @@ def test_over_http_it_reads_resources_and_passes_the_policy_and_hooks(kj, kernel
                 assert told["is_error"] and words in told["text"], told
 
             held = await use(agent, "shell", command="cat secret")
-            assert held["state"] == "pending" and "123" not in held["text"] + (await use(agent, "join"))["text"]
+            assert held["state"] == "pending" and "Y-123" not in held["text"] + (await use(agent, "join"))["text"]
             kernel.run("select kj.allow(%s)", held["ask"])
             assert (await use(agent, "shell", command="cat secret"))["text"].endswith("KEY-123")
 

@@ -89,6 +89,7 @@ GIVEN = {
     "docs/cues.md": f"{SOUNDS} && printf 'X:1\\nK:C\\nCEG2|\\n' > tune.abc && kj track create jam",
     "docs/operations.md": "kj context create notes && echo -n sk-leaked-by-mistake | tee leaked.txt | kj say notes -",
     "docs/review.md": "git switch -qc work && echo one > a.py && git add . && git commit -qm One && echo two >> a.py",
+    "docs/score.md": "kj jam --chart blues --scripted --no-audio --tempo 400 --phrases 6",
     "docs/search.md": "kj context create uploader && kj run --context uploader 'What is wrong?'",
     "docs/sql.md": "kj context create notes",
     "docs/tools.md": "mkdir -p ~/shop/{api,web,vendor}",

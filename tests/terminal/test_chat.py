@@ -73,7 +73,7 @@ def test_a_job_from_bare_kj_to_leaving(terminal, way, model, worker, kernel, pro
     chat.until("  16\n  17\n")
 
     chat.type(":!echo from $((6*7)); exit 3\r")
-    chat.until("[Exit code 3]")
+    chat.until(lambda: "[Exit code 3]" in chat.shown and " stops" not in chat.shown)
     chat.type(":task add 'write the docs'\r")
     chat.until("○ write the docs")
     chat.type("::) thanks\r")

@@ -6,7 +6,6 @@ import shlex
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +13,7 @@ from kaijutsu.host import child, planner
 from kaijutsu.tools import change, external, fetch
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.servers import ServerTool
+from kaijutsu.types.work import PhraseJob
 from kaijutsu.verbs.effects import kj_verb
 from kaijutsu.worker import phrase
 
@@ -110,10 +110,12 @@ def test_a_query_that_is_slow_to_translate_is_given_up(use, impatient):
     assert "reading the query took over 0.3 seconds" in told
 
 
-def test_a_phrase_whose_repeats_are_too_many_is_refused_before_it_is_played():
-    job = SimpleNamespace(key="C", meter="4/4")
-    with pytest.raises(KjError, match="more than 20,000 notes and signs"):
+def test_a_phrase_with_too_many_repeats_is_never_played_out():
+    job = PhraseJob(None, 1, "C", "4/4", 4)
+    with pytest.raises(KjError, match="bar 1 lasts 300 eighth notes"):
         phrase._read("X:1\nP:A99\nK:C\nP:A\n" + "a/8" * 2400, job)
+    played, _ = phrase._read("X:1\nP:A99\nK:C\nP:A\n" + ("a/8" * 64 + "|") * 4, job)
+    assert len(played.notes) == 256
 
 
 def test_a_command_line_of_endless_flags_is_refused(use):
