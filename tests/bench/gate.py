@@ -6,8 +6,9 @@ from datetime import timedelta
 
 from kaijutsu.host.environment import command_environment
 from kaijutsu.host.planner import load_policy, plan_command, plan_with_limits
-from kaijutsu.kernel import backends, contexts, ledger, turns, work
+from kaijutsu.kernel import backends, casts, contexts, ledger, turns, work
 from kaijutsu.tools import TOOLS
+from kaijutsu.types.casts import Listing
 from kaijutsu.types.messages import Usage
 from kaijutsu.types.work import RcJob, ReplyPart
 from kaijutsu.verbs.effects import kj_verb
@@ -42,6 +43,7 @@ insert into kernel.decision select id, 3, 'allowed', 1, null, now() from asks
 async def leave_pending(home, db, count):
     await work.offer_tools(db, [tool.definition for tool in TOOLS.values()])
     await backends.store(db, "none", "anthropic", base_url=NOWHERE)
+    await casts.note_listing(db, "none/m", Listing())
     for number in range(count):
         await turns.drive_new(db, f"c{number}", "coder", "none/m", "/project", False, "go")
         await contexts.bind(db, f"c{number}", "shell")
