@@ -16,7 +16,7 @@ from kaijutsu.types.errors import UsageError
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs import manual
 from kaijutsu.verbs.declare import Arg, Verb
-from kaijutsu.verbs.nouns import Nouns
+from kaijutsu.verbs.nouns import Nouns, narrowed
 from kaijutsu.verbs.parameters import arg_of as arg_of
 from kaijutsu.verbs.parameters import flag_of as flag_of
 from kaijutsu.verbs.parameters import is_never_empty, wrong_number
@@ -108,13 +108,13 @@ def find_verb(nouns: Nouns, words: Sequence[str]) -> Named | Help:
     if (noun := words[0]) not in nouns:
         raise UsageError(f'`kj` has no verb "{noun}"', manual.way_out(nouns, None, noun, list(nouns)))
 
-    verbs = verbs_of(nouns, noun)
-    for found in sorted(verbs, key=lambda found: -len(found.name)):
+    for found in sorted(verbs_of(narrowed(nouns, words), noun), key=lambda found: -len(found.name)):
         name = found.name.split()
         if list(words[: len(name)]) == name:
             rest = list(words[len(name) :])
             wants_help = take_flag(rest, "--help")[1] or take_flag(rest, "-h")[1]
-            return Help(_help(found, verbs)) if wants_help else Named(found, rest)
+            return Help(_help(found, verbs_of(nouns, noun))) if wants_help else Named(found, rest)
+    verbs = verbs_of(nouns, noun)
     if words[1:] and words[1] in _HELP:
         return Help(manual.page(verbs))
     choices = list(dict.fromkeys(found.name.split()[1] for found in verbs))

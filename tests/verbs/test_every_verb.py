@@ -11,6 +11,7 @@ from kaijutsu.cli.main import NOUNS
 from kaijutsu.types.errors import Exit, KjError, UsageError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.dispatch import dispatch
+from kaijutsu.verbs.nouns import narrowed
 from kaijutsu.verbs.parse import arg_of, find_verb, flag_of, parse_arguments, type_of, verbs_of
 from tests.support import verb_tables
 
@@ -138,3 +139,9 @@ def test_with_no_kernel_running_any_verb_that_needs_one_says_how_to_start_it(kj,
     assert [
         (line, f) for line, f in unreached if not (f.exit is Exit.FAILED and f.message.startswith("no kernel"))
     ] == []
+
+
+def test_a_verb_is_found_without_the_other_modules_of_its_noun():
+    assert narrowed(NOUNS, ["context", "list", "--all"]) == {"context": ["kaijutsu.verbs.context"]}
+    assert narrowed(NOUNS, ["context", "lost"]) == narrowed(NOUNS, ["context"]) == {"context": NOUNS["context"]}
+    assert all(find_verb(NOUNS, verb.name.split()).verb is verb for verb in VERBS)
