@@ -68,7 +68,8 @@ async def at_once(count, tokens=200):
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
         if b"/v1/messages" not in head:  # The worker is asking for the model's limits.
             writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
-            return writer.close()
+            writer.close()
+            return
         await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
         writer.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")
         await everyone.wait()
