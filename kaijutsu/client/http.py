@@ -137,7 +137,11 @@ class HttpClient(Client):
                         raise _error(self._decode(message, dict[str, Problem])["problem"])
                     yield self._decode(message, message_type)
         except InvalidStatus as error:
-            self._require_success(error.response.status_code, bytes(error.response.body))
+            status, body = error.response.status_code, bytes(error.response.body)
+            # A server that is stopping answers so to a handshake that it has not finished.
+            if status == 500 and not body.startswith(b"{"):
+                raise self._unreachable(error) from error
+            self._require_success(status, body)
             raise self._stranger() from error
         except (OSError, EOFError, WebSocketException) as error:
             raise self._unreachable(error) from error

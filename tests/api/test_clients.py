@@ -11,7 +11,7 @@ import pytest
 
 from kaijutsu.client import base
 from kaijutsu.client.http import HttpClient
-from kaijutsu.types.errors import KjError, Refusal, UsageError
+from kaijutsu.types.errors import KjError, Refusal, Unreachable, UsageError
 from kaijutsu.types.presence import Snapshot
 from kaijutsu.types.records import Character
 from kaijutsu.verbs.block import Added
@@ -96,6 +96,21 @@ def test_a_follower_outlasts_a_restart_and_a_write_whose_reply_was_lost_runs_onc
             assert not losses and [block.id for block in kernel.blocks() if block.content == "once"] == [added.id]
 
     asyncio.run(sit())
+
+
+def test_a_feed_that_a_stopping_server_turns_away_may_be_tried_again():
+    async def turn_away(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 500 Internal Server Error\r\ncontent-length: 21\r\n\r\nInternal Server Error")
+        writer.close()
+
+    async def ask():
+        server = await asyncio.start_server(turn_away, "127.0.0.1", 0)
+        async with server, HttpClient(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", "token") as client:
+            with pytest.raises(Unreachable):
+                await anext(client.messages(dict, "/v1/feed"))
+
+    asyncio.run(ask())
 
 
 def test_the_command_prints_and_exits_the_same_through_the_api(api, kj, kernel, project, monkeypatch):
