@@ -147,6 +147,8 @@ async def _listen(client: Client, track: Track, stop: asyncio.Event, pressed: li
             await _call(client, track, pressed.pop(0))
         band = await _run(client, Band, "track show", track.name)
         if (track := band.track).state == "stopped":
+            # The playhead runs on for a moment after a stop, and the last line says where it came to rest.
+            await asyncio.sleep(_POLL_SECONDS)
             return
         if track.playhead > start and track.phrase >= upcoming:
             begun = await _run(client, Played, "track score", track.name, first=upcoming, last=track.phrase)
