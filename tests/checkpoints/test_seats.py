@@ -14,6 +14,12 @@ LINE = "Changed a.py."
 EDIT = uses("edit", path="a.py", old_string="one", new_string="1")
 
 
+@pytest.fixture(autouse=True)
+def stop_the_kernel_that_a_run_starts(kj):
+    yield
+    kj.json("down")
+
+
 def test_run_and_wait_keep_the_line_out_of_the_reply(kj, anthropic, coder):
     anthropic.will(stream(uses("write", path="x\u202ey", content="1")), stream(says("Done.")))
     for ran in (kj("run", "--context", "main", "go"), kj.wait()):
