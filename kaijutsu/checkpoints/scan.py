@@ -19,6 +19,8 @@ MOST_NEW_FILES = 10_000
 MOST_NEW_BYTES = 256 * 1024 * 1024
 # A file that changed this lately could change again within the same tick of its file system's clock.
 _RACY_NANOSECONDS = 2 * 10**9
+# Files are dated by a coarse clock, which lags ours by up to this much.
+_TICK_NANOSECONDS = 10**7
 _READ_AGAIN = 0
 _UNLISTED = State(skipped="its folder was not fully covered")
 _GITS_OWN = "it is git's own"
@@ -140,7 +142,8 @@ class Scan:
         else:
             before, is_whole = ABSENT if is_folder_whole else _UNLISTED, is_folder_whole
             # It had no entry only because nobody had looked.
-            is_untouched = not is_folder_whole and (is_folder or status.st_ctime_ns < self._last_look)
+            is_older = status.st_ctime_ns < self._last_look - _TICK_NANOSECONDS
+            is_untouched = not is_folder_whole and (is_folder or is_older)
             self._size, self._room = self._size + 1, self._room - 1
         if not (is_untouched or self.is_first) and (before != state or state.skipped):
             self.changes.append(Change(f"{folder}/{name}", before, state))

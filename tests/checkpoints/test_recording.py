@@ -118,6 +118,19 @@ def test_too_many_new_files_are_passed_over_and_not_taken_for_new_later(kj, play
     assert (project / "a.py").read_text() == "one\n" and len(list((project / "many").iterdir())) == 50
 
 
+def test_a_write_that_a_coarse_clock_dates_before_the_last_look_is_a_change(home, project, monkeypatch):
+    monkeypatch.setattr(scan, "MOST_FILES", 3)
+    put(project, {f"many/{n}": "" for n in range(5)})
+    limits = scan.Limits(largest_file=100, cache_bytes=10**6, private=())
+    with closing(cache.Cache(cache.file_for(home, str(project)))) as index:
+        scan.Scan(index, str(project), limits, print).run(None)
+        put(project, {"many/1": "x"})
+        a_moment_later = (project / "many/1").stat().st_ctime_ns + 4_000_000
+        index.set_root(str(project), index.root(str(project))._replace(looked_at=a_moment_later))
+        (look := scan.Scan(index, str(project), limits, print)).run({f"{project}/many": {"1"}})
+    assert [change.path for change in look.changes] == [f"{project}/many/1"]
+
+
 def test_an_unreadable_file_is_named_and_the_rest_is_recorded(play, kernel, monkeypatch):
     real = os.open
 
