@@ -45,9 +45,10 @@ async def report(
     tools: list[ListedTool] | None,
     prompts: list[ServerPrompt] | None = None,
     is_legacy: bool | None = None,
+    restarts: int | None = None,
 ) -> None:
-    sql = "select kj_worker.report_server($1, $2, $3, $4, $5, $6)"
-    await db.values(sql, server.name, server.digest, error, tools, prompts, is_legacy)
+    sql = "select kj_worker.report_server($1, $2, $3, $4, $5, $6, $7)"
+    await db.values(sql, server.name, server.digest, error, tools, prompts, is_legacy, restarts)
 
 
 async def prompts(db: Database) -> list[ServerPrompt]:

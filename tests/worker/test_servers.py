@@ -151,6 +151,17 @@ def test_a_server_that_died_between_calls_or_was_restarted_costs_nothing(kj, ker
     eventually(lambda: all(is_gone(call["pid"]) for call in received()))
 
 
+def test_what_was_started_before_a_restart_does_not_say_that_it_is_over(kj, kernel, worker, configure, fake, use):
+    configure(fake=fake())
+    use("mcp__fake__peek")
+    report = "select kj_worker.report_server(name, digest, 'old news', null, restarts => %s) from kernel.server"
+    assert kj.json("server", "restart", "fake")[0]["state"] == "ready"
+    kernel.run(report, 0)
+    assert kernel.value("select state from kj.servers") == "ready"
+    kernel.run(report, 1)
+    assert kernel.value("select state from kj.servers") == "failing"
+
+
 def test_an_interrupt_leaves_the_outcome_unknown_and_nothing_is_sent_again(
     kj, kernel, anthropic, configure, fake, received
 ):

@@ -37,6 +37,7 @@ class _Served:
         self.has_prompts = known.prompts > 0
         self.connections: dict[str | None, Connection] = {}
         self.tending: asyncio.Task[None] | None = None
+        self.is_retired = False
         self.answered = asyncio.Event()
         self.worth_waiting_until = 0.0 if known.state == "ready" else time.monotonic() + _PATIENCE_SECONDS
 
@@ -64,8 +65,8 @@ class Broker:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for served in self._served.values():
-            self._retire(served)
+        while self._served:
+            self._retire(self._served.popitem()[1])
         for task in self._fetching:
             task.cancel()
         await asyncio.gather(*self._fetching, return_exceptions=True)
@@ -119,22 +120,25 @@ class Broker:
         return self._served[server].config
 
     async def connect(self, server: str, folder: str | None) -> "Connection":
-        """A connection that has just answered. One that does not is replaced, once."""
+        """A connection that has just answered. One that does not is replaced, once, and a restart is waited out."""
         connection_type = await _connection_type()
         self.config(server)
         served = self._served[server]
         key = folder if served.needs_own_instance(folder) else None
         held = served.connections.get(key)
-        if held and not held.has_ended and (held.is_starting or await held.answers()):
-            await held.until_ready()
-            return held
-        if self._served.get(server) is not served:
+        is_sound = held and not held.has_ended and (held.is_starting or await held.answers())
+        if served.is_retired:
             return await self.connect(server, folder)
         # Another call may have replaced it meanwhile.
-        if (fresh := served.connections.get(key)) is None or fresh is held:
-            fresh = self._open(connection_type, served, key)
-        await fresh.until_ready()
-        return fresh
+        if (found := served.connections.get(key)) is None or (found is held and not is_sound):
+            found = self._open(connection_type, served, key)
+        try:
+            await found.until_ready()
+        except KjError:
+            if not served.is_retired:
+                raise
+            return await self.connect(server, folder)
+        return found
 
     async def _match(self, configured: list[ServerConfig]) -> None:
         known = {server.name: server for server in await servers.every(self._db)}
@@ -175,11 +179,13 @@ class Broker:
     async def _report(self, served: _Served, error: str | None, tools: list[ListedTool] | None) -> None:
         if error:
             log.warning("server %s: %s", served.config.name, error)
-            await servers.report(self._db, served.config, error, tools)
+            await servers.report(self._db, served.config, error, tools, restarts=served.restarts)
         else:
             connection = served.connections[None]
             served.is_legacy, served.has_prompts = connection.is_legacy, bool(connection.prompts)
-            await servers.report(self._db, served.config, None, tools, connection.prompts, connection.is_legacy)
+            await servers.report(
+                self._db, served.config, None, tools, connection.prompts, connection.is_legacy, served.restarts
+            )
         served.answered.set()
 
     def _close_idle(self, served: _Served) -> None:
@@ -188,6 +194,7 @@ class Broker:
                 self._close(served.connections.pop(folder))
 
     def _retire(self, served: _Served) -> None:
+        served.is_retired = True
         served.answered.set()
         if served.tending:
             served.tending.cancel()

@@ -192,10 +192,9 @@ class Connection:
                         await self._watch(client)
                     finally:
                         self._client = None
-            if self._started.is_set():
-                self._failure = "it stopped answering"
-            elif not self._is_stopped:
-                self._failure = f"it did not start within {self._config.startup_seconds:g} seconds"
+            if not self._is_stopped:
+                too_slow = f"it did not start within {self._config.startup_seconds:g} seconds"
+                self._failure = "it stopped answering" if self._started.is_set() else too_slow
         except Exception as error:
             self._failure = self._transport.why_not_started(error)
         self._failure += self._transport.last_words()
