@@ -127,7 +127,10 @@ def test_asks_are_permission_requests_and_only_a_choice_answers_one(model, kj, k
         stopped, question = asked("sh -c 'echo $HOME >> ran'; rm -r $HOME/none")
         assert "session" not in question.options
         question.choose("deny")
-        assert stopped() == "end_turn" and editor.calls()[-1]["status"] == "failed"
+        assert stopped() == "end_turn"
+        # The editor may have heard the end of the turn before only now.
+        [denied] = [call for call in editor.calls() if call["toolCallId"] == question.subject.tool_call_id]
+        assert denied["status"] == "failed"
 
         stopped, question = asked("sh -c 'echo b >> ran'")
         question.choose("stop")
