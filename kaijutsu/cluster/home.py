@@ -72,6 +72,10 @@ class Home(Struct, frozen=True):
         return self.path / "cache" / "checkpoints"
 
     @property
+    def git_indexes(self) -> Path:
+        return self.checkpoint_cache / "git-indexes"
+
+    @property
     def sandboxes(self) -> Path:
         return self.path / "cache" / "sandboxes"
 

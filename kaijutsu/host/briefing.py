@@ -40,7 +40,7 @@ def gather(home: Home, folder: str | None) -> Briefing:
         "skills": _listed("When one of these skills fits the job, read its file first.", offered),
     }
     problems = [*reading.problems, *unusable, *found.problems]
-    return Briefing(instructions, survey(project) if project else None, problems, reading.files)
+    return Briefing(instructions, survey(project, home.git_indexes) if project else None, problems, reading.files)
 
 
 def _listed(heading: str, described: dict[str, str]) -> str:

@@ -71,7 +71,8 @@ class Git:
             environment |= {f"GIT_{role}_NAME": author, f"GIT_{role}_EMAIL": ""}
         if index:
             environment["GIT_INDEX_FILE"] = str(index)
-        options = ["--no-optional-locks"] if takes_patterns else ["--no-optional-locks", "--literal-pathspecs"]
+        # An index that is named is kj's own, so nobody else waits for its lock.
+        options = ["--no-optional-locks"] * (index is None) + ["--literal-pathspecs"] * (not takes_patterns)
         command = [program, *options, "-C", str(self._folder), *self._leading, *arguments]
         try:
             done = subprocess.run(command, env=environment, input=input, capture_output=True, timeout=self._seconds)

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from kaijutsu.host.git import Git, GitTimedOut
+from kaijutsu.host.index_copy import copy_of
 from kaijutsu.host.project import Project
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.text import one_line, storable
@@ -18,8 +19,10 @@ _LISTED_BYTES = 400
 _MOST_ENTRIES = 5000
 
 
-def survey(project: Project) -> str:
-    return storable(f"System: {_system()}\nGit: {_git(project)}\nTop of the folder: {_listing(project.folder)}")
+def survey(project: Project, indexes: Path) -> str:
+    """`indexes` is a folder for copies of git's indexes."""
+    git = _git(project, indexes)
+    return storable(f"System: {_system()}\nGit: {git}\nTop of the folder: {_listing(project.folder)}")
 
 
 @cache
@@ -31,16 +34,17 @@ def _system() -> str:
     return f"{platform.system()}, {platform.machine()}"
 
 
-def _git(project: Project) -> str:
+def _git(project: Project, indexes: Path) -> str:
     if not os.path.lexists(project.top / ".git"):
         return "no repository"
     place = "" if project.top == project.folder else f"; its root is {project.name(project.top)}"
     try:
         git = Git(project.folder, "", seconds=_GIT_SECONDS)
+        index = copy_of(project.top / ".git" / "index", indexes)
         try:
             # In a submodule, git would obey settings that `Git` has not looked at.
             flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules")
-            entries = os.fsdecode(git.run("status", *flags)[1]).split("\0")[:-1]
+            entries = os.fsdecode(git.run("status", *flags, index=index)[1]).split("\0")[:-1]
             branch = next(entry.split(" ")[2] for entry in entries if entry.startswith("# branch.head "))
             changed = sum(not entry.startswith("#") for entry in entries)
             work = f"uncommitted work in {changed} path{'s' * (changed > 1)}" if changed else "nothing uncommitted"
@@ -49,6 +53,8 @@ def _git(project: Project) -> str:
             work = "too slow to check for uncommitted work"
     except KjError as error:
         return f"unknown ({one_line(error.message, 100)})"
+    except OSError as error:
+        return f"unknown ({error.strerror})"
     return f"{'detached HEAD' if branch in ('', '(detached)') else f'branch {branch}'}, {work}{place}"
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from kaijutsu.cluster.home import Home
-from kaijutsu.host import briefing, survey
+from kaijutsu.host import briefing, index_copy, survey
 from kaijutsu.host.git import Git, GitTimedOut
 from tests.support.git import git
 
@@ -101,12 +101,31 @@ def test_the_survey_is_short_and_says_how_git_stands(gather, project):
     assert gather({f"many/{n:08}": "" for n in range(100)}, "many").survey.endswith("00000039, and 60 more")
 
 
+def test_the_survey_follows_the_index_and_writes_only_to_a_few_copies_of_it(gather, project, tmp_path):
+    copies = Home(tmp_path / "kernel").git_indexes
+    gather({"a.py": "one"})
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "first")
+    os.utime(project / "a.py", (1, 1))
+    index = (project / ".git/index").read_bytes()
+    assert "nothing uncommitted" in gather({}).survey
+    [copy] = copies.iterdir()
+    assert (project / ".git/index").read_bytes() == index != copy.read_bytes()
+    assert "uncommitted work in 1 path" in gather({"a.py": "two"}).survey
+
+    for n in range(index_copy.MOST_COPIES + 1):
+        gather({"a.py": "x" * n})
+        git(project, "commit", "-qam", "next")
+        assert "nothing uncommitted" in gather({}).survey
+    assert len(list(copies.iterdir())) == index_copy.MOST_COPIES
+
+
 def test_the_survey_does_not_wait_for_a_slow_status(gather, monkeypatch):
     class Slow(Git):
-        def run(self, *arguments):
+        def run(self, *arguments, **options):
             if arguments[0] == "status":
                 raise GitTimedOut("slow")
-            return super().run(*arguments)
+            return super().run(*arguments, **options)
 
     monkeypatch.setattr(survey, "Git", Slow)
     assert "Git: branch trunk, too slow to check for uncommitted work\n" in gather({}).survey
