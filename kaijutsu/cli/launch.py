@@ -18,7 +18,7 @@ from typing import Annotated
 import msgspec
 
 from kaijutsu.client.base import Client
-from kaijutsu.cluster import control, rc
+from kaijutsu.cluster import control
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, expanded, last_lines, locked
@@ -28,7 +28,6 @@ from kaijutsu.types.errors import KjError
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import Arg
 from kaijutsu.verbs.first_run import known_keys, offer_keys
-from kaijutsu.verbs.rc import keep_up
 
 DEFAULTS = Settings(workers=1, lease=15, port=7413, any_port=True)
 _PATIENCE_SECONDS = 60
@@ -45,7 +44,8 @@ ProxyFrom = Annotated[Sequence[str], Arg("where that proxy calls from, if not th
 
 async def bring_up(caller: Caller, settings: Settings | None = None) -> bool:
     """Start whatever is not running, and return whether that included the supervisor."""
-    from kaijutsu.cluster import schema, server
+    from kaijutsu.cluster import rc, schema, server
+    from kaijutsu.verbs.rc import keep_up
 
     home = caller.home
     home.create()

@@ -1,3 +1,6 @@
+"""`kj run`. The first request waits for what this imports, so whatever a run may not need yet is imported late."""
+
+import asyncio
 import os
 import select
 import shlex
@@ -5,17 +8,14 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated
 
-from kaijutsu.cli import attachments, launch, offer
+from kaijutsu.cli import launch
 from kaijutsu.seats.keyboard import Keyboard
-from kaijutsu.seats.watch import watch
 from kaijutsu.types.errors import UsageError
 from kaijutsu.types.records import Context, Turn
 from kaijutsu.verbs import confinement
-from kaijutsu.verbs import context as context_verbs
 from kaijutsu.verbs import start as start_verbs
 from kaijutsu.verbs import turn as turn_verbs
 from kaijutsu.verbs.caller import Caller
-from kaijutsu.verbs.context import model_of
 from kaijutsu.verbs.declare import Arg, Effect, ModelRef, NoSandbox, Sandbox, Side, verb
 from kaijutsu.verbs.start import (
     Allow,
@@ -69,13 +69,18 @@ async def run(
     text = _whole_prompt(caller, prompt)
     require_prompt(text, bool(resume or context))
 
-    client = await launch.reach(caller)
+    is_new = not (resume or context)
+    trying_out = [confinement.try_out()] if is_new and confined is not False and not caller.url else []
+    await asyncio.gather(launch.reach(caller), *trying_out)
+    client = await caller.client()
     if prompt and prompt[0].startswith("/"):
         text = await _with_command(caller, _typed(prompt), text, context, cwd)
     # Only what was typed: piped text may come from anyone, and must not pull in files.
-    attached, pictures = await attachments.gather(caller, " ".join(prompt))
-    if confined is None and not (resume or context):
-        await offer.offer_sandbox(caller, cwd)
+    attached, pictures = await _attachments(caller, " ".join(prompt))
+    if confined is None and is_new:
+        from kaijutsu.cli.offer import offer_sandbox
+
+        await offer_sandbox(caller, cwd)
     turn = await client.call(
         start_verbs.start,
         "\n\n".join([text, *attached]),
@@ -92,9 +97,12 @@ async def run(
         allow=allow,
         headless=Keyboard.find() is None,
     )
+    from kaijutsu.seats.watch import watch
+    from kaijutsu.verbs import context as context_verbs
+
     playing = await client.call(context_verbs.info, turn.context_id)
     modes = " · sandbox" * playing.sandbox + " · plan mode" * playing.planning
-    caller.notify(f"context {turn.context} · {model_of(playing)}{modes}")
+    caller.notify(f"context {turn.context} · {context_verbs.model_of(playing)}{modes}")
     outcome = await (_as_events(caller, turn, playing) if events else watch(caller, turn))
     if allow and outcome.ended_at is None:
         await client.call(turn_verbs.leave, turn.id)
@@ -105,9 +113,17 @@ async def run(
     return outcome
 
 
+async def _attachments(caller: Caller, typed: str) -> tuple[list[str], list[str]]:
+    if "@" not in typed:
+        return [], []
+    from kaijutsu.cli import attachments
+
+    return await attachments.gather(caller, typed)
+
+
 async def _as_events(caller: Caller, turn: Turn, playing: Context) -> Outcome:
-    # Imported here, so that no other run waits for the verbs that it uses.
     from kaijutsu.seats import events
+    from kaijutsu.seats.watch import watch
 
     events.begin(turn, playing)
     outcome = await watch(caller, turn, transcript=events.Events())
@@ -117,7 +133,6 @@ async def _as_events(caller: Caller, turn: Turn, playing: Context) -> Outcome:
 
 async def _with_command(caller: Caller, typed: str, text: str, context: str | None, cwd: str) -> str:
     """Puts a command's text in place of what was typed. Piped input follows it, and is no argument."""
-    # Imported here, since few prompts name a command.
     from kaijutsu.verbs import command
 
     expansion = await (await caller.client()).call(command.expand, typed, context=context, cwd=cwd)

@@ -55,6 +55,10 @@ def require_confinement(cwd: str, environment: Mapping[str, str]) -> str:
         raise KjError("the sandbox has a /tmp of its own, so that cannot be its folder", "work in a project's folder")
     if os.path.realpath(cwd) != os.path.normpath(cwd):
         raise KjError(f"the folder {cwd} leads through a symlink", "name its real path with `kj context set --cwd`")
+    return proven_program()
+
+
+def proven_program() -> str:
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     program = system_program(name)
     if program is None:

@@ -1,10 +1,12 @@
 """What --sandbox, --no-sandbox and a folder's trust come to for a new context."""
 
+import asyncio
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from kaijutsu.host.sandbox import require_confinement
+from kaijutsu.host.sandbox import proven_program, require_confinement
 from kaijutsu.kernel import contexts, trust
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.errors import KjError, UsageError
@@ -17,6 +19,12 @@ def wanted(sandbox: bool, no_sandbox: bool) -> bool | None:
     if sandbox and no_sandbox:
         raise UsageError("--sandbox and --no-sandbox contradict each other", "give one of them")
     return sandbox if sandbox or no_sandbox else None
+
+
+async def try_out() -> None:
+    """Saves `settle` the wait for a trial of the sandbox. What is wrong is left for it to say, if it matters."""
+    with suppress(KjError):
+        await asyncio.to_thread(proven_program)
 
 
 async def settle(db: Database, folder: str, sandbox: bool | None, environ: Mapping[str, str] = os.environ) -> bool:

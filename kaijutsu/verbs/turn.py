@@ -17,7 +17,6 @@ from kaijutsu.types.records import Ask, Turn, TurnChanges
 from kaijutsu.types.schedules import Summary
 from kaijutsu.types.text import one_line
 from kaijutsu.verbs import overnight, stakes
-from kaijutsu.verbs.bands import warn_of_bands
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.verbs.declare import (
     LARGEST_ID,
@@ -116,6 +115,9 @@ async def ps(
     no_schedules: Annotated[bool, Arg("leave out paused schedules, and the changes of scheduled runs")] = False,
 ) -> list[Turn] | Summary:
     """List the contexts that are waiting, failed, finished but unread, or running. `kj wait` reads one."""
+    # Imported here, since `kj run` waits for this module and needs no music.
+    from kaijutsu.verbs.bands import warn_of_bands
+
     await warn_of_bands(caller)
     db = await caller.db()
     if moment := read_moment(since):
