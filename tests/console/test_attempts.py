@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.hands import enter
 from tests.console.writes import press_twice
 from tests.support import attempts
 from tests.support.trees import put
@@ -21,14 +22,14 @@ def test_attempts_are_started_compared_dropped_and_kept(coder, script, visit, ke
     sheet.get_by_label("Sandbox").select_option("--no-sandbox")
 
     def press(name):
-        return lambda: sheet.get_by_role("button", name=name).press("Enter")
+        return lambda: enter(sheet.get_by_role("button", name=name))
 
     press_twice(page, "attempt start", press("Start"))
     expect(page.locator("h1")).to_have_text("mend it")
     bad, good = (page.locator(".attempt", has_text=model) for model in models)
-    for column, outcome, word in ((bad, "failed (1)", "bad"), (good, "passed", "good")):
-        expect(column.get_by_role("button", name="Allow")).to_be_enabled()
-        column.get_by_role("button", name="Allow").press("Enter")
+    for waiting, column, outcome, word in ((2, bad, "failed (1)", "bad"), (1, good, "passed", "good")):
+        expect(page.locator(".ask:not(.answered)")).to_have_count(waiting)
+        enter(column.get_by_role("button", name="Allow"))
         expect(column.locator(".outcome")).to_have_text(outcome)
         expect(column.locator(".checked")).to_contain_text(word)
         expect(column.locator('[data-path="a b.txt"] .added span')).to_have_text(f"+{word}")
@@ -36,12 +37,12 @@ def test_attempts_are_started_compared_dropped_and_kept(coder, script, visit, ke
     expect(good.locator("header").first).to_contain_text("best")
     assert bad.bounding_box()["y"] == good.bounding_box()["y"]
 
-    bad.get_by_role("button", name="Drop").press("Enter")
+    enter(bad.get_by_role("button", name="Drop"))
     press_twice(page, "attempt drop", press("Drop it"))
     expect(bad.locator("header").first).to_contain_text("dropped")
 
     put(project, {"a b.txt": "mine\n"})
-    good.get_by_role("button", name="Keep").press("Enter")
+    enter(good.get_by_role("button", name="Keep"))
     press("Keep it")()
     expect(sheet.get_by_role("button", name="Keep it with conflict markers")).to_be_visible()
     assert (project / "a b.txt").read_text() == "mine\n"
@@ -51,7 +52,8 @@ def test_attempts_are_started_compared_dropped_and_kept(coder, script, visit, ke
     assert kernel.column("select fate from kj.attempts order by number") == ["dropped", "kept"]
 
     page.evaluate("location.hash = '/context/main'")
-    page.locator(".side a[href^='#/attempts/']").press("Enter")
+    expect(page.locator("h1")).to_have_text("main")
+    enter(page.locator(".side a[href^='#/attempts/']"))
     expect(page.locator(".trial")).to_contain_text("1 of 2 passed, one kept")
     expect(page.get_by_role("button", name="Keep")).to_have_count(0)
     page.keyboard.type("ga")

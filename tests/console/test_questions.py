@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kaijutsu.cluster import servers as server_file
+from tests.console.hands import press
 from tests.console.writes import press_twice
 from tests.support import asking_server
 from tests.support.browser import DESKTOP, PHONE
@@ -34,9 +35,8 @@ def test_a_question_takes_a_choice_or_words_or_is_declined(coder, verb, visit, k
     card.get_by_label("Your answer").press("Enter")
 
     expect(card.locator(".question")).to_have_text("Why?")
-    expect(card.get_by_role("button", name="Decline")).to_be_enabled()
-    card.get_by_role("button", name="Decline").press("Enter")
-    page.get_by_role("dialog").get_by_role("button", name="Decline").press("Enter")
+    press(card, "Decline")
+    press(page.get_by_role("dialog"), "Decline")
     expect(page.get_by_text("Thanks.")).to_be_visible()
     answers = kernel.rows("select state, reason from kj.asks order by created_at")
     assert answers == [("allowed", "--tabs"), ("allowed", "any dry width"), ("denied", None)]

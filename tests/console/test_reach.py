@@ -3,15 +3,20 @@
 import pytest
 from playwright.sync_api import Error, expect
 
+from tests.console.hands import heard
 from tests.support.browser import PHONE
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
-NOTIFICATIONS = """async () => {
+# Under the console's own lock, since Chromium forgets a notification that is listed while it is being shown.
+NOTIFICATIONS = """() => navigator.locks.request("notifications", async () => {
   const worker = await navigator.serviceWorker.getRegistration("/console/");
   return (await worker.getNotifications()).map(({ title, body, data }) => [title, body, data]);
-}"""
+})"""
+HOLD_THE_LOCK = """() => new Promise((held) => navigator.locks.request(
+  "notifications", () => new Promise((release) => held(void (window.release = release)))))"""
+WAITS_FOR_THE_LOCK = "async () => (await navigator.locks.query()).pending.length > 0"
 LOOKING_ELSEWHERE = "document.hasFocus = () => false; navigator.setAppBadge = async (count) => (window.badge = count)"
 
 
@@ -62,9 +67,13 @@ def test_it_can_be_installed_counts_what_waits_and_notifies_until_an_ask_is_answ
     assert {error["errorId"] for error in errors} <= {"in-incognito"}
     with pytest.raises(Error, match="already exists"):
         page.evaluate("trustedTypes.createPolicy('alerts', { createHTML: (text) => text })")
-    eventually(lambda: page.evaluate("true") and page.faults).clear()
+    heard(page, lambda: page.faults).clear()
 
+    # As another tab does while it lists or shows them.
+    page.evaluate(HOLD_THE_LOCK)
     ask = kernel.asking("touch private-plans", context=kernel.create("shop"))
+    eventually(lambda: page.evaluate(WAITS_FOR_THE_LOCK))
+    page.evaluate("release()")
     eventually(lambda: page.evaluate(NOTIFICATIONS) == [["shop", "Is waiting for your approval.", f"#/ask/{ask}"]])
     assert page.title().startswith("(2)") and page.evaluate("badge") == 2
     [worker] = page.context.service_workers

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from psycopg.types.json import Jsonb
 
+from tests.console.hands import expect_copied, press
 from tests.support.browser import DESKTOP, PHONE
 from tests.support.kernel import shell_call, text
 
@@ -20,15 +21,6 @@ SCREENS = pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "des
 
 def go(page, place):
     page.evaluate("place => { location.hash = `/${place}` }", place)
-
-
-def press(within, name):
-    """By the keyboard, since the console holds off a quick second tap on a button that has just appeared."""
-    within.get_by_role("button", name=name, exact=True).press("Enter")
-
-
-def copied(page):
-    return page.evaluate("navigator.clipboard.readText()")
 
 
 @SCREENS
@@ -44,7 +36,7 @@ def test_a_conversation_marks_what_the_model_lacks_and_has_its_controls(kernel, 
     marks = page.locator(".unapplied")
     expect(marks).to_have_text(["Edited, but the model still gets the original."])
     page.locator(f'[data-block="{second}"] .body').click()
-    press(page.locator(".chosen"), "Exclude")
+    press(page.locator(f'.chosen[data-block="{second}"]'), "Exclude")
     expect(marks.last).to_have_text("Excluded, but the model still gets it.")
     expect(page.locator(".row.excluded")).to_have_count(0)
     press(page, "Apply")
@@ -52,10 +44,10 @@ def test_a_conversation_marks_what_the_model_lacks_and_has_its_controls(kernel, 
     expect(page.locator(".row.excluded")).to_have_count(1)
 
     page.locator("strong", has_text="注意").click()
-    press(page.locator(".chosen"), "Copy")
-    assert copied(page) == reply
+    press(page.locator(".chosen", has_text="注意"), "Copy")
+    expect_copied(page, reply)
     press(page, "Copy the diff")
-    assert copied(page) == patch
+    expect_copied(page, patch)
 
     if screen is PHONE:
         press(page, "Details")
@@ -180,7 +172,7 @@ def test_a_review_is_reached_says_that_it_failed_and_keeps_notes_by_their_lines(
     assert 0 <= card["y"] - line["y"] < 2 * line["height"]
     expect(page.get_by_role("alert")).to_have_count(0)
     press(page, "Copy the diff of a.py")
-    assert copied(page) == patch
+    expect_copied(page, patch)
 
 
 @SCREENS
@@ -212,7 +204,7 @@ def test_figures_are_whole_and_casts_tracks_and_pins_have_their_controls(kernel,
     with page.expect_download() as download:
         press(page.get_by_role("dialog"), "Download")
     assert (download.value.suggested_filename, download.value.path().read_bytes()[:4]) == ("band.mid", b"MThd")
-    press(page, "Download")
+    press(page.get_by_role("region", name="band"), "Download")
     page.get_by_role("dialog").get_by_label("Files").select_option("stems")
     with page.expect_download() as download:
         press(page.get_by_role("dialog"), "Download")

@@ -31,14 +31,14 @@ export function mountAlerts() {
   known = new Set(mine().map((ask) => ask.id));
   navigator.serviceWorker?.addEventListener("message", ({ data }) => (location.hash = data));
   navigator.serviceWorker?.startMessages();
-  let [updating, before] = [Promise.resolve(), ""];
+  let before = "";
   watch(() => {
     const now = JSON.stringify([kernel.link === "signed out", kernel.asks.map((ask) => [ask.id, ask.reviewer])]);
     if (now === before) return;
     before = now;
     // A browser refuses a badge where the console is not installed. The title has the count there.
     navigator.setAppBadge?.(kernel.link === "signed out" ? 0 : kernel.asks.length).catch(() => {});
-    updating = updating.then(update, update);
+    update();
   });
 }
 
@@ -48,7 +48,12 @@ async function update() {
   const asks = mine();
   const fresh = document.hasFocus() ? [] : asks.filter((ask) => !known.has(ask.id));
   known = new Set(asks.map((ask) => ask.id));
-  if (alertState() !== "on") return;
+  // Chromium forgets a notification if any tab lists them while it is being shown. It could then never be closed.
+  if (alertState() === "on") await navigator.locks.request("notifications", () => announce(fresh));
+}
+
+/** @param {{ id: string, context: string, tool: string }[]} fresh */
+async function announce(fresh) {
   const worker = await registration();
   for (const shown of await worker.getNotifications()) if (!known.has(shown.tag)) shown.close();
   for (const { id, context, tool } of fresh) {
