@@ -13,28 +13,20 @@ from contextlib import suppress
 import msgspec
 
 from kaijutsu.cluster.address import Address
-from kaijutsu.cluster.control import Greeting
 from kaijutsu.cluster.home import Home
-from kaijutsu.providers import keys
 from kaijutsu_api.server import create_server
 
 _MOST_FILES = 65536
 
 
 async def _serve(listener: str, address: str = "{}", alone: str = "") -> None:
-    server = create_server(Home.from_environment(os.environ), msgspec.json.decode(address, type=Address))
+    home, ticket = Home.from_environment(os.environ), None if alone else sys.stdin.readline().strip()
+    server = create_server(home, msgspec.json.decode(address, type=Address), ticket=ticket)
     # What was imported lives for good. Left in the collector's sight, each full pass over it would stall every feed.
     gc.freeze()
 
-    unread = bytearray()
-
     def watch_supervisor() -> None:
-        heard = os.read(0, 65536)
-        *lines, unread[:] = (unread + heard).split(b"\n")
-        for line in lines:
-            # For the transcriber, which is the one model that this process calls.
-            keys.hold(msgspec.json.decode(line, type=Greeting).keys)
-        if not heard:
+        if not os.read(0, 4096):
             asyncio.get_running_loop().remove_reader(0)
             server.should_exit = True
 

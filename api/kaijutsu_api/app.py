@@ -28,14 +28,18 @@ _HEADERS = {
 
 
 def create_app(
-    database_url: str, home: Home | None = None, address: Address | None = None, limits: Limits | None = None
+    database_url: str,
+    home: Home | None = None,
+    address: Address | None = None,
+    limits: Limits | None = None,
+    ticket: str | None = None,
 ) -> Litestar:
     """`home` is where the kernel's files are: its rc, its policy and its jobs' output."""
     home = msgspec.structs.replace(home or Home.from_environment(os.environ), external_url=database_url)
 
     @asynccontextmanager
     async def connected(app: Litestar) -> AsyncIterator[None]:
-        async with Service(home, address or Address(), limits or Limits()) as app.state.service:
+        async with Service(home, address or Address(), limits or Limits(), ticket) as app.state.service:
             with telemetry.exporting("kaijutsu-api"):
                 yield
 

@@ -6,9 +6,11 @@ from kaijutsu_api.app import create_app
 from kaijutsu_api.limits import Limits
 
 
-def create_server(home: Home, address: Address, limits: Limits | None = None) -> uvicorn.Server:
+def create_server(
+    home: Home, address: Address, limits: Limits | None = None, ticket: str | None = None
+) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(home.database_url, home, address, limits),
+        create_app(home.database_url, home, address, limits, ticket),
         log_config=None,
         log_level="warning",
         lifespan="on",

@@ -28,10 +28,12 @@ _SCHEMA_SECONDS = 5
 
 
 class Service(AsyncExitStack):
-    def __init__(self, home: Home, address: Address, limits: Limits) -> None:
+    def __init__(self, home: Home, address: Address, limits: Limits, ticket: str | None = None) -> None:
         super().__init__()
         self.home = home
         self.address = address
+        # What the supervisor knows this process by. None if no supervisor started it.
+        self.ticket = ticket
         self.meter = Meter(limits)
         self._watched: defaultdict[int, set[asyncio.Future[None]]] = defaultdict(set)
         self._matched_at = -math.inf

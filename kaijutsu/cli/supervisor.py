@@ -1,12 +1,14 @@
 """Keeps a home's workers, its API and its embedded Postgres running. `kj up` starts it.
 
-Each child's standard input is a pipe from here. Keys travel down a worker's and the API's, and its closing tells the
+Each child's standard input is a pipe from here. Keys travel down a worker's, and its closing tells the
 child to stop, so no child outlives a supervisor that was killed. A worker that hangs is killed, and so replaced.
+The API faces the network, so it gets no keys. It gets a ticket, with which it asks for the transcriber's at each call.
 """
 
 import asyncio
 import logging
 import os
+import secrets
 import signal
 import sys
 import time
@@ -22,7 +24,7 @@ from kaijutsu.cli import watchdog
 from kaijutsu.cluster import control, llama, server
 from kaijutsu.cluster.control import Greeting, Settings, Supervision
 from kaijutsu.cluster.home import Home, locked
-from kaijutsu.kernel import work
+from kaijutsu.kernel import speech, work
 from kaijutsu.kernel.database import Database, without_password
 from kaijutsu.kernel.release import build as build
 from kaijutsu.types.errors import KjError
@@ -33,7 +35,7 @@ _STOP_SECONDS = 15
 _WATCH_SECONDS = 2
 # For a hung worker to write its stack to the log.
 _STACK_SECONDS = 0.2
-_API = "kaijutsu_api"
+_API, _WORKER = "kaijutsu_api", "kaijutsu.cli.worker"
 
 _Watch = Callable[[asyncio.subprocess.Process], Coroutine[Any, Any, None]]
 
@@ -49,6 +51,7 @@ class _Supervisor:
         self._settings = settings
         self._stop = asyncio.Event()
         self._keys = keys
+        self._ticket = secrets.token_hex()
         self._worker_ids = [str(uuid.uuid4()) for _ in range(settings.workers)]
         self._children: dict[asyncio.subprocess.Process, str] = {}
         self._postgres: psutil.Process | None = None
@@ -103,7 +106,7 @@ class _Supervisor:
             for end in (heard, written):
                 os.set_blocking(end, False)
             arguments = (worker_id, str(self._settings.lease), str(written))
-            return await self._run_child("kaijutsu.cli.worker", *arguments, descriptors=(written,), watch=kill_if_hung)
+            return await self._run_child(_WORKER, *arguments, descriptors=(written,), watch=kill_if_hung)
         finally:
             os.close(heard)
             os.close(written)
@@ -134,12 +137,19 @@ class _Supervisor:
     ) -> float:
         """Run a module until it exits, and return how long it lived."""
         began = time.monotonic()
+        # This process has a key in its environment if that was exported before any backend named it.
+        environment = {name: value for name, value in os.environ.items() if name not in self._keys}
         child = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", module, *arguments, stdin=asyncio.subprocess.PIPE, pass_fds=descriptors
+            *(sys.executable, "-P", "-m", module, *arguments),
+            env=environment | {"KJ_HOME": str(self._home.path)},
+            stdin=asyncio.subprocess.PIPE,
+            pass_fds=descriptors,
         )
         assert child.stdin
         self._children[child] = module
         self._send_keys(child)
+        if module == _API:
+            child.stdin.write(f"{self._ticket}\n".encode())
         if self._stop.is_set():
             child.stdin.close()
         watching = asyncio.create_task(watch(child)) if watch else None
@@ -179,19 +189,35 @@ class _Supervisor:
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, ValueError, msgspec.DecodeError):
-            if keys := msgspec.json.decode(await reader.readline(), type=Greeting).keys:
-                self._keys |= keys
+            greeting = msgspec.json.decode(await reader.readline(), type=Greeting)
+            if greeting.keys:
+                self._keys |= greeting.keys
                 for child in self._children:
                     self._send_keys(child)
-            url = without_password(self._home.database_url)
-            is_sound = self._home.external_url is not None or server.reason_to_restart(self._home) is None
-            standing = Supervision(os.getpid(), self._settings, self._worker_ids, url, build(), is_sound)
-            writer.write(msgspec.json.encode(standing))
+            answer = self._standing() if greeting.ticket is None else await self._lend_key(greeting.ticket)
+            writer.write(msgspec.json.encode(answer))
         writer.close()
+
+    def _standing(self) -> Supervision:
+        url = without_password(self._home.database_url)
+        is_sound = self._home.external_url is not None or server.reason_to_restart(self._home) is None
+        return Supervision(os.getpid(), self._settings, self._worker_ids, url, build(), is_sound)
+
+    async def _lend_key(self, ticket: str) -> dict[str, str]:
+        """The database says whose key that is, so the API cannot ask for another by name."""
+        if not secrets.compare_digest(ticket.encode(), self._ticket.encode()):
+            return {}
+        try:
+            async with Database(self._home.database_url) as db:
+                _, backend = await speech.transcriber(db)
+        except KjError as error:
+            log.warning("the API is given no key: %s", error)
+            return {}
+        return {name: key for name, key in self._keys.items() if name == backend.api_key_env}
 
     def _send_keys(self, child: asyncio.subprocess.Process) -> None:
         assert child.stdin
-        if self._children[child] != llama.__name__:
+        if self._children[child] == _WORKER:
             child.stdin.write(msgspec.json.encode(Greeting(self._keys)) + b"\n")
 
     def _kill_children(self) -> None:

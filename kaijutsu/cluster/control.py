@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -10,11 +11,15 @@ from msgspec import Struct
 from kaijutsu.cluster.address import Address
 from kaijutsu.cluster.home import Home
 
+T = TypeVar("T")
+
 
 class Greeting(Struct, frozen=True):
-    """Keys to pass on to the workers and the API, by variable name. They can be given but never read back."""
+    """Keys to pass on to the workers, by variable name. Only the API can read one back, and only the transcriber's."""
 
     keys: dict[str, str] = {}
+    # What the supervisor gave the API as it started it. Whoever shows it is answered with that key.
+    ticket: str | None = None
 
 
 class Settings(Struct, frozen=True):
@@ -51,12 +56,21 @@ def lock_path(home: Home) -> Path:
 
 async def greet(home: Home, keys: dict[str, str] | None = None) -> Supervision | None:
     """What the home's supervisor says of itself, or None if none answers."""
+    return await _exchange(home, Greeting(keys or {}), Supervision)
+
+
+async def transcribers_key(home: Home, ticket: str) -> dict[str, str]:
+    """By its variable's name. Empty unless the transcriber has a key that was handed to the supervisor."""
+    return await _exchange(home, Greeting(ticket=ticket), dict[str, str]) or {}
+
+
+async def _exchange(home: Home, greeting: Greeting, answer_type: type[T]) -> T | None:
     try:
         async with asyncio.timeout(10):
             reader, writer = await asyncio.open_unix_connection(socket_path(home))
             try:
-                writer.write(msgspec.json.encode(Greeting(keys or {})) + b"\n")
-                return msgspec.json.decode(await reader.readline(), type=Supervision)
+                writer.write(msgspec.json.encode(greeting) + b"\n")
+                return msgspec.json.decode(await reader.readline(), type=answer_type)
             finally:
                 writer.close()
     except (OSError, msgspec.DecodeError):

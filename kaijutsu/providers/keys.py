@@ -1,25 +1,32 @@
 """Finds a backend's API key at the moment of each call."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from kaijutsu.types.messages import ProviderFault
 from kaijutsu.types.records import Backend
 from kaijutsu.types.text import decode
 
-_HELD: dict[str, str] = {}
+_BORROWED: ContextVar[Mapping[str, str]] = ContextVar("borrowed")
 
 
-def hold(keys: Mapping[str, str]) -> None:
-    """Keep these variables' values out of the environment, which the process's children would inherit."""
-    _HELD.update(keys)
+@contextmanager
+def borrowing(keys: Mapping[str, str]) -> Iterator[None]:
+    """Give this task some variables' values for a while. They stay out of the environment, which children inherit."""
+    token = _BORROWED.set(keys)
+    try:
+        yield
+    finally:
+        _BORROWED.reset(token)
 
 
 def read_key(backend: Backend) -> str | None:
     """None means that the backend names no key, as a local server need not."""
     if backend.api_key_env:
-        key = _HELD.get(backend.api_key_env) or os.environ.get(backend.api_key_env, "")
+        key = _BORROWED.get({}).get(backend.api_key_env) or os.environ.get(backend.api_key_env, "")
     elif backend.api_key_file:
         try:
             with Path(backend.api_key_file).open("rb") as file:

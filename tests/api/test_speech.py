@@ -1,13 +1,16 @@
+import asyncio
 import subprocess
 
 import httpx2
 import psutil
 import pytest
 
+from kaijutsu.cli.supervisor import _Supervisor
+from kaijutsu.cluster import control
+from kaijutsu.cluster.control import Settings
 from kaijutsu.providers import transcription
 from kaijutsu_api.routes import speech
 from tests.support.nowhere import NOWHERE
-from tests.support.waiting import eventually
 from tests.support.whisper import Whisper, tone
 
 SPEECH = tone(0.5)
@@ -102,24 +105,37 @@ def test_each_fault_of_the_backend_is_named_with_a_way_out(api, kernel, whisper,
     assert "cannot reach backend ears" in fault()
 
 
+def test_the_supervisor_lends_only_the_transcribers_key_and_only_for_the_ticket(home, kernel, whisper):
+    home.create()
+    supervisor = _Supervisor(home, Settings(0, 15, None), {"EARS_KEY": "ears", "CHAT_KEY": "chat"})
+
+    async def borrow(ticket):
+        async with await asyncio.start_unix_server(supervisor._answer, control.socket_path(home)):
+            return await control.transcribers_key(home, ticket)
+
+    assert asyncio.run(borrow(supervisor._ticket)) == {}
+    whisper.cast(kernel, "EARS_KEY")
+    assert asyncio.run(borrow(supervisor._ticket)) == {"EARS_KEY": "ears"}
+    assert [asyncio.run(borrow(ticket)) for ticket in ("", "é", "0" * 64)] == [{}] * 3
+
+
 @pytest.mark.slow
-def test_a_key_that_is_handed_over_reaches_the_api_but_not_its_children(
-    installed, kernel, postgres, whisper, monkeypatch
-):
+def test_the_api_borrows_the_transcribers_key_and_inherits_none(installed, kernel, postgres, whisper, monkeypatch):
     kj = installed
     monkeypatch.setenv("KJ_DATABASE_URL", kernel.url)
-    whisper.cast(kernel, "EARS_KEY")
     kj("up", "--detach", "--port", "0", env={"EARS_KEY": "first-key"})
+    whisper.cast(kernel, "EARS_KEY")
+    kj("up", "--detach", env={"EARS_KEY": "first-key"})
     status, token = kj.json("status"), kj.json("key", "add", "--as", "hajime")["token"]
     headers = {"authorization": f"Bearer {token}"}
     with httpx2.Client(base_url=status["api_url"], headers=headers, trust_env=False, timeout=60) as client:
         assert speak(client).json()["text"] == "hello" and whisper.heard[0]["key"] == "first-key"
         kj("up", "--detach", env={"EARS_KEY": "second-key"})
-        eventually(lambda: speak(client) and whisper.heard[-1]["key"] == "second-key")
+        assert speak(client).json()["text"] == "hello" and whisper.heard[1]["key"] == "second-key"
         client.post("/v1/console/highlight", json={"text": "x", "language": "python"})
     family = psutil.Process(status["supervisor_pid"]).children(recursive=True)
     [press] = [process for process in family if "kaijutsu_api.console.typeset" in process.cmdline()]
-    assert "EARS_KEY" not in press.environ()
+    assert "EARS_KEY" not in press.environ() | press.parent().environ()
     kept = [path.read_bytes() for path in kj.home.rglob("*") if path.is_file()]
     kept.append(subprocess.check_output([postgres.programs / "pg_dump", kernel.url]))
     assert not any(b"second-key" in each or SPEECH[44:200] in each for each in kept)

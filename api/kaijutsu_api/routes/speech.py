@@ -6,12 +6,14 @@ from typing import Any
 
 from litestar import Request, get, post
 
+from kaijutsu.cluster import control
 from kaijutsu.kernel import speech
+from kaijutsu.providers import keys
 from kaijutsu.providers.transcription import transcribe
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.speech import Dictation, Transcript
 from kaijutsu_api.problems import Rejection
-from kaijutsu_api.visit import Db
+from kaijutsu_api.visit import Db, Shared
 
 MAX_SECONDS = 300
 
@@ -28,7 +30,7 @@ async def describe_transcriber(db: Db) -> Dictation:
 
 # Under an Idempotency-Key, the words would be stored with the reply.
 @post("/v1/transcriptions", status_code=200, opt={"repeatable": True})
-async def transcribe_speech(request: Request[Any, Any, Any], db: Db) -> Transcript:
+async def transcribe_speech(request: Request[Any, Any, Any], db: Db, service: Shared) -> Transcript:
     """The words in the request's body, which is 16-bit mono WAV at 16 kHz. Neither is kept."""
     # Read first, since a browser that is refused in the middle of an upload reports only a lost connection.
     body = await request.body()
@@ -37,8 +39,10 @@ async def transcribe_speech(request: Request[Any, Any, Any], db: Db) -> Transcri
     seconds = len(samples) / _SAMPLE_BYTES / _RATE
     if seconds > MAX_SECONDS:
         raise Rejection(413, f"the recording is over the limit of {MAX_SECONDS} seconds", "send it in parts")
+    key = await control.transcribers_key(service.home, service.ticket) if service.ticket else {}
     try:
-        text = await transcribe(backend, transcriber, _wav_of(samples))
+        with keys.borrowing(key):
+            text = await transcribe(backend, transcriber, _wav_of(samples))
     except KjError as error:
         raise Rejection(502, error.message, error.hint or "try again") from error
     return Transcript(text, f"{backend.name}/{transcriber.model}", seconds)
