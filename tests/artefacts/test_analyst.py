@@ -48,6 +48,8 @@ def test_an_analyst_is_sandboxed_and_its_auditor_cannot_write(kj, worker, fake_b
 
 
 @pytest.mark.slow
-def test_no_sandbox_is_obeyed_and_a_sandbox_that_cannot_work_is_told_of(kj, worker):
+def test_no_sandbox_outlasts_a_rebind_and_a_sandbox_that_cannot_work_is_told_of(kj, worker):
     assert not kj.json("context", "create", "free", "--type", "analyst", "--no-sandbox")["sandbox"]
+    kj.json("context", "rebind", "free")
+    assert not kj.json("context", "info", "free")["sandbox"]
     assert "no command can run" in kj("context", "create", "stuck", "--type", "analyst", "--cwd", "/tmp").err

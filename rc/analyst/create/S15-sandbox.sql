@@ -1,2 +1,3 @@
 -- An analyst runs code that it has just written, many times over, so it does that unasked and confined.
-select kj.set_context('.', sandbox => true) from kj.context('.') where not sandbox;
+-- A rebind leaves the sandbox as a person has since set it.
+select kj.set_context('.', sandbox => true) from kj.context('.') where not sandbox and not is_set_up;
