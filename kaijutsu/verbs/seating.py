@@ -28,7 +28,7 @@ _BACKEND = "kj-jam"
 BY_RULE = f"{_BACKEND}/script"
 _SCRIPT = Path(__file__).with_suffix(".toml")
 
-Players = Annotated[str | None, Arg("who to seat; drums,bass,piano on an empty track", "NAME,...")]
+Players = Annotated[str | None, Arg("who to seat; the chart's, or drums,bass,piano on an empty track", "NAME,...")]
 Scripted = Annotated[bool, Arg("seat scripted players even if a model is configured")]
 Meter = Annotated[str | None, Arg("of a new track; 4/4 unless given", "N/N")]
 Bars = Annotated[int | None, Arg("the bars in a new track's phrase; 4 unless given", "N", least=1, most=32)]
@@ -58,7 +58,7 @@ async def seat(
     named = [name.strip() for name in players.split(",")] if players is not None else []
     song = None if chart is None else song_from(chart, key, chords)
     if song:
-        named = [*song.players, *named]
+        named = named or list(song.players)
         meter = meter or song.meter
         song = replace(song, meter=song.meter or meter)
 

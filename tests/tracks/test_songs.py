@@ -23,6 +23,11 @@ def test_a_chart_seats_its_band_and_the_leader_calls_its_sections(kj):
     assert kj.json("track", "direct", "gig", "sax", "--fallback", "silence")["fallback"] == "silence"
 
 
+def test_the_players_that_are_named_are_seated_in_place_of_the_charts(kj):
+    band = kj.json("track", "seat", "duo", "--create", "--scripted", "--chart", "blues", "--players", "drums,bass")
+    assert band["track"]["players"] == ["drums", "bass"]
+
+
 def test_a_part_of_your_own_is_cut_where_the_sections_are(kj):
     kj.json("track", "seat", "gig", "--create", "--scripted", "--chart", SONG)
     cells = kj.json("track", "add", "gig", "C8 | F8 | !ped!G8 |", "--phrase", 0, "--as", "me")
