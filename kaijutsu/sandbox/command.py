@@ -152,7 +152,9 @@ class Confined:
         # Not ~/.local, whose bin and lib are read-only if the user has programs there.
         npm = f"{home}/.cache/npm-global"
         path = [self._environment.get("PATH", os.defpath), f"{home}/.local/bin", f"{npm}/bin"]
-        return {"NPM_CONFIG_PREFIX": npm, "PATH": os.pathsep.join(path)}
+        # Even `pip list` looks for a newer pip, and the model would be told to ask for a host that it does not need.
+        quiet = {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "NPM_CONFIG_UPDATE_NOTIFIER": "false"}
+        return {"NPM_CONFIG_PREFIX": npm, "PATH": os.pathsep.join(path)} | quiet
 
     async def _lead_to_desk(self, near: socket.socket) -> None:
         with socket.socket(socket.AF_UNIX) as far:
