@@ -24,6 +24,7 @@ from kaijutsu.cluster.keyless import without_keys
 from kaijutsu.kernel import release
 from kaijutsu.kernel.database import for_libpq
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.key_files import is_key_file
 from kaijutsu.types.records import Release
 
 _MANIFEST, _DUMP, _CONFIG = "manifest.json", "database.sql", "config"
@@ -31,7 +32,6 @@ _MANIFEST, _DUMP, _CONFIG = "manifest.json", "database.sql", "config"
 _NO_ROWS_OF = ("reader", "keyed_request", "login_code", "question")
 # What an older server does not know, and what only an extension's owner may do.
 _UNPORTABLE = (b"SET transaction_timeout = ", b"COMMENT ON EXTENSION ")
-_KEY_FILE = re.compile(r"(?i)\.env(\..*)?|.*\.(key|pem|token|env)|id_\w+|\.netrc|\.pgpass")
 _DAMAGED = "use another backup; nothing was restored"
 
 
@@ -84,7 +84,7 @@ def _add_config(archive: zipfile.ZipFile, home: Home, key_files: Collection[str]
     keys = {os.path.realpath(file) for file in key_files}
     for path in _within(root):
         name = str(PurePosixPath(_CONFIG, path.relative_to(root)))
-        if os.path.realpath(path) in keys or _KEY_FILE.fullmatch(path.name):
+        if os.path.realpath(path) in keys or is_key_file(path):
             left_out.append(name)
         elif path == servers.path(home):
             try:

@@ -44,6 +44,7 @@ async def export_context(
     entries = [export.START, *[entry async for entry in _entries(caller, db, chosen)], export.End()]
     write = markdown.write if format == "markdown" else export.write
     text = await costly.run(caller, "writing the export", write, entries, seconds=120, memory=4 * 2**30)
+    await _name_promoted(caller, chosen)
     return Exported(format, [found.label for found in chosen], text)
 
 
@@ -63,13 +64,12 @@ async def _write_whole(caller: Caller, context: str, subtree: bool) -> Exported:
         caller.notify(
             f"Left out {len(lost):,} stored object{'s' * (len(lost) > 1)}, redacted or damaged: {', '.join(lost)}"
         )
-    await _name_promoted(caller, context)
+    await _name_promoted(caller, await imports.subtree(await caller.db(), context))
     return Exported("whole", [], "")
 
 
-async def _name_promoted(caller: Caller, context: str) -> None:
-    db = await caller.db()
-    if kept := await artefacts.promoted_from(db, [below.id for below in await imports.subtree(db, context)]):
+async def _name_promoted(caller: Caller, sources: list[Context]) -> None:
+    if kept := await artefacts.promoted_from(await caller.db(), [source.id for source in sources]):
         refs = ", ".join(each.ref for each in kept)
         caller.notify(f"No export holds what was promoted: {refs}. `kj artefact get` fetches each.")
 

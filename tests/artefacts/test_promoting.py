@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 
 import psycopg
@@ -123,6 +124,30 @@ def test_inputs_are_the_files_that_were_there_when_the_command_began(kj, play, p
 
 
 @pytest.mark.slow
+def test_an_output_whose_time_lags_the_start_of_its_command_is_no_input(kj, kernel, play, project):
+    put(project, {".gitignore": "out/\n"})
+    play("mkdir out; echo 1 | tee out/scores.csv > m.pkl")
+    lagging = kernel.value("select created_at from kernel.redemption").timestamp() - 0.005
+    os.utime(project / "out/scores.csv", (lagging, lagging))
+    assert kj.json("artefact", "promote", "main", "m.pkl", "--name", "m")["inputs"] == []
+
+
+@pytest.mark.slow
+def test_an_input_that_is_named_like_a_secret_is_recorded_by_hash_alone(kj, kernel, play, project):
+    put(project, {".env": "KEY=sesame\n", "tls/site.pem": "old\n"})
+    play("cat .env a.py > m.pkl")
+    put(project, {"tls/site.pem": "renewed\n"})
+    told = kj("artefact", "promote", "main", "m.pkl", "--name", "m", "--input", "tls/site.pem").err
+    assert "by hash alone" in told and ".env, tls/site.pem" in told
+    assert {read["path"]: (read["hash"], read["is_kept"]) for read in kj.json("artefact", "show", "m")["inputs"]} == {
+        ".env": (sha("KEY=sesame\n"), False),
+        "a.py": (sha("one\n"), True),
+        "tls/site.pem": (sha("old\n"), False),
+    }
+    assert kernel.rows("select from kernel.object where hash = %s", sha("KEY=sesame\n")) == []
+
+
+@pytest.mark.slow
 def test_a_file_that_has_changed_since_is_promoted_only_by_choosing_a_version(kj, play, project):
     put(project, {".gitignore": "*.pkl\n"})
     play("echo made > r.md; echo made > m.pkl")
@@ -228,6 +253,21 @@ def test_the_kernels_own_files_are_never_inputs_even_through_a_link(project):
     assert not any(names.named_by("cat home/key.txt link.txt", str(project), reach).paths.values())
 
 
-def test_a_whole_export_names_the_promoted_files_that_it_leaves_out(kj, kernel, stored):
+@pytest.mark.parametrize("format", ["markdown", "jsonl", "whole"])
+def test_an_export_names_the_promoted_files_that_it_leaves_out(kj, kernel, stored, format):
     kernel.value(PROMOTE, "m", *stored)
-    assert "promoted: m@1" in kj("export", "main", "--format", "whole").err
+    assert "promoted: m@1" in kj("export", "main", "--format", format).err
+
+
+@pytest.mark.slow
+def test_a_backup_brings_back_a_promoted_file_and_its_inputs(kj, play, project, tmp_path, empty_url, monkeypatch):
+    play("echo weights | cat - a.py > m.pkl")
+    kept = kj.json("artefact", "promote", "main", "m.pkl", "--name", "m")
+    backup = kj.json("db", "backup", str(tmp_path / "all.zip"))["path"]
+    monkeypatch.setenv("KJ_HOME", str(tmp_path / "restored"))
+    monkeypatch.setenv("KJ_DATABASE_URL", empty_url)
+    kj.json("db", "restore", backup)
+    assert kj.json("artefact", "show", "m") == kept
+    kj.json("artefact", "get", "m", "--out", "back.pkl")
+    assert (project / "back.pkl").read_text() == "weights\none\n"
+    assert kj("cas", "get", kept["inputs"][0]["hash"]).out == "one\n"

@@ -17,6 +17,7 @@ from kaijutsu.kernel import artefacts, contexts, objects
 from kaijutsu.kernel.database import Database
 from kaijutsu.types.artefacts import Command, Input, Made
 from kaijutsu.types.errors import KjError
+from kaijutsu.types.key_files import is_key_file
 from kaijutsu.types.records import Context
 from kaijutsu.types.text import storable
 from kaijutsu.verbs import own_folder
@@ -51,7 +52,7 @@ async def scorers(db: Database, reach: Reach | None, made: Made) -> list[int]:
 
 
 async def of(caller: Caller, reach: Reach | None, made: Made, named: Sequence[str]) -> list[Input]:
-    """Each as it was when the command began. The bytes of those that checkpoints would save are stored."""
+    """Each as it was when the command began. The bytes are stored if checkpoints would save them, but for keys."""
     db = await caller.db()
     command = await artefacts.command_of(db, made.ask_id)
     given = [_require_input(reach, name) for name in named]
@@ -86,11 +87,13 @@ async def of(caller: Caller, reach: Reach | None, made: Made, named: Sequence[st
     for path, is_there in found.items():
         name, then = relative(path, folder), earlier.get(path)
         if then and (path in given or (then.was_file and not then.is_output)):
-            inputs[name] = Input(name, then.hash, then.size, is_kept=then.hash is not None)
+            inputs[name] = Input(name, then.hash, then.size, is_kept=then.hash is not None and not is_key_file(path))
         elif is_there and not then:
-            room = largest if within(path, folder) and not ignores.ignores(path, False) else -1
-            if read := await _unrecorded(db, path, name, room, command):
+            may_keep = within(path, folder) and not (ignores.ignores(path, False) or is_key_file(path))
+            if read := await _unrecorded(db, path, name, largest if may_keep else -1, command):
                 inputs[name] = read
+    if secret := ", ".join(filter(is_key_file, inputs)):
+        caller.notify(f"Recorded by hash alone, being named like a file of secrets: {secret}")
     return list(inputs.values())
 
 
@@ -98,7 +101,7 @@ async def _unrecorded(db: Database, path: str, name: str, room: int, command: Co
     """A file of which no change is on record since the command began. None if that command wrote it."""
     with files.open_regular(path) as file:
         status = os.fstat(file.fileno())
-        if command and status.st_mtime > command.began_at.timestamp() and status.st_size > room:
+        if command and status.st_mtime > command.began_at.timestamp() - files.TICK_SECONDS and status.st_size > room:
             is_output = command.ended_at is None or status.st_mtime <= command.ended_at.timestamp()
             return None if is_output else Input(name, None, None, is_kept=False)
         if status.st_size > room:

@@ -26,8 +26,6 @@ from kaijutsu.workflows.artefacts import files
 from kaijutsu.workflows.artefacts.kinds import CACHE_MARKS, is_left_out, kind_of
 
 MOST_ENTRIES = 200_000
-# A file's time comes from a coarse clock, which lags the database's by up to one tick.
-_TICK_SECONDS = 0.01
 
 
 async def made_by(caller: Caller, context: Context, only: str | None = None) -> list[Made]:
@@ -66,7 +64,7 @@ class _Timetable:
 
     def __init__(self, times: Sequence[WritingTime]) -> None:
         self._times = times
-        self._starts = [time.began_at.timestamp() - _TICK_SECONDS for time in times]
+        self._starts = [time.began_at.timestamp() - files.TICK_SECONDS for time in times]
         self._ends = [time.ended_at.timestamp() if time.ended_at else float("inf") for time in times]
         self._latest_ends = list(accumulate(self._ends, max))
         self.has_own = any(time.is_own for time in times)
@@ -227,7 +225,7 @@ def _is_as_made(path: str, status: os.stat_result, change: LastChange) -> bool:
         return status.st_mtime <= made_at
     if change.size not in (None, status.st_size):
         return False
-    if status.st_ctime < made_at - _TICK_SECONDS and change.changed_by is None and change.size is not None:
+    if status.st_ctime < made_at - files.TICK_SECONDS and change.changed_by is None and change.size is not None:
         return True
     try:
         with files.open_regular(path) as file:
