@@ -130,3 +130,7 @@ async def finish(
 ) -> None:
     sql = "select kj_worker.finish_attempt($1, $2, $3, $4, $5, $6)"
     await db.values(sql, step.context_id, worker, exit_code, output, work, problem)
+
+
+async def check_models(db: Database, models: Sequence[str]) -> None:
+    await db.values("select kj.check_models($1)", models)

@@ -112,6 +112,7 @@ async def start(
         )
     await asyncio.to_thread(require_readable, check)
     db, source = await caller.db(), None
+    await attempts.check_models(db, model)
     if context or resume or before is not None:
         source = await contexts.find(db, context) if context else await latest.run(caller, cwd=cwd)
     elif not (model or await casts.model_for(db, "coder")):

@@ -221,7 +221,7 @@ def test_a_worker_that_dies_while_filling_or_checking_leaves_one_set_and_one_res
 )
 def test_bad_input_starts_nothing(kj, kernel, home, project, words, told, code):
     assert kj("try", *words).failed_with(told, code)
-    assert kernel.rows("select from kj.contexts where state <> 'archived'") == [] and is_tidy(project)
+    assert kernel.rows("select from kj.contexts") == [] and is_tidy(project)
 
 
 def test_with_no_sandbox_to_be_had_nothing_starts(kj, kernel, home, tmp_path, model, monkeypatch):
