@@ -203,3 +203,11 @@ def test_every_process_of_reads_that_ran_together_is_handed_to_the_heir(kernel):
     assert {each["pid"] for each in [heir.job["stray"], *heir.job["more_strays"]]} == {0, 1}
     assert heir.next_step()["step"] == "call"
     assert kernel.column("select outcome from kj.asks") == ["unknown", "unknown"]
+
+
+def test_a_call_that_has_run_keeps_its_one_body(kernel):
+    ask, held = allowed(kernel, "touch x")
+    held.redeem(ask)
+    held.call("finish_action", ask, 0, "made")
+    assert [block.status for block in kernel.blocks() if block.kind == "tool_call"] == ["done"]
+    assert kernel.value("select count(*) from kernel.body where content like '%touch x%'") == 1

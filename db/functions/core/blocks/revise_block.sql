@@ -22,7 +22,10 @@ begin
       r.known_length := length(old_content);
     end if;
     -- Streamed text moves into a body here, so that nothing but a running block depends on deltas.
-    if r.change <> 'updated' or r.status = 'running' then
+    -- A tool call runs with nothing streamed into it, and keeps the body that it has.
+    if r.change <> 'updated' or r.status = 'running' and octet_length(new_content) is distinct from (
+      select octet_length(y.content) from kernel.body y where y.id = r.body_id
+    ) then
       r.body_id := kernel.store_body(new_content);
     end if;
   end if;
