@@ -182,6 +182,37 @@ def test_a_long_list_of_blocks_sifts_as_a_short_one_does(kernel, main):
         assert kernel.column(sql, [*blocks[1::2], *others]) == blocks[1::2]
 
 
+def test_a_confined_search_stops_at_the_newest_matches_whatever_the_order_of_their_ids(kernel, main):
+    said = {}
+    for part in [{"heron 1": 1}, {"heron 4": 4}, {"heron 2": 2, "heron 3": 3, "egret": 5}]:
+        kernel.run("select setval('kernel.block_id_seq', (nextval('kernel.block_id_seq') / 1024 + 1) * 1024)")
+        for content, hours in part.items():
+            kernel.set_clock_ahead(f"{hours} hours")
+            said[kernel.say(content)] = content
+    kernel.run("select kj.update_index()")
+    sql = "select block_id from kernel.newest_among('heron', kernel.sieve_of('main', null, null, null, null, null), 2)"
+    assert sorted(said[block] for block in kernel.column(sql)) == ["heron 2", "heron 3", "heron 4"]
+
+
+@pytest.mark.slow
+def test_a_search_of_an_old_context_with_a_new_block_skips_what_others_said_in_between(kernel, main):
+    kernel.run("select kj.say('main', case n % 4 when 0 then 'heron' else 'egret' end) from generate_series(1, 3100) n")
+    kernel.run("select kj.update_index('1 min', false)")
+    kernel.run(
+        """insert into kernel.passage
+        select nextval('kernel.block_id_seq'), 0, null, kernel.now(), 0, 5, 1, 'text', 'heron:1'
+        from generate_series(1, 20000); analyze kernel.passage"""
+    )
+    newest = kernel.say("heron")
+    kernel.run("select kj.update_index('1 min', false)")
+    read = "select seq_tup_read + idx_tup_fetch from pg_stat_xact_all_tables where relid = 'kernel.passage'::regclass"
+    kernel.run("begin")
+    before = kernel.value(read)
+    assert kernel.column("select block_id from kj.search('heron', context => 'main')")[0] == newest
+    assert kernel.value(read) - before < 4000
+    kernel.run("commit")
+
+
 def test_a_files_line_numbers_are_not_among_its_words(kernel, main):
     ask = kernel.asking()
     kernel.run("select kj.allow(%s)", ask)

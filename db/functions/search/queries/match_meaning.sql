@@ -28,6 +28,13 @@ declare
       lateral (select from kernel.sifted($1, $2, $3, $4, $5) p where p.wording_id = e.wording_id limit 1) p
     limit $8
   $query$;
+  every_passage constant text := case
+    when s.blocks is null then 'select p.wording_id from kernel.sifted($1, $2, $3, $4, $5) p'
+    -- Each block is looked up, since the range of their ids may be mostly other contexts'.
+    else $query$
+      select p.wording_id from (select * from kernel.passage where block_id = any ((select $1)::bigint[]) offset 0) p
+      where kernel.passes(p, $2, $3, $4, $5)
+    $query$ end;
   is_filtered constant boolean := num_nonnulls(s.blocks, s.author_id, s.since, s.until) > 0 or 'text' <> all (s.kinds);
   matches kernel.match[];
 begin
@@ -47,9 +54,8 @@ begin
   -- The graph knows nothing of filters. Where one is narrow, or left too little of what the graph found, every
   -- passage that passes it is compared.
   if coalesce(cardinality(matches), 0) < most / 3 then
-    execute format(best, wordings || $query$
-      where e.wording_id = any (array(select p.wording_id from kernel.sifted($1, $2, $3, $4, $5) p)) offset 0
-    $query$) into matches using s.blocks, s.kinds, s.author_id, s.since, s.until, embedding, most, 10 * most;
+    execute format(best, format('%s where e.wording_id = any (array(%s)) offset 0', wordings, every_passage))
+    into matches using s.blocks, s.kinds, s.author_id, s.since, s.until, embedding, most, 10 * most;
   end if;
   -- Something is always nearest. Below this it has nothing to do with the query.
   return query select * from unnest(matches) m where m.strength between 0.2 and 1.01;

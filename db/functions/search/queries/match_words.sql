@@ -4,6 +4,7 @@ language plpgsql stable
 as $$
 declare
   common constant integer := 500;
+  rare constant double precision := ln(2.001);
   phrase tsquery;
   terms tsquery[];
   weights double precision[];
@@ -11,12 +12,13 @@ declare
   every_term tsquery;
   any_term tsquery;
   rare_term tsquery;
+  all_are_rare boolean;
   candidates kernel.passage[];
 begin
   select array_agg(t.term order by weight desc), array_agg(weight order by weight desc), sum(weight),
     string_agg(format('(%s)', t.term), ' & '), string_agg(format('(%s)', t.term), ' | '),
-    string_agg(format('(%s)', t.term), ' | ') filter (where weight > ln(2.001))
-  into terms, weights, total, every_term, any_term, rare_term
+    string_agg(format('(%s)', t.term), ' | ') filter (where weight > rare), bool_and(weight > rare)
+  into terms, weights, total, every_term, any_term, rare_term, all_are_rare
   from kernel.terms_of(query) t, kernel.rarity(t.term, common) weight;
   if terms is null then
     return;
@@ -24,15 +26,15 @@ begin
   phrase := phraseto_tsquery('kernel.words', kernel.parted(query));
 
   -- Ranking all that has a common word would take too long. These are the passages that could come first.
-  candidates := array(select p from kernel.newest_with(every_term, s) p);
+  candidates := array(select p from kernel.newest_with(every_term, s, is_rare => rare_term is not null) p);
   if cardinality(candidates) = 1000 and numnode(phrase) > 1 then
-    candidates := candidates || array(select p from kernel.newest_with(phrase, s) p);
+    candidates := candidates || array(select p from kernel.newest_with(phrase, s, is_rare => false) p);
   elsif cardinality(candidates) < most and cardinality(terms) > 1 then
     if rare_term is not null then
-      candidates := candidates || array(select p from kernel.newest_with(rare_term, s) p);
+      candidates := candidates || array(select p from kernel.newest_with(rare_term, s, is_rare => true) p);
     end if;
     if cardinality(candidates) < most then
-      candidates := candidates || array(select p from kernel.newest_with(any_term, s) p);
+      candidates := candidates || array(select p from kernel.newest_with(any_term, s, is_rare => all_are_rare) p);
     end if;
   end if;
 

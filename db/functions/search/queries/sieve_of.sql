@@ -31,15 +31,19 @@ begin
   with line as (
     select l.context_id, max(l.upto) as upto
     from unnest(sieve.readers) reader, kernel.lineage(reader, null, 0) l group by l.context_id
+  ), part as (
+    select array_agg(r.block_id) as blocks, max(r.created_at) as newest
+    from line, lateral (
+      select v.block_id, v.created_at from kernel.revision v
+      where v.context_id = line.context_id and v.version <= line.upto and v.change = 'created' offset 0
+    ) r
+    group by r.block_id / 1024
   )
-  select array(select context_id from line), coalesce(array_agg(r.block_id order by r.block_id), '{}'),
+  select array(select context_id from line), array(select unnest(blocks) from part order by 1),
+    array(select (blocks, newest)::kernel.sieve_part from part order by newest desc),
     -- Matches are read newest first. Without this, a search of old contexts would pass over all that was said since.
-    least(until, max(r.created_at) + interval '1 microsecond')
-  into sieve.lineage, sieve.blocks, sieve.until
-  from line, lateral (
-    select v.block_id, v.created_at from kernel.revision v
-    where v.context_id = line.context_id and v.version <= line.upto and v.change = 'created' offset 0
-  ) r;
+    least(until, (select max(newest) from part) + interval '1 microsecond')
+  into sieve.lineage, sieve.blocks, sieve.parts, sieve.until;
   return sieve;
 end $$;
 

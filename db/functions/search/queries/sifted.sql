@@ -10,9 +10,7 @@ as $$
       -- A binary search. The planner would weigh each element of so long a list, and then look each one up.
       else p.block_id between blocks[1] and blocks[cardinality(blocks)]
         and blocks[width_bucket(p.block_id, blocks)] >= p.block_id end
-    and p.kind = any (kinds)
-    and (author is null or p.author_id = author)
-    and (since is null or p.created_at >= since) and (until is null or p.created_at < until)
+    and kernel.passes(p, kinds, author, since, until)
 $$;
 
 comment on function kernel.sifted is
