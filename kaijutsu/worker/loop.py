@@ -178,7 +178,6 @@ class _Worker:
             log.warning("context %d: left its job: %s", job.lease.context, error)
         finally:
             del self._jobs[job.lease]
-            self._ringer.changed(job.lease.context)
             self._wake.set()
 
     async def _attempt(self, holder: work.Holder, job: Job) -> KjError | None:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.kernel import refused, text
+from tests.support.kernel import refused, shell_call, text
 
 MIB = 1024 * 1024
 
@@ -42,13 +42,25 @@ def test_the_doorbell_carries_only_the_id(kernel):
     assert next(listener.connection.notifies()).payload == str(kernel.value("select id from kj.contexts"))
 
 
-def test_a_worker_rings_only_when_it_chooses(kernel):
+def test_in_the_middle_of_a_job_a_worker_rings_only_when_it_chooses(kernel):
     held = kernel.calling()
     kernel.run("listen kj_context")
-    held.finish_call(text("a", held.append("a")))
+    held.finish_call(text("a", held.append("a")), shell_call("ls"))
     assert rings(kernel) == []
     kernel.run("select kj_worker.ring_contexts(%s)", [held.lease[0]])
     assert len(rings(kernel)) == 1
+
+
+@pytest.mark.parametrize(
+    "let_go",
+    [lambda held: held.finish_call(text("a")), lambda held: held.fail_call()],
+    ids=["ends the turn", "puts it back"],
+)
+def test_the_commit_that_lets_go_of_a_job_rings(kernel, let_go):
+    held = kernel.calling()
+    kernel.run("listen kj_context")
+    let_go(held)
+    assert rings(kernel) == [str(kernel.value("select id from kj.contexts"))]
 
 
 def test_streamed_text_reads_back_at_every_version(kernel):

@@ -5,8 +5,11 @@ as $$
 begin
   if job.fence is not null then
     update kernel.head set fence = fence + 1 where context_id = job.context_id;
-    -- Unless the holder itself is letting go, it has to be told.
-    if current_setting('kj.quiet', true) is distinct from 'on' then
+    if current_setting('kj.quiet', true) = 'on' then
+      -- The holder is letting go. Its other commits are quiet, but people are waiting for this one.
+      perform kernel.ring(job.context_id);
+    else
+      -- Someone else has taken the job away, and its holder has to be told.
       perform pg_notify('kj_work', 'revoked');
     end if;
   end if;
