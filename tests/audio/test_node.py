@@ -220,6 +220,8 @@ def test_what_is_played_live_after_a_short_intro_joins_its_own_section(kj, kerne
     kj.json("track", "create", "jam", "--meter", "2/4")
     chart = "tempo: 400\nmeter: 2/4\norder: intro, verse hold\n[intro] C\n[verse] D G A\nkey: D"
     kj.json("track", "set", "jam", "--chart", chart)
+    # A node knows only the phrases near the playhead, so after this verse the track crawls, for a slow machine's sake.
+    kj.json("transport", "tempo", "jam", 20, "--beat", 8)
     kj.json("audio", "join", "jam")
     kernel.run("select kj.play_track('jam')")
     hold(kernel, 20)

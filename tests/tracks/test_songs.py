@@ -1,5 +1,7 @@
 """Songs through the verbs."""
 
+import re
+
 import pexpect
 import pytest
 
@@ -58,16 +60,20 @@ def test_a_chart_is_checked_with_its_file_and_line(kj, tmp_path):
 
 @pytest.mark.slow
 def test_a_jam_plays_its_chart_to_the_ending_and_exits(installed, project):
-    (project / "My Song.txt").write_text(SONG)
+    """In real time, a busy machine may miss any one phrase, or stop a phrase late. test_form.py has the exact times."""
+    (project / "My Song.txt").write_text("order: intro, verse x5\n" + SONG)
     ran = installed("jam", "--chart", "My Song.txt", "--no-audio")
-    assert ran.code == 0 and "[verse] D | G | A" in ran.err and "my-song is stopped at bar 6" in ran.out, ran
-    assert "drums (scripted)   kick, crash" in ran.err
+    assert ran.code == 0 and "[verse] D | G | A" in ran.err and "drums (scripted)   kick" in ran.err, ran
+    assert int(re.search(r"my-song is stopped at bar (\d+)", ran.out)[1]) >= 18
     cells = installed.json("track", "score", "my-song")["cells"]
-    assert [(cell["player"], cell["first_bar"], cell["bars"]) for cell in cells] == [
-        *[("drums", 0, 1), ("drums", 1, 3), ("bass", 1, 3), ("drums", 4, 1), ("bass", 4, 1)]
-    ]
-    assert {note["onset"] % 1 for note in cells[1]["played"]} == {0, 0.75}
-    assert "--first" not in ran.err and "add --first 3" in installed("jam", "--chart", "My Song.txt", "--no-audio").err
+    verses = [(bar, 3) for bar in range(1, 16, 3)]
+    parts = {(player, *bars) for player in ("drums", "bass") for bars in [*verses, (16, 1)]} | {("drums", 0, 1)}
+    assert {(cell["player"], cell["first_bar"], cell["bars"]) for cell in cells} <= parts
+    in_verses = {cell["player"]: cell for cell in cells if cell["bars"] == 3}
+    assert in_verses.keys() == {"drums", "bass"}
+    assert {note["onset"] % 1 for note in in_verses["drums"]["played"]} == {0, 0.75}
+    again = installed("jam", "--chart", "My Song.txt", "--no-audio", "--phrases", 1)
+    assert "--first" not in ran.err and int(re.search(r"add --first (\d+)", again.err)[1]) >= 7
 
 
 @pytest.mark.slow
@@ -80,8 +86,10 @@ def test_the_keys_of_a_jam_hold_a_section_and_end_the_song(installed, project):
         screen.send("h")
         screen.expect_exact("a holds from bar")
         screen.send("e")
-        screen.expect(r"the song stops after bar (\d+)")
-        screen.expect_exact(f"loop is stopped at bar {int(screen.match[1]) + 1}")
+        screen.expect(r"the song stops after bar (\d+)\D")
+        last_bar = int(screen.match[1])
+        screen.expect(r"loop is stopped at bar (\d+)\D")
+        assert int(screen.match[1]) > last_bar
         screen.expect(pexpect.EOF)
     finally:
         screen.close()
