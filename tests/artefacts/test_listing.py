@@ -1,11 +1,14 @@
 """`kj artefact list`, on what a real worker's commands made."""
 
 import os
+from datetime import UTC, datetime
 
 import pytest
 
+from kaijutsu.types.artefacts import WritingTime
 from kaijutsu.workflows.artefacts import previews
 from kaijutsu.workflows.artefacts.kinds import kind_of
+from kaijutsu.workflows.artefacts.timetable import Timetable
 from tests.support.anthropic import stream, uses
 from tests.support.confinement import needs_bubblewrap
 from tests.support.trees import put
@@ -53,6 +56,21 @@ def test_a_preview_that_is_cut_says_so_and_ends_on_a_whole_line():
     assert (shown.text, shown.is_cut) == ("één", True)
     table = previews.of("a.csv", b"n\n" * 50, 100)
     assert (len(table.rows), table.is_cut) == (11, True)
+
+
+def test_a_file_is_put_down_to_the_call_that_was_running_even_if_its_clock_lags():
+    def call(name, began, ended, is_own=True, is_job=False):
+        return WritingTime(name, "main", is_own, is_job, *(datetime.fromtimestamp(at, UTC) for at in (began, ended)))
+
+    calls = [call("fit", 10, 20), call("theirs", 15, 25, is_own=False), call("server", 30, 90, is_job=True)]
+    timetable = Timetable([*calls, call("plot", 40, 50)])
+    authors = {at: found for at in (9.9, 9.995, 16, 22, 45, 60) if (found := timetable.author(at))}
+    assert {at: (author.ask_id, is_unsure) for at, (author, is_unsure) in authors.items()} == {
+        9.995: ("fit", False),
+        16: ("fit", True),
+        45: ("plot", False),
+        60: ("server", True),
+    }
 
 
 @pytest.mark.slow

@@ -11,8 +11,6 @@ from kaijutsu.types.errors import KjError
 
 # Enough to look a name up in a folder, where the system offers it, without the right to list that folder.
 _FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
-# A file's time comes from a coarse clock, which lags the database's by up to one tick.
-TICK_SECONDS = 0.01
 
 
 def open_regular(path: str) -> BufferedReader:

@@ -24,6 +24,7 @@ from kaijutsu.verbs import own_folder
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.workflows.artefacts import files, names
 from kaijutsu.workflows.artefacts.names import Reach
+from kaijutsu.workflows.artefacts.timetable import TICK_SECONDS
 
 _WORKTREE = re.compile(r"(/\.kj/worktrees/[^/]+)+")
 
@@ -101,7 +102,7 @@ async def _unrecorded(db: Database, path: str, name: str, room: int, command: Co
     """A file of which no change is on record since the command began. None if that command wrote it."""
     with files.open_regular(path) as file:
         status = os.fstat(file.fileno())
-        if command and status.st_mtime > command.began_at.timestamp() - files.TICK_SECONDS and status.st_size > room:
+        if command and status.st_mtime > command.began_at.timestamp() - TICK_SECONDS and status.st_size > room:
             is_output = command.ended_at is None or status.st_mtime <= command.ended_at.timestamp()
             return None if is_output else Input(name, None, None, is_kept=False)
         if status.st_size > room:

@@ -5,11 +5,9 @@ import errno
 import hashlib
 import os
 import stat
-from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from itertools import accumulate
 from pathlib import Path
 
 from kaijutsu.checkpoints import disk, settings
@@ -17,13 +15,14 @@ from kaijutsu.checkpoints.history import relative
 from kaijutsu.checkpoints.ignores import Ignores
 from kaijutsu.host.workspace import is_fit, within
 from kaijutsu.kernel import artefacts
-from kaijutsu.types.artefacts import LastChange, Made, WritingTime
+from kaijutsu.types.artefacts import LastChange, Made
 from kaijutsu.types.errors import KjError
 from kaijutsu.types.records import Context
 from kaijutsu.verbs import own_folder
 from kaijutsu.verbs.caller import Caller
 from kaijutsu.workflows.artefacts import files
 from kaijutsu.workflows.artefacts.kinds import CACHE_MARKS, is_left_out, kind_of
+from kaijutsu.workflows.artefacts.timetable import TICK_SECONDS, Timetable
 
 MOST_ENTRIES = 200_000
 
@@ -34,7 +33,7 @@ async def made_by(caller: Caller, context: Context, only: str | None = None) -> 
     changes = await artefacts.last_changes(db, context.id, only and Path(only).name)
     times, private = await artefacts.writing_times(db, context.id), await own_folder.private_paths(caller)
     is_off = context.cwd is not None and settings.in_force(caller.home).is_off(context.cwd)
-    survey = _Survey(context.cwd, _Timetable(times), private, is_off)
+    survey = _Survey(context.cwd, Timetable(times), private, is_off)
     found = await asyncio.to_thread(survey.run, changes, only)
     for sentence in survey.gaps:
         caller.notify(sentence)
@@ -59,31 +58,8 @@ def escaped(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-class _Timetable:
-    """Which calls were running at a moment."""
-
-    def __init__(self, times: Sequence[WritingTime]) -> None:
-        self._times = times
-        self._starts = [time.began_at.timestamp() - files.TICK_SECONDS for time in times]
-        self._ends = [time.ended_at.timestamp() if time.ended_at else float("inf") for time in times]
-        self._latest_ends = list(accumulate(self._ends, max))
-        self.has_own = any(time.is_own for time in times)
-
-    def author(self, moment: float) -> tuple[WritingTime, bool] | None:
-        """The context's call that wrote a file then, if one did, and whether that is unsure."""
-        running, n = [], bisect_right(self._starts, moment) - 1
-        while n >= 0 and self._latest_ends[n] >= moment:
-            if self._ends[n] >= moment:
-                running.append(self._times[n])
-            n -= 1
-        # A server can run in the background for hours, so a command in the foreground is the likelier author.
-        likely = [time for time in running if not time.is_job] or running
-        own = next((time for time in likely if time.is_own), None)
-        return (own, own.is_job or not all(time.is_own for time in likely)) if own else None
-
-
 class _Survey:
-    def __init__(self, folder: str | None, timetable: _Timetable, private: Collection[str], is_off: bool) -> None:
+    def __init__(self, folder: str | None, timetable: Timetable, private: Collection[str], is_off: bool) -> None:
         self.gaps: list[str] = []
         self._folder, self._timetable, self._private, self._is_off = folder, timetable, private, is_off
         self._ignores = Ignores(folder or "/")
@@ -225,7 +201,7 @@ def _is_as_made(path: str, status: os.stat_result, change: LastChange) -> bool:
         return status.st_mtime <= made_at
     if change.size not in (None, status.st_size):
         return False
-    if status.st_ctime < made_at - files.TICK_SECONDS and change.changed_by is None and change.size is not None:
+    if status.st_ctime < made_at - TICK_SECONDS and change.changed_by is None and change.size is not None:
         return True
     try:
         with files.open_regular(path) as file:
