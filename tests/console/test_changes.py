@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.hands import press
 from tests.support.browser import DESKTOP, PHONE
 from tests.support.trees import put
 from tests.support.waiting import eventually
@@ -24,7 +25,7 @@ def test_changes_by_turn_or_in_all_and_comments_that_become_the_prompt(coder, fi
     expect(files).to_have_text(["a.py", "blob", "long.txt"])
     expect(panel.locator("[data-path=blob]")).to_contain_text("It is binary.")
     panel.get_by_role("button", name="1,101 more lines").click()
-    expect(panel.get_by_role("button", name="101 more lines")).to_be_visible()
+    expect(panel.get_by_role("button", name="101 more lines", exact=True)).to_be_visible()
 
     panel.get_by_label("Whose changes").select_option(label="1. first")
     expect(files).to_have_text(["a.py"])
@@ -41,7 +42,7 @@ def test_changes_by_turn_or_in_all_and_comments_that_become_the_prompt(coder, fi
     assert prompt in kernel.contents()
 
     panel.get_by_role("button", name="Fork from here").click()
-    page.get_by_role("dialog").get_by_role("button", name="Fork from here").press("Enter")
+    press(page.get_by_role("dialog"), "Fork from here")
     expect(page.locator("h1")).to_contain_text("main-")
     expect(box).to_have_value("first")
 

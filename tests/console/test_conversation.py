@@ -123,6 +123,7 @@ def test_a_draft_follows_its_writer_and_a_rival_draft_is_not_lost(kernel, api, v
 
     box.press("Alt+Enter")
     expect(page.locator(".row")).to_contain_text("changed here")
+    expect(box).to_have_value("")
     assert kernel.value("select count(*) from kj.turns") == 0
 
     api.stop()

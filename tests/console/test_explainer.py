@@ -19,6 +19,7 @@ def test_an_explainer_plays_with_its_captions_and_chapters(coder, finish, visit,
     # The script and the video, and nothing of the cache.
     expect(page.get_by_role("article")).to_have_count(2)
     expect(chapters.first).to_have_attribute("aria-pressed", "true")
+    expect(video.locator("track[kind=captions]")).to_have_js_property("readyState", 2)
     video.evaluate("""video => {
         video.muted = true;
         window.said = [];

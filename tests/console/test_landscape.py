@@ -47,6 +47,8 @@ def test_it_lights_up_warns_fades_and_leads_to_the_latest_change(coder, finish, 
     ring = page.locator(".ring.collision")
     expect(ring).to_have_attribute("data-path", "src/<b>.py")
     expect(page.locator(".clash .voice")).to_have_text(["two", "one"])
+    # The roll has grown, so the map is laid out again.
+    expect(page.locator(".view.landscape")).to_have_attribute("aria-busy", "false")
     box = ring.bounding_box()
     (page.touchscreen.tap if screen is PHONE else page.mouse.click)(box["x"] + box["width"] / 2, box["y"] + 20)
     chosen = page.locator(".ring.chosen")

@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.hands import expect_no_sheet
 from tests.support.browser import PHONE, PHONE_ON_ITS_SIDE
 from tests.support.waiting import eventually
 
@@ -63,6 +64,7 @@ def test_keys_remember_deny_and_escalate_but_never_answer_a_card_that_just_moved
     chosen = page.locator(".ask.chosen")
 
     def ready(label):
+        expect_no_sheet(page)
         expect(chosen.locator(".source")).to_have_text(f"touch {label}U+202E")
         expect(chosen.get_by_role("button", name="Allow")).to_be_enabled()
         # Answered cards keep their places, and a key answers only a card that is on the screen.
@@ -92,6 +94,7 @@ def test_keys_remember_deny_and_escalate_but_never_answer_a_card_that_just_moved
     page.get_by_role("combobox", name="To").select_option("guest")
     page.get_by_role("dialog").get_by_role("button", name="Escalate").click()
     expect(page.locator(".ask", has_text="touch d")).to_contain_text("Waiting for guest")
+    expect_no_sheet(page)
     page.keyboard.press("j")
     ready("e")
     page.keyboard.type("yy")

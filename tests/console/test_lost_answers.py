@@ -12,9 +12,9 @@ import kaijutsu_api.console
 from kaijutsu.verbs import NOUNS
 from kaijutsu.verbs.declare import Effect, Side
 from kaijutsu.verbs.parse import verbs_of
+from tests.console.hands import heard
 from tests.console.writes import ROUTES, VERBS, WORKED
 from tests.support import loops, schedules
-from tests.support.waiting import eventually
 
 STATIC = Path(kaijutsu_api.console.__file__).with_name("static")
 # All that the kernel holds, but for what any request or open page touches.
@@ -177,7 +177,7 @@ def test_a_draft_is_sent_once_and_as_it_stands(kernel, visit):
         lose_answer(page, "**/draft")
         box.fill("saved")
     box.fill("saved once")
-    eventually(lambda: page.evaluate("1") and kernel.value("select content from kj.draft('main')") == "saved once")
+    heard(page, lambda: kernel.value("select content from kj.draft('main')") == "saved once")
     expect(page.get_by_role("button", name="Keep both")).to_have_count(0)
 
 
@@ -204,7 +204,7 @@ def test_a_draft_keeps_its_files(kernel, visit):
     picker.set_input_files(file("slow.ts", b"slow"))
     expect(chips.last).to_contain_text("uploading")
     send.click()
-    eventually(lambda: page.evaluate("1") and held)[0].continue_()
+    heard(page, lambda: held)[0].continue_()
     expect(page.locator(".saved")).to_have_text(["Save app.ts", "Save slow.ts"])
     expect(page.locator(".saved").first).to_have_attribute("download", "app.ts")
     expect(chips).to_have_count(0)

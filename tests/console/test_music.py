@@ -92,6 +92,7 @@ def test_tracks_pass_one_playhead_at_their_own_tempos_and_pins_route_them(kernel
 
     assert routes() == []
     page.get_by_role("button", name="slow from den keys").click()
+    expect(page.get_by_role("button", name="slow from den keys")).to_have_attribute("aria-pressed", "true")
     pin = page.get_by_role("button", name="fast metronome to den <synth>")
     pin.click()
     expect(pin).to_have_attribute("aria-pressed", "true")

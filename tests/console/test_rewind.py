@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.hands import press
 from tests.support.anthropic import stream, uses
 from tests.support.browser import DESKTOP, PHONE
 from tests.support.trees import put
@@ -44,7 +45,7 @@ def button(within, name):
 def rewinding(page, block):
     row = page.locator(f'[data-block="{block}"]')
     row.locator(".body").click()
-    button(row, "Rewind").press("Enter")
+    press(row, "Rewind")
     return page.get_by_role("dialog", name="Rewind")
 
 
@@ -88,14 +89,14 @@ def test_a_change_after_the_preview_fails_in_place_and_force_is_its_own_step(pro
     expect(sheet.get_by_role("alert")).to_contain_text("nothing was rewound")
     expect(sheet).to_contain_text("b.py has been changed since")
     expect(button(sheet, "Rewind both")).to_have_count(0)
-    button(sheet, "Preview it with force").press("Enter")
+    press(sheet, "Preview it with force")
     expect(button(sheet, "Rewind both, by force")).to_be_visible()
     assert (project / "b.py").read_text() == "mine\n"
-    button(sheet, "Rewind both, by force").press("Enter")
+    press(sheet, "Rewind both, by force")
     expect(page.locator("h1")).to_have_text(FORK)
     assert (project / "b.py").read_text() == "two\n"
 
-    button(page, "Take back").press("Enter")
+    press(page, "Take back")
     expect(page.locator("h1")).to_have_text("main")
     assert (project / "b.py").read_text() == "mine\n"
 

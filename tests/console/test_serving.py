@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from kaijutsu.types.errors import KjError
 from kaijutsu_api.console.press import Press
 from kaijutsu_api.console.typeset import highlight
+from tests.console.hands import heard
 
 
 def test_the_files_need_no_credential_and_nothing_else_is_served(api):
@@ -56,6 +57,7 @@ def test_a_conversation_waits_only_for_what_it_needs_and_the_rest_follows(kernel
     page = visit("context/main", prepare=prepare)
     expect(page.get_by_text("line 150")).to_be_visible()
     page.get_by_label("Message").fill("The page works meanwhile.")
+    heard(page, lambda: held)
     first = set(re.findall(r'modulepreload" href="console/\w+/([^"]+)', api.http(None).get("/").text))
     assert {url.split("/", 5)[-1] for url in asked if url.endswith(".js")} == first
     assert {name for name in first if name.startswith("views/")} == {"views/index.js", "views/context.js"}

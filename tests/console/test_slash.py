@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kaijutsu.types.commands import OF_THE_CHAT
+from tests.console.hands import expect_no_sheet
 from tests.console.writes import press_twice
 from tests.support.trees import put
 
@@ -9,6 +10,7 @@ pytestmark = pytest.mark.slow
 
 
 def run(page, line):
+    expect_no_sheet(page)
     box = page.get_by_label("Message")
     box.fill(line)
     box.press("Enter")

@@ -2,6 +2,7 @@ import pytest
 import tomlkit
 from playwright.sync_api import expect
 
+from tests.console.hands import expect_waiting
 from tests.support.waiting import eventually
 
 
@@ -21,6 +22,7 @@ def test_a_parents_page_leads_to_each_childs_ask(kernel, worker, verb, visit, pr
     page = visit(f"context/{kernel.value('select id from kj.contexts')}")
     verb("drive", "main", "--prompt", "go")
     for answered in (1, 2):
+        expect_waiting(page, 3 - answered)
         expect(page.get_by_text("waits for an approval.")).to_be_visible()
         page.get_by_role("link", name="Open", exact=True).click()
         page.locator(".ask").get_by_role("button", name="Allow").first.click()

@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.hands import expect_no_sheet
+
 pytestmark = pytest.mark.slow
 
 
@@ -81,6 +83,7 @@ def test_usage_and_casts_show_what_the_kernel_counted(kernel, worker, verb, visi
     page.keyboard.press("Enter")
     expect(page.get_by_role("row", name="coder")).to_contain_text("fake/big")
 
+    expect_no_sheet(page)
     page.keyboard.press("n")
     page.get_by_label("Label").fill("main")
     page.get_by_role("combobox", name="Type").select_option("coder")

@@ -143,6 +143,7 @@ class Landscape {
   /** @param {{ land?: boolean, lights?: boolean }} layers */
   #repaint(layers) {
     Object.assign(this.#stale, layers);
+    if (layers.land && this.#land?.count) this.root.ariaBusy = "true";
     this.redraw();
   }
 
