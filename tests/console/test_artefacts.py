@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.console.writes import press_twice
+from tests.console.hands import expect_no_sheet, heard, press
+from tests.console.writes import kind_of, press_twice
 from tests.support.browser import PHONE
 from tests.support.trees import put
 
@@ -73,6 +74,59 @@ def test_reports_charts_and_tables_are_drawn_as_they_appear_and_run_no_script(
     assert [(kept["version"], kept["is_altered"]) for kept in verb("artefact", "versions")] == [(1, False)]
     page.get_by_role("link", name="Promoted").click()
     expect(page.get_by_role("article", name="churn@1")).to_contain_text("cp -r")
+
+
+def test_a_promotion_that_fails_says_so_and_leaves_a_way_on(coder, finish, visit, verb, project, tmp_path):
+    put(source := tmp_path / "source", {"model.pkl": "weights"})
+    makes(coder, finish, source)
+    page = visit("artefacts/main")
+    model, sheet = page.get_by_role("article", name="model.pkl"), page.get_by_role("dialog")
+
+    press(model, "Promote")
+    page.get_by_label("Name").fill("My model")
+    press_twice(page, "artefact promote", lambda: press(sheet, "Promote"))
+    expect(sheet.get_by_role("alert")).to_contain_text("cannot name an artefact")
+    assert page.get_by_text("That had been done already").count() == 0
+
+    held = []
+    page.route("**/v1/kj/display", lambda route: held.append(route) if kind_of(route.request) else route.continue_())
+    press(sheet, "Promote")
+    press(sheet, "Cancel")
+    expect_no_sheet(page)
+    heard(page, lambda: held)[0].continue_()
+    expect(page.locator(".notice.failure")).to_contain_text("cannot name an artefact")
+    page.unroute("**/v1/kj/display")
+
+    press(model, "Promote")
+    page.get_by_label("Name").fill("churn")
+    (project / "model.pkl").write_text("altered by hand")
+    press(sheet, "Promote")
+    expect(sheet.get_by_role("alert")).to_contain_text("changed since this page listed it")
+    sheet.get_by_label("Keep it").select_option("--as-is")
+    press(sheet, "Promote")
+    expect(model).to_contain_text("kept as churn@1")
+    assert [(kept["version"], kept["is_altered"]) for kept in verb("artefact", "versions")] == [(1, True)]
+
+
+def test_what_could_not_be_read_is_read_when_the_kernel_is_back(coder, finish, visit, api, tmp_path):
+    put(source := tmp_path / "source", {"report.md": "# Churn"})
+    makes(coder, finish, source)
+    previews = "**/preview?*"
+    page = visit("artefacts/main", prepare=lambda page: page.route(previews, lambda route: route.abort()))
+    report = page.get_by_role("article", name="report.md")
+    expect(report).to_contain_text("did not answer")
+    api.stop()
+    page.unroute(previews)
+    api.start()
+    expect(report).to_contain_text("Churn")
+
+    page.get_by_role("link", name="Promoted").click()
+    expect(page.get_by_text("Nothing is promoted")).to_be_visible()
+    api.stop()
+    page.go_back()
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+    api.start()
+    expect(report).to_contain_text("Churn")
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from psycopg.types.json import Jsonb
 
+from tests.console.hands import press
+from tests.console.writes import press_twice
 from tests.support.browser import PHONE
 from tests.support.waiting import eventually
 
@@ -59,6 +61,40 @@ def test_the_form_is_shown_and_called_and_a_take_is_locked(kernel, visit, song):
     expect(form.locator(".place")).to_have_text("verse bar 1 of 6 · then bridge")
     form.get_by_role("button", name="End", exact=True).click()
     expect(sections).to_have_text(["verse", "ending"])
+
+
+def test_calls_survive_a_lost_answer_a_reload_and_a_kernel_that_is_away(api, visit, song):
+    page = visit("tracker")
+    column, failure = page.get_by_role("region", name="song"), page.get_by_role("alert")
+    present = column.locator(".sections [aria-current]")
+    expect(present).to_have_text("verse")
+
+    # Its answer is lost, but it moves the song on, so the next Next is not a second try.
+    page.route("**/v1/kj", lambda route: (route.fetch(), route.abort()), times=1)
+    press(column, "Next")
+    expect(failure).to_contain_text("did not answer")
+    page.reload()
+    expect(present).to_have_text("bridge")
+    press(column, "Next")
+    expect(present).to_have_text("verse")
+    press_twice(page, "track call", lambda: press(column, "Hold"))
+    expect(page.get_by_text("That had been done already")).to_be_visible()
+
+    lock = column.get_by_role("button", name="Lock the take of hajime")
+    api.stop()
+    lock.click()
+    expect(failure).to_contain_text("did not answer")
+    api.start()
+    expect(failure).to_have_count(0)
+    expect(lock).to_have_attribute("aria-pressed", "false")
+    lock.click()
+    expect(lock).to_have_attribute("aria-pressed", "true")
+
+    page.keyboard.press("j")
+    page.reload()
+    expect(page.locator(".column.chosen")).to_have_accessible_name("vamp")
+    page.keyboard.press("H")
+    expect(failure).to_contain_text('"vamp" is not playing a song')
 
 
 def test_the_form_moves_on_with_the_playhead(kernel, visit):

@@ -33,9 +33,22 @@ async function show() {
     keepPlace(root, signal);
     await mount(root, { ...place, signal });
   } catch (error) {
-    if (!signal.aborted)
-      stage.replaceChildren(h(".empty", problem(error), h("a.key", { href: "." }, "Back to the well")));
+    if (!signal.aborted) showFailure(error, signal);
   }
+}
+
+/** A view that failed only because the kernel was away opens when it is back. */
+function showFailure(error, signal) {
+  const way = error.isPassing
+    ? h("button.key", { onclick: show }, "Try again")
+    : h("a.key", { href: "." }, "Back to the well");
+  stage.replaceChildren(h(".empty", problem(error), way));
+  if (!error.isPassing) return;
+  let wasAway = false;
+  watch(() => {
+    if (kernel.link !== "live") wasAway = true;
+    else if (wasAway) show();
+  }, signal);
 }
 
 function showEnded() {

@@ -1,8 +1,9 @@
 // Promoting a file, and one version of a promoted file with what lay behind it.
 
 import { runAloud } from "../kernel/aloud.js";
+import { kj } from "../kernel/api.js";
 import { choiceField, openForm, textField } from "../page/dialog.js";
-import { h } from "../page/dom.js";
+import { h, patch } from "../page/dom.js";
 import { moment, visible } from "../page/format.js";
 import { sizeOf } from "./files.js";
 
@@ -26,29 +27,53 @@ import { sizeOf } from "./files.js";
  * @property {string} promoted_at
  */
 
+/** @typedef {import("./files.js").Made} Made */
+
 /**
  * @param {string} context
- * @param {import("./files.js").Made} file
+ * @param {Made} file
  * @param {string} name What it was last kept as, or nothing.
- * @param {() => unknown} onDone
+ * @param {() => unknown} onchange Called when it is kept, or is found to have changed.
  */
-export function askToPromote(context, file, name, onDone) {
-  const versions = [["--as-is", "As it is now, marked as altered"]];
-  if (file.hash) versions.unshift(["--as-made", "As the context left it"]);
+export function askToPromote(context, file, name, onchange) {
+  const choice = h("div", { hidden: file.state !== "changed" }, file.state === "changed" && versionField(file));
+
+  /** Nothing tells the page of a change by hand, and the kernel's refusal names flags that the form does not have. */
+  async function offerVersions() {
+    /** @type {Made[]} */
+    const made = await kj("artefact", "list", context);
+    const now = made.find(({ path }) => path === file.path);
+    if (now?.state !== file.state) onchange();
+    if (now?.state !== "changed") return;
+    choice.hidden = false;
+    patch(choice, versionField(now));
+    const hint = "choose which to keep, and press Promote again";
+    throw Object.assign(new Error("It has changed since this page listed it, so nothing was kept."), { hint });
+  }
+
   openForm({
     title: `Promote ${visible(file.path)}`,
     note: "It is kept as the name's next version, with its prompt, command, inputs and metrics.",
-    fields: [
-      textField("Name", "name", { value: name, required: true }),
-      file.state === "changed" && choiceField("It has changed since. Keep it", "version", versions, versions[0][0]),
-    ],
+    fields: [textField("Name", "name", { value: name, required: true }), choice],
     verb: "Promote",
     async submit(/** @type {{ name: string, version?: string }} */ chosen) {
       const flags = [`--name=${chosen.name}`, ...(chosen.version ? [chosen.version] : [])];
-      await runAloud(["artefact", "promote", ...flags, "--", context, file.path]);
-      onDone();
+      try {
+        await runAloud(["artefact", "promote", ...flags, "--", context, file.path]);
+      } catch (/** @type {any} */ error) {
+        if (!error.isPassing && !chosen.version) await offerVersions();
+        throw error;
+      }
+      onchange();
     },
   });
+}
+
+/** @param {Made} file */
+function versionField({ hash }) {
+  const versions = [["--as-is", "As it is now, marked as altered"]];
+  if (hash) versions.unshift(["--as-made", "As the context left it"]);
+  return choiceField("It has changed since. Keep it", "version", versions, versions[0][0]);
 }
 
 /** @param {Promoted} kept */

@@ -92,6 +92,8 @@ class Preview extends Island {
     if (edition !== this.#edition) return;
     [this.#start, this.#failure] = outcome.status === "fulfilled" ? [outcome.value, null] : [null, outcome.reason];
     this.draw();
+    // It is read again at the next drawing, such as when the kernel is back.
+    if (outcome.status === "rejected" && outcome.reason.isPassing) this.#edition = "";
   }
 
   /** @param {string} text */

@@ -10,7 +10,11 @@ import { post, Refusal } from "./api.js";
  */
 export async function withNotices(argv) {
   const { display, notices, failure } = await post("/v1/kj/display", { argv: ["--json", ...argv] });
-  if (failure) throw new Refusal({ ...failure, detail: failure.message, hint: [failure.hint, ...notices].join(" ") });
+  if (failure) {
+    const hint = [failure.hint, ...notices].join(" ");
+    // One with no status would count as a request that got no answer.
+    throw new Refusal({ status: 422, code: failure.code, detail: failure.message, hint });
+  }
   return { result: JSON.parse(display.text), notices };
 }
 

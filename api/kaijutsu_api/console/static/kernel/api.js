@@ -25,11 +25,11 @@ export class Refusal extends Error {
   }
 }
 
-async function request(method, path, body, headers = {}, isFile = false, signal = undefined) {
+async function request(method, path, body, { headers = {}, isFile = false, signal, occasion = "" } = {}) {
   const isJson = body?.constructor === Object;
   const payload = isJson ? JSON.stringify(body) : body;
   // A PUT and an upload come to the same however often they are sent.
-  const doubt = method === "POST" && isJson && claim(path + payload);
+  const doubt = method === "POST" && isJson && claim(path + payload + occasion);
   let response, text;
   try {
     response = await fetch(path, {
@@ -51,13 +51,15 @@ async function request(method, path, body, headers = {}, isFile = false, signal 
   }
   const isProblem = response.headers.get("content-type")?.includes("problem+json");
   const problem = isProblem ? JSON.parse(text) : null;
-  if (doubt) settle(doubt, response, problem);
-  if (response.ok) return text ? JSON.parse(text) : null;
+  const reply = response.ok && text ? JSON.parse(text) : null;
+  if (doubt) settle(doubt, response, problem ?? (path === "/v1/kj/display" ? reply?.failure : null));
+  if (response.ok) return reply;
   throw new Refusal(problem ?? { status: response.status, detail: `the server answered ${response.status}` });
 }
 
 function settle({ key, at }, { ok, status, headers }, problem) {
-  const [isWritten, isReplayed] = [ok && headers.has("idempotency-key"), headers.has("idempotent-replayed")];
+  const isWritten = ok && !problem && headers.has("idempotency-key");
+  const isReplayed = headers.has("idempotent-replayed");
   const isUnknown =
     (!isReplayed && (status >= 500 || status === 429)) ||
     (problem?.code === UNFINISHED && Date.now() - at < LONGEST_WRITE_MS);
@@ -67,13 +69,18 @@ function settle({ key, at }, { ok, status, headers }, problem) {
 }
 
 export const get = (path, query = {}) => request("GET", `${path}?${new URLSearchParams(query)}`);
-export const getFile = (path, query) => request("GET", `${path}?${new URLSearchParams(query)}`, undefined, {}, true);
+export const getFile = (path, query) =>
+  request("GET", `${path}?${new URLSearchParams(query)}`, undefined, { isFile: true });
 export const post = (path, body, headers = {}, signal = /** @type {AbortSignal | undefined} */ (undefined)) =>
-  request("POST", path, body, headers, false, signal);
+  request("POST", path, body, { headers, signal });
 export const put = (path, body) => request("PUT", path, body);
 
 /** Runs a verb and gives its result. Put anyone's text in a `--flag=value` or after "--", so that it is never a flag. */
-export const kj = (...argv) => post("/v1/kj", { argv: argv.map(String), utc_offset: utcOffset() });
+export const kj = (...argv) => kjOn("", argv);
+
+/** For words such as "next": on another occasion they are a new wish, and not a second try at one that got no answer. */
+export const kjOn = (occasion, argv) =>
+  request("POST", "/v1/kj", { argv: argv.map(String), utc_offset: utcOffset() }, { occasion });
 
 /** In seconds, so that a day that a verb is given is this browser's. */
 export const utcOffset = () => -new Date().getTimezoneOffset() * 60;

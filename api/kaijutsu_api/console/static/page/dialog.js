@@ -30,6 +30,8 @@ export function openForm({ title, note, fields, verb, submit }) {
       await submit(Object.fromEntries(new FormData(form)));
       sheet.close();
     } catch (error) {
+      // A sheet that was closed meanwhile can show nothing.
+      if (!sheet.open) throw error;
       patch(trouble, problem(error));
     } finally {
       button.disabled = false;

@@ -1,6 +1,6 @@
 // The tracker: a column for each track, each moving at its own tempo past the one playhead.
 
-import { get, kj } from "../kernel/api.js";
+import { get, kj, kjOn } from "../kernel/api.js";
 import { beatAt, Cues } from "../music/cues.js";
 import { download } from "../music/download.js";
 import { feelOf, formRow, revealSection, sectionAt } from "../music/form.js";
@@ -10,14 +10,15 @@ import { h, patch } from "../page/dom.js";
 import { voice } from "../page/format.js";
 import { bind, step } from "../page/keys.js";
 import { every, oneAtATime } from "../page/pace.js";
+import { amendAddress } from "../page/place.js";
 import { linkTo } from "../page/route.js";
 import { notYetRead } from "../parts/unknown.js";
 
 // Pixels to a beat, which leaves a line of text for each sixteenth.
 const BEAT = 56;
 
-export function mount(root, { signal }) {
-  let [bands, chosenName, drawnBars] = [null, null, ""];
+export function mount(root, { id, signal }) {
+  let [bands, chosenName, drawnBars] = [null, id, ""];
   const desk = h(".desk", notYetRead());
   root.append(desk);
   const chosen = () => bands?.find(({ track }) => track.name === chosenName)?.track;
@@ -33,6 +34,14 @@ export function mount(root, { signal }) {
   const cues = new Cues({ oncues: load, signal });
   const act = (...argv) => kj(...argv).then(() => void load());
 
+  /** A call in another section is another call, even if the last got no answer. */
+  function call(name, what) {
+    const band = bands.find(({ track }) => track.name === name);
+    const present = sectionAt(band.form, barOf(band));
+    const argv = ["track", "call", "--", name, what];
+    return kjOn(`${present?.section} ${present?.first_bar}`, argv).then(() => void load());
+  }
+
   function draw() {
     chosenName = (chosen() ?? bands[0]?.track)?.name;
     const advice = h(
@@ -41,7 +50,7 @@ export function mount(root, { signal }) {
       h("p.dim", "Run ", h("code", "kj jam"), " to seat a band on a track."),
     );
     const bars = bands.map(barOf);
-    const columns = bands.map((band, place) => column(band, bars[place], band.track.name === chosenName, act));
+    const columns = bands.map((band, place) => column(band, bars[place], band.track.name === chosenName, act, call));
     patch(desk, columns.length ? columns : advice);
     [...desk.children].forEach(revealSection);
     drawnBars = String(bars);
@@ -70,6 +79,8 @@ export function mount(root, { signal }) {
     if (!bands) return;
     const names = bands.map(({ track }) => track.name);
     chosenName = step(names, chosenName, by);
+    // Or else, after a reload, the keys would lead the first track.
+    amendAddress(linkTo("tracker", chosenName));
     draw();
   }
   bind(
@@ -80,16 +91,15 @@ export function mount(root, { signal }) {
       [[" "], "Play or pause", () => chosen() && playOrPause(chosen(), act)],
       [["s"], "Stop", () => chosen() && act("transport", "stop", "--", chosenName)],
       [["e"], "Tempo, key, chords, style and swing", () => chosen() && lead(chosen(), act)],
-      [["N"], "Call the next section", () => chosen() && call(chosen(), "next", act)],
-      [["H"], "Hold this section", () => chosen() && call(chosen(), "hold", act)],
-      [["E"], "Call the ending", () => chosen() && call(chosen(), "end", act)],
+      [["N"], "Call the next section", () => chosen() && call(chosenName, "next")],
+      [["H"], "Hold this section", () => chosen() && call(chosenName, "hold")],
+      [["E"], "Call the ending", () => chosen() && call(chosenName, "end")],
     ],
     signal,
   );
 }
 
 const playOrPause = (track, act) => act("transport", track.state === "playing" ? "pause" : "play", "--", track.name);
-const call = (track, what, act) => act("track", "call", "--", track.name, what);
 
 /** Pixels are counted from near the playhead, since a track may be millions of beats old. */
 const originOf = (track) =>
@@ -102,7 +112,7 @@ function moveColumn(node, { track }, beat) {
   if (counter.textContent !== place) counter.textContent = place;
 }
 
-function column(band, presentBar, isChosen, act) {
+function column(band, presentBar, isChosen, act, call) {
   const { track, players, cells, clips, chords, form } = band;
   const section = sectionAt(form, presentBar);
   const names = [...new Set([...players.map((player) => player.name), ...cells.map((cell) => cell.player)])];
@@ -124,7 +134,7 @@ function column(band, presentBar, isChosen, act) {
       "aria-label": track.name,
     },
     heading(track, section, act),
-    formRow(track, form, presentBar, (what) => call(track, what, act)),
+    formRow(track, form, presentBar, (what) => call(track.name, what)),
     h(
       ".chairs",
       names.map((name) => chair(band, name, section, act)),
