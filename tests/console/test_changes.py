@@ -25,7 +25,7 @@ def test_changes_by_turn_or_in_all_and_comments_that_become_the_prompt(coder, fi
     expect(files).to_have_text(["a.py", "blob", "long.txt"])
     expect(panel.locator("[data-path=blob]")).to_contain_text("It is binary.")
     panel.get_by_role("button", name="1,101 more lines").click()
-    expect(panel.get_by_role("button", name="101 more lines", exact=True)).to_be_visible()
+    expect(panel.get_by_role("button", name="⋯ 101 more lines")).to_be_visible()
 
     panel.get_by_label("Whose changes").select_option(label="1. first")
     expect(files).to_have_text(["a.py"])
