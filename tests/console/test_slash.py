@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -42,6 +44,21 @@ def test_the_menu_lists_fills_in_and_sends(kernel, visit, project):
     expect(page.get_by_role("alert")).to_contain_text("/cost takes nothing after it")
     expect(box).to_have_value("/cost of living")
     assert kernel.contents() == ["Mend <b>it."]
+
+
+def test_plan_switches_back_before_the_feed_has_told_of_the_first_switch(kernel, visit):
+    def pass_only_the_first_news(socket):
+        server = socket.connect_to_server()
+        server.on_message(lambda news: (server.on_message(lambda _: None), socket.send(news)))
+
+    kernel.create()
+    feed = re.compile("/v1/feed")
+    page = visit("context/main", prepare=lambda page: page.route_web_socket(feed, pass_only_the_first_news))
+    for state in ("on", "off"):
+        run(page, "/plan")
+        expect(page.get_by_text(f"Plan mode is {state}")).to_be_visible()
+        expect(page.get_by_label("Message")).to_have_value("")
+        assert kernel.value("select planning from kj.contexts") == (state == "on")
 
 
 def test_the_consoles_own_commands(coder, finish, script, visit, verb, kernel, project):

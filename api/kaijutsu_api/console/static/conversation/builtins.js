@@ -101,7 +101,8 @@ const unanswered = new Map();
 
 /** @type {Builtin["run"]} */
 async function plan({ context }, job) {
-  const isOn = Boolean(job) || (unanswered.get(context.id) ?? !context.planning);
+  // The feed may not yet have told of the last /plan, so the kernel is asked.
+  const isOn = Boolean(job) || (unanswered.get(context.id) ?? !(await kj("context", "info", context.id)).planning);
   unanswered.set(context.id, isOn);
   await kj("context", "plan", context.id, ...(isOn ? [] : ["--off"]));
   unanswered.delete(context.id);
