@@ -7,6 +7,7 @@ import stat
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -71,14 +72,20 @@ class Recorder:
         self._home, self._db, self._trackers, self._turn = home, db, trackers, job.context.turn
         self._fence = job.lease.fence
         self._files = files = job.files or TurnFiles({}, [], True, [])
-        self._settings = settings.in_force(home)
-        self._limits = reporting.limits_of(home, self._settings, files.key_files)
         self._own: dict[str, Tracker] = {}
         self._folders = self._covered(_folders(job.context.cwd, files.folders) if job.files and job.context.cwd else [])
         self._starting: asyncio.Task[None] | None = None
         self._may_have_written = not files.is_new_turn
         # By open call: its folders, and why any of them could not be looked at before it.
         self._calls: dict[str, tuple[list[str], dict[str, str]]] = {}
+
+    @cached_property
+    def _settings(self) -> settings.Settings:
+        return settings.in_force(self._home)
+
+    @cached_property
+    def _limits(self) -> Limits:
+        return reporting.limits_of(self._home, self._settings, self._files.key_files)
 
     async def start(self, detach: Detach) -> None:
         if self._files.unconfirmed:

@@ -8,6 +8,7 @@ import tempfile
 import time
 import uuid
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -262,12 +263,17 @@ def _text(file: Path) -> str:
             raw = opened.read(_LARGEST + 1)
         if len(raw) > _LARGEST:
             raise KjError("it is over 1 MiB")
-        return storable(re.sub(r"\r\n?", "\n", decode(raw)))
+        return _decoded(raw)
     except OSError as error:
         raise KjError("it links to nothing" if not file.exists() else f"it cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise KjError(f"line {line} is not UTF-8", "save it as UTF-8") from error
+
+
+@lru_cache(maxsize=32)
+def _decoded(raw: bytes) -> str:
+    return storable(re.sub(r"\r\n?", "\n", decode(raw)))
 
 
 def _describe(root: Path, path: Path, is_shipped: bool, is_present: bool) -> RcFile:

@@ -1,6 +1,6 @@
 create or replace function kernel.open_conversation(casting kernel.casting)
 returns kernel.conversation
-language plpgsql stable
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
 as $$
 declare
   open kernel.conversation;
@@ -16,9 +16,11 @@ begin
     return null;
   end if;
   -- Only a change to an instruction block calls for reading the whole context again.
+  -- A conversation opens after any fork, so no ancestor need be read.
   if exists (
-    select from kernel.revisions(casting.context_id, after => open.version) r
-    where (select b.kind from kernel.block b where b.id = r.block_id) = 'instruction'
+    select from kernel.revision r
+    where r.context_id = casting.context_id and r.version > open.version
+      and (select b.kind from kernel.block b where b.id = r.block_id) = 'instruction'
   ) then
     if kernel.instructions(casting.context_id) <> preamble.instructions then
       return null;

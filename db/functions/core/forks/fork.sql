@@ -36,8 +36,8 @@ begin
     perform kj.include_block(child.uid::text, word::bigint)
     from unnest(include) list, regexp_split_to_table(list, ',') word where word ~ '^ *[0-9]+ *$';
   end if;
-  if source = (kernel.acting_context()).id and exists (select from kernel.in_flight_at(source, at_version)) then
-    perform kernel.introduce_fork(child, at_version);
+  if source = (kernel.acting_context()).id then
+    perform kernel.introduce_fork(child, at_version) where exists (select from kernel.in_flight_at(source, at_version));
   end if;
   if prompt is not null then
     perform kj.drive(child.uid::text, prompt);

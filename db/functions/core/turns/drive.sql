@@ -9,6 +9,7 @@ declare
   requester integer := kernel.actor();
   here record;
   said bigint;
+  began timestamptz;
 begin
   perform kernel.require_prompt(prompt);
   select c.state, c.performer_id, c.has_first_loadout, t.is_outside into here
@@ -31,11 +32,12 @@ begin
   if here.has_first_loadout then
     perform kernel.update_loadout(target);
   end if;
-  insert into kernel.turn (context_id, start_version, created_at, requester_id, performer_id, state)
-  values (target, before, kernel.now(), requester, here.performer_id, 'queued')
-  returning id into live;
+  -- The turn and its prompt name each other. An update of the new turn would check all its foreign keys again.
+  began := kernel.now();
+  live := nextval('kernel.turn_id_seq');
   said := kernel.add_block(target, requester, 'user', 'text', prompt, detail => jsonb_build_object('turn', live));
-  update kernel.turn set prompt_id = said where id = live;
+  insert into kernel.turn (id, context_id, start_version, created_at, requester_id, performer_id, state, prompt_id)
+  overriding system value values (live, target, before, began, requester, here.performer_id, 'queued', said);
   if here.state = 'concluded' then
     update kernel.context set state = 'open' where id = target;
     perform kernel.run_deferred_setup(target);
