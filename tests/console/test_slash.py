@@ -56,7 +56,7 @@ def test_plan_switches_back_before_the_feed_has_told_of_the_first_switch(kernel,
     page = visit("context/main", prepare=lambda page: page.route_web_socket(feed, pass_only_the_first_news))
     for state in ("on", "off"):
         run(page, "/plan")
-        expect(page.get_by_text(f"Plan mode is {state}")).to_be_visible()
+        expect(page.locator(".notice", has_text=f"Plan mode is {state}")).to_be_visible()
         expect(page.get_by_label("Message")).to_have_value("")
         assert kernel.value("select planning from kj.contexts") == (state == "on")
 
