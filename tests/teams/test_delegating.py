@@ -99,6 +99,20 @@ def test_a_child_in_the_background_wakes_its_parent_once(kj, kernel, anthropic, 
     assert kernel.column("select count(*) from kernel.assignment where owes_report") == [0]
 
 
+def test_a_child_that_ends_just_as_its_parent_is_told_of_it_is_reported_once(kj, kernel, will_call, scripted):
+    kernel.run("""
+        create function kernel.stop_the_child() returns trigger language plpgsql as $$ begin
+          perform kernel.end_turn(t, 'cancelled') from kernel.turn t where t.id = new.turn_id and t.ended_at is null;
+          return null;
+        end $$;
+        create trigger just_then after update on kernel.assignment for each row execute function kernel.stop_the_child()
+    """)
+    will_call(job("kid", scripted(ASKS), background=True))
+    assert kj.turn("go").code == 0
+    eventually(lambda: not kernel.value("select owes_report from kernel.assignment"))
+    assert sum("kid was stopped" in text for text in kernel.contents()) == 1
+
+
 def test_wait_gives_the_first_of_several_and_sleeps_through_a_persons_ask(kj, kernel, anthropic, will_call, scripted):
     slow, quick = (job(name, scripted(ASKS, f"{name} answer"), background=True) for name in ("slow", "quick"))
     will_call(slow, quick, verb("wait slow quick"))

@@ -8,9 +8,11 @@ declare
   woken bigint;
 begin
   for due in
-    select j.ask_id, j.turn_id, j.context_id as giver_id, parent.id as context_id, parent.state as parent_state,
+    select j.ask_id, j.context_id as giver_id, parent.id as context_id, parent.state as parent_state,
       t.state, t.ended_at, t.performer_id as author_id, child.label, asked.ask_id as asked_id,
-      asked.reviewer_id = parent.performer_id as is_for_parent
+      asked.reviewer_id = parent.performer_id as is_for_parent,
+      -- Read any later, it might tell of an end for which a report would still be owed.
+      kernel.tell_of_child(t.id, parent.id) as news
     from kernel.assignment j
     join kernel.turn t on t.id = j.turn_id
     join kernel.context child on child.id = t.context_id
@@ -60,7 +62,7 @@ begin
       perform kernel.enqueue(due.context_id, 'turn', woken);
     end if;
     perform kernel.add_block(
-      due.context_id, due.author_id, 'user', 'drift', kernel.tell_of_child(due.turn_id, due.context_id),
+      due.context_id, due.author_id, 'user', 'drift', due.news,
       content_type => 'text/markdown', detail => jsonb_build_object('drift', 'report', 'from', due.label)
     );
   end loop;

@@ -18,9 +18,12 @@ begin
     perform kernel.end_turn(t, 'cancelled', ender => ender) from kernel.turn t
     where t.id = child.id and t.ended_at is null;
   end loop;
-  for open in select * from kernel.open_assignments j where j.parent_turn_id = turn.id loop
-    update kernel.assignment j set owes_report = not j.is_awaited where j.ask_id = open.ask_id;
-    perform kernel.record_outcome(turn, open.ask_id, 'failed', null, kernel.tell_of_child(open.turn_id, turn.context_id));
+  for open in
+    select j.ask_id, t.ended_at is null and not j.is_awaited as goes_on, kernel.tell_of_child(t.id, turn.context_id) as news
+    from kernel.open_assignments j join kernel.turn t on t.id = j.turn_id where j.parent_turn_id = turn.id
+  loop
+    update kernel.assignment j set owes_report = open.goes_on where j.ask_id = open.ask_id;
+    perform kernel.record_outcome(turn, open.ask_id, 'failed', null, open.news);
   end loop;
 end $$;
 
