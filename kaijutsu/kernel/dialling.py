@@ -3,6 +3,7 @@
 import asyncio
 import re
 import socket
+from contextlib import suppress
 from typing import Any
 
 import asyncpg
@@ -30,6 +31,11 @@ class _Connection(asyncpg.Connection):
             for name, value in _TCP_OPTIONS.items():
                 if hasattr(socket, name):
                     line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+
+    async def close(self, *, timeout: float | None = None) -> None:
+        """A server that has already hung up needs no goodbye, and what it committed stands."""
+        with suppress(ConnectionError):
+            await super().close(timeout=timeout)
 
 
 def is_pooled(url: str) -> bool:

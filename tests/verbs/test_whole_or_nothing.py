@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from types import SimpleNamespace
 
+import asyncpg
 import pytest
 
 from kaijutsu.cli import local_model
@@ -138,6 +139,26 @@ def test_a_fault_in_a_transaction_takes_it_back_and_stays_what_it_was(kernel, fa
     with pytest.raises(type(fault)):
         asyncio.run(attempt())
     assert kernel.contents() == []
+
+
+@pytest.mark.parametrize("is_crowded", [False, True])
+def test_a_connection_cut_just_as_it_is_closed_is_no_failure(kernel, monkeypatch, is_crowded):
+    kernel.create()
+    close, cuts = asyncpg.Connection.close, []
+
+    async def cut_and_close(connection, **options):
+        cuts.append(kernel.value(f"select pg_terminate_backend({connection.get_server_pid()}, 60000)"))
+        await close(connection, **options)
+
+    async def say():
+        async with database.Database(kernel.url) as db:
+            if is_crowded:
+                db.crowded.set()
+            await db.values("select kj.say('main', 'kept')")
+
+    monkeypatch.setattr(asyncpg.Connection, "close", cut_and_close)
+    asyncio.run(say())
+    assert (cuts, kernel.contents()) == ([True], ["kept"])
 
 
 def test_when_one_file_cannot_be_changed_the_others_go_back(tmp_path):
