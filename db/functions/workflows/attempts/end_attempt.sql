@@ -4,18 +4,9 @@ create or replace function kernel.end_attempt(
 returns void
 language plpgsql
 as $$
-declare
-  member bigint;
 begin
   perform kernel.lock_contexts(array[attempt.context_id]);
-  for member in
-    select t.context_id from kernel.descendants(attempt.context_id) below (id) join kernel.turn t on t.context_id = below.id
-    where t.ended_at is null and outcome = 'unchecked' order by t.context_id
-  loop
-    perform kernel.lock_contexts(array[member]);
-    perform kernel.end_turn(t, 'cancelled', ender => kernel.caller())
-    from kernel.turn t where t.context_id = member and t.ended_at is null;
-  end loop;
+  perform kernel.stop_work(attempt.context_id) where outcome = 'unchecked';
   update kernel.attempt a
   set outcome = end_attempt.outcome, output = end_attempt.output, exit_code = end_attempt.exit_code,
     ended_at = kernel.now(), worker_id = null, process = null, leader_id = null

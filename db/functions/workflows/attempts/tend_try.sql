@@ -41,11 +41,10 @@ begin
 
     update kernel.attempt a set worker_id = worker
     where a.context_id = attempt.context_id and (a.worker_id = any (alive)) is not true
-      and case when a.start_digest is not null then turn.state = 'completed' and not exists (
+      and case when a.start_digest is not null then
         -- A child that it left at work may still change its files, and wake it.
-        select from kernel.descendants(a.context_id) below (id) join kernel.turn t on t.context_id = below.id
-        where t.ended_at is null
-      ) else not exists (
+        turn.state = 'completed' and not kernel.is_at_work(a.context_id)
+      else not exists (
         -- Two copies in one process are slower than one after the other, and hold up its turns.
         select from kernel.attempt other
         where other.try_id = target and other.worker_id = worker and other.start_digest is null

@@ -5,13 +5,7 @@ as $$
 declare
   pass kernel.pass := (select p from kernel.pass p where p.loop_id = target and p.ended_at is null);
 begin
-  if pass.turn_id is not null then
-    perform kernel.lock_contexts(array[t.context_id])
-    from kernel.turn t where t.id = pass.turn_id and t.ended_at is null;
-    perform kernel.end_turn(t, 'cancelled', ender => kernel.caller())
-    from kernel.turn t where t.id = pass.turn_id and t.ended_at is null;
-    perform kernel.end_pass(pass, 'unchecked', reason);
-  end if;
+  perform kernel.end_pass(pass, 'unchecked', reason) where pass.turn_id is not null;
   update kernel.loop l set state = end_loop.state, reason = end_loop.reason, ended_at = kernel.now()
   where l.context_id = target;
   delete from kernel.originals o where o.context_id = target;

@@ -8,6 +8,7 @@ declare
   starter integer := (select starter_id from kernel.loop where context_id = pass.loop_id);
   block bigint;
 begin
+  perform kernel.stop_work(t.context_id) from kernel.turn t where t.id = pass.turn_id and outcome = 'unchecked';
   update kernel.pass p
   set outcome = end_pass.outcome, output = end_pass.output, exit_code = end_pass.exit_code, commit = commit_hash,
     ended_at = kernel.now(), worker_id = null, process = null
@@ -28,4 +29,6 @@ begin
   ));
 end $$;
 
-comment on function kernel.end_pass is 'Record how the pass of a locked loop ended. Nothing else makes its task done.';
+comment on function kernel.end_pass is
+  'Record how the pass of a locked loop ended. Nothing else makes its task done. One that is not checked is stopped, '
+  'with its children.';

@@ -38,6 +38,9 @@ begin
       elsif turn.state = 'failed' then
         perform kernel.end_pass(pass, 'unchecked', concat_ws('; ', turn.error, turn.hint));
         perform kernel.go_on(target);
+      elsif kernel.is_at_work(turn.context_id) then
+        -- A child that it left at work may still change the files, and wake it.
+        null;
       elsif turn.state = 'completed' and (pass.worker_id = any (alive)) is not true and not exists (
         -- The folder is only on the host where the pass worked.
         select from kernel.context c join kernel.workspace w on w.name = c.workspace, kernel.worker k

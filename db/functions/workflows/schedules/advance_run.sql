@@ -2,18 +2,12 @@ create or replace function kernel.advance_run(run kernel.schedule_run)
 returns void
 language plpgsql
 as $$
-declare
-  family bigint[] := array(select below.id from kernel.descendants(run.context_id) below);
 begin
   if run.state <> 'tidying' and (select c.state from kernel.context c where c.id = run.context_id) = 'archived' then
     perform kernel.stop_run(run, 'its context was archived');
-  elsif run.state <> 'running' or exists (
-    select from kernel.turn t where t.context_id = any (family) and t.ended_at is null
-    union all select from kernel.loop l where l.context_id = run.job_id and l.ended_at is null
+  elsif run.state <> 'running' or kernel.is_at_work(run.context_id) or exists (
+    select from kernel.loop l where l.context_id = run.job_id and l.ended_at is null
     union all select from kernel.try t where t.context_id = run.job_id and t.ended_at is null
-    -- A child's report is about to wake its parent.
-    union all select from kernel.assignment j join kernel.context c on c.id = j.context_id
-    where j.context_id = run.context_id and j.owes_report and c.state = 'open' and (kernel.run_outcome(run)).state = 'completed'
   ) then
     return;
   elsif run.folder is not null or (select sum(a.files) = 0 from kernel.attempt a where a.try_id = run.job_id) then
