@@ -32,6 +32,9 @@ async def served(home):
         command = [sys.executable, "-m", "kaijutsu_api", str(listener.fileno())]
         options = {"env": {"KJ_HOME": str(home.path)}, "stdin": subprocess.PIPE, "pass_fds": [listener.fileno()]}
         with subprocess.Popen(command, **options) as server:
+            # It waits for its supervisor's ticket, which only dictation uses.
+            server.stdin.write(b"\n")
+            server.stdin.flush()
             yield psutil.Process(server.pid), f"127.0.0.1:{listener.getsockname()[1]}"
 
 
